@@ -1,0 +1,3 @@
+from hpo_cli.cli.main import main
+
+main()

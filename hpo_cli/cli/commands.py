@@ -1,0 +1,45 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+from typing import Annotated
+
+import typer
+
+from hpo_cli import __version__
+from hpo_cli.cli import inspecting, modelling, tuning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hpo {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def hpo(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tune LightGBM on a table, from a few lines of YAML."""
+
+
+app.command()(tuning.init)
+app.command()(tuning.check)
+app.command(help="Tune, then fit the final model. A study that exists is continued.")(tuning.run)
+app.command("resume", help="As run, but an error if there is no such study.")(tuning.run)
+app.command()(inspecting.status)
+app.command()(inspecting.trials)
+app.command()(inspecting.report)
+app.command()(inspecting.dashboard)
+app.command()(inspecting.export)
+app.command()(modelling.predict)
+app.command()(modelling.fit)
+app.command()(modelling.oof)
+app.command()(tuning.schema)

@@ -1,0 +1,143 @@
+"""What the terminal shows. All text goes through `Text`, so none of the user's is read as markup."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from hpo_cli.config.space_syntax import inline
+from hpo_cli.workflow.listener import Listener, Progress
+
+if TYPE_CHECKING:
+    from hpo_cli.results.summary import Summary
+    from hpo_cli.workflow.checking import Checked
+
+_PLAIN_LINE_SECONDS = 5
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _text(value: object, style: str = "") -> Text:
+    return Text(_CONTROL_CHARACTERS.sub("?", str(value)), style)
+
+
+def _say(line: object, style: str = "", stderr: bool = False) -> None:
+    Console(stderr=stderr).print(_text(line, style), soft_wrap=True)
+
+
+def _number(value: object) -> str:
+    return "" if value is None else f"{value:.5g}" if isinstance(value, float) and abs(value) < 1e5 else str(value)
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count or state == "complete")
+
+
+def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for position, name in enumerate(header, 1):
+        table.add_column(_text(name), overflow="fold", no_wrap=position < len(header))
+    for row in rows:
+        table.add_row(*(_text(_number(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+
+
+def show_error(message: str) -> None:
+    _say(f"Error: {message}", "red", stderr=True)
+
+
+class Terminal(Listener):
+    """A live bar on a terminal, and a plain line now and then elsewhere."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._last_line = (0.0, "")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def notice(self, text: str) -> None:
+        self._console.print(_text(text), soft_wrap=True)
+
+    def warning(self, text: str) -> None:
+        self._console.print(_text(f"Warning: {text}", "yellow"), soft_wrap=True)
+
+    def progress(self, progress: Progress) -> None:
+        parts = [_counts(progress.counts)]
+        if progress.best is not None:
+            parts.append(f"best {progress.metric} {_number(progress.best)}")
+        if progress.seconds_left is not None:
+            parts.append("{}:{:02} left".format(*divmod(round(progress.seconds_left), 60)))
+        if self._console.is_interactive:
+            bar = Table.grid(padding=(0, 1))
+            bar.add_row(progress.phase, ProgressBar(1, progress.share_done, width=20), _text(" · ".join(parts)))
+            self._live.start()
+            self._live.update(bar, refresh=True)
+        elif time.monotonic() > self._last_line[0] + _PLAIN_LINE_SECONDS or progress.phase != self._last_line[1]:
+            self._last_line = (time.monotonic(), progress.phase)
+            self.notice(f"{progress.phase}: {'; '.join(parts)}")
+
+
+def show_summary(summary: "Summary", ended: bool) -> None:
+    _say(f"Study {summary.study!r}: {_counts(summary.trials)}.", "bold")
+    if summary.best is not None:
+        best = summary.best
+        others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
+        _say(f"Best: trial {best['number']}, cross-validated {summary.metric} {_number(best['score'])}{others}.")
+        _say(f"  {_params(best['params'] | {'rounds': best['rounds']})}", "dim")
+    if summary.verdict is not None:
+        is_current = summary.model_trials == summary.finished
+        _say(
+            f"Verdict{'' if is_current else f' after {summary.model_trials} trials'}: {summary.verdict.sentence}",
+            "bold",
+        )
+        _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
+    if ended:
+        _say(f"In {summary.folder}: best.json, model/, report.html")
+
+
+def _params(params: dict[str, Any]) -> str:
+    return " ".join(
+        f"{name}={f'{each:.3g}' if isinstance(each, float) else inline(each)}" for name, each in params.items()
+    )
+
+
+def show_studies(summaries: Sequence["Summary"]) -> None:
+    if not summaries:
+        _say("There is no study under ./studies/. To see one elsewhere, name its config.")
+        return
+    rows = ((each.study, each.metric, each.best and each.best["score"], _counts(each.trials)) for each in summaries)
+    _show_table(("study", "metric", "best", "trials"), rows)
+
+
+def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
+    others = list(dict.fromkeys(name for record in records for name in record.get("also_report", ())))
+    rows = (
+        (
+            each["number"], each["state"], each["score"], *(each.get("also_report", {}).get(name) for name in others),
+            each.get("rounds"), each["seconds"] and round(each["seconds"], 2),
+            f"{_params(each['params'])} {each.get('failure', '')}",
+        )
+        for each in records
+    )  # fmt: skip
+    _show_table(("trial", "state", metric, *others, "rounds", "seconds", "parameters"), rows)
+
+
+def show_check(checked: "Checked") -> None:
+    _show_table(("column", "type", "missing", "values"), checked.columns)
+    _say("\nSpace:", "bold")
+    for name, declaration in checked.space.items():
+        _say(f"  {name}: {inline(declaration)}")
+    _say("\n" + "\n".join(checked.lines))
+    for warning in checked.warnings:
+        Terminal().warning(warning)

@@ -1,0 +1,137 @@
+"""Commands that read a study. All of them work while a run is going."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hpo_cli.cli.options import (
+    Assignments,
+    ConfigPath,
+    Output,
+    Storage,
+    TrialNumber,
+    inputs_of,
+    refuse_to_overwrite,
+    results_to,
+    study_of,
+)
+from hpo_cli.errors import HpoError, InputError
+from hpo_cli.files import as_json
+
+
+class StatusFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+class TrialsFormat(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+def status(
+    config: Annotated[Path | None, typer.Argument(metavar="[CONFIG]", help="Without it: all of ./studies/.")] = None,
+    form: Annotated[StatusFormat, typer.Option("--format")] = StatusFormat.table,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Show a study's progress, best trial and verdict."""
+    from hpo_cli.cli.display import Terminal, show_studies, show_summary
+    from hpo_cli.results.summary import summarize, summarize_all
+
+    if config is None:
+        summaries = summarize_all(Path("studies"), Terminal().warning)
+        if form == StatusFormat.json:
+            print(as_json([summary.as_json() for summary in summaries]), end="")
+        else:
+            show_studies(summaries)
+        return
+    with study_of(config, assignments, storage) as (loaded, study):
+        summary = summarize(study, loaded.config.folder)
+    if form == StatusFormat.json:
+        print(as_json(summary.as_json()), end="")
+    else:
+        show_summary(summary, ended=False)
+
+
+def trials(
+    config: ConfigPath,
+    form: Annotated[TrialsFormat, typer.Option("--format")] = TrialsFormat.table,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """List every trial."""
+    from hpo_cli.cli.display import show_trials
+    from hpo_cli.model.sheets import write_columns
+    from hpo_cli.results.trials import as_columns, trial_records
+
+    with study_of(config, assignments, storage) as (_, study):
+        records = trial_records(study)
+    if form == TrialsFormat.json:
+        print(as_json(records), end="")
+    elif form == TrialsFormat.csv:
+        write_columns(sys.stdout, as_columns(records))
+    else:
+        show_trials(records, study.settings.metric)
+
+
+def export(
+    config: ConfigPath,
+    output: Output = None,
+    trial: TrialNumber = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write the best parameters as JSON."""
+    from hpo_cli.results.trials import export_record
+
+    with study_of(config, assignments, storage) as (loaded, study):
+        record = export_record(study, trial)
+        with results_to(output, *inputs_of(config, loaded)) as stream:
+            stream.write(as_json(record))
+
+
+def report(
+    config: ConfigPath,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: report.html in the study's folder.")
+    ] = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write the report: one HTML page that works offline."""
+    from hpo_cli.report.page import write_report
+
+    with study_of(config, assignments, storage) as (loaded, study):
+        refuse_to_overwrite(output, *inputs_of(config, loaded))
+        write_report(study, path := output or loaded.config.folder / "report.html")
+    print(path)
+
+
+def dashboard(
+    config: ConfigPath,
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65_535)] = 8080,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Serve optuna-dashboard on the study, on loopback."""
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.storage.database import read_only_storage
+
+    with study_of(config, assignments, storage) as (loaded, _):
+        database = loaded.database
+    try:
+        import optuna_dashboard
+    except ImportError:
+        raise InputError(
+            f"The dashboard is an extra. Install it with: {sys.executable} -m pip install optuna-dashboard"
+        ) from None
+    Terminal().notice(f"Serving http://127.0.0.1:{port}/, read-only. Ctrl-C stops it.")
+    try:
+        optuna_dashboard.run_server(read_only_storage(database), host="127.0.0.1", port=port)
+    except OSError as error:
+        raise HpoError(f"Cannot serve on port {port}: {error.strerror}. Choose another with --port.") from None

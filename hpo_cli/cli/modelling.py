@@ -1,0 +1,90 @@
+"""Commands that predict with a model, or train one trial again."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hpo_cli.cli.options import (
+    Assignments,
+    ConfigPath,
+    DataPath,
+    Output,
+    Storage,
+    TrialNumber,
+    config_at,
+    data_options_of,
+    inputs_of,
+    results_to,
+    study_of,
+)
+from hpo_cli.errors import InputError
+
+
+def predict(
+    source: Annotated[Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a model's folder.")],
+    data: DataPath,
+    output: Output = None,
+    copy: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy an input column, such as an id.")
+    ] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Predict for new rows, as CSV."""
+    from hpo_cli import load_model
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.config.document import Document
+    from hpo_cli.config.load import validate
+    from hpo_cli.config.sections import FileOptions
+    from hpo_cli.workflow.predicting import predict_file
+
+    inputs: list[Path | None] = [data]
+    if source.is_dir():
+        folder = source / "model" if (source / "model").is_dir() else source
+        with Document("--set", {}).locating_errors():
+            options = validate(FileOptions, data_options_of(assignments))
+    else:
+        with config_at(source, assignments, None) as loaded:
+            folder, options = loaded.config.folder / "model", loaded.config.data
+            inputs += [source, options.path, options.test, loaded.config.folder / "study.db"]
+        if not folder.exists():
+            raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
+    model = load_model(folder)
+    with results_to(output, *inputs) as stream:
+        notices = predict_file(model, data.expanduser(), options, copy or (), stream)
+    for notice in notices:
+        Terminal().notice(notice)
+
+
+def fit(
+    config: ConfigPath,
+    trial: TrialNumber = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="A newer table. Default: the study's.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="Default: in the study's folder.")
+    ] = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Fit and save one trial's model."""
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.workflow.refit import fit_trial
+
+    notices: list[str] = []
+    with study_of(config, assignments, storage) as (loaded, study):
+        number, folder = fit_trial(loaded.config, study, trial, data, output, notices)
+    for notice in (*notices, f"Fitted trial {number} alone. hpo predict takes its folder in place of a config:"):
+        Terminal().notice(notice)
+    print(folder)
+
+
+def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assignments: Assignments = None) -> None:
+    """Write each training row's fold and the best trial's out-of-fold prediction, as CSV."""
+    from hpo_cli.model.sheets import write_columns
+    from hpo_cli.workflow.refit import out_of_fold_columns
+
+    with (
+        study_of(config, assignments, storage) as (loaded, study),
+        results_to(output, *inputs_of(config, loaded)) as stream,
+    ):
+        write_columns(stream, out_of_fold_columns(loaded.config, study))

@@ -1,0 +1,82 @@
+"""Arguments that several commands share, and opening what they name."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+from hpo_cli.errors import InputError
+from hpo_cli.files import writing
+
+if TYPE_CHECKING:
+    from hpo_cli.config.load import LoadedConfig
+    from hpo_cli.storage.study import Study
+
+ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
+DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key, as in cv.folds=3.")
+]
+Storage = Annotated[str | None, typer.Option(metavar="URL", help="The study's database, as sqlite:///FILE.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
+TrialNumber = Annotated[int | None, typer.Option("--trial", metavar="N", help="Default: the best trial.")]
+
+
+def overrides_of(assignments: Sequence[str] | None, storage: str | None = None) -> dict[str, Any]:
+    from hpo_cli.config.document import parse_assignment
+
+    return dict(map(parse_assignment, assignments or ())) | ({"storage": storage} if storage else {})
+
+
+def data_options_of(assignments: Sequence[str] | None) -> dict[str, Any]:
+    """For commands that read a table without a config: the keys under `data` that were set."""
+    overrides = overrides_of(assignments)
+    for key in overrides:
+        if not key.startswith("data."):
+            raise InputError(f"--set {key}: without a config, only keys under data can be set, as in data.sheet=2024.")
+    return {key.removeprefix("data."): value for key, value in overrides.items()}
+
+
+@contextmanager
+def config_at(path: Path, assignments: Sequence[str] | None, storage: str | None) -> Iterator["LoadedConfig"]:
+    from hpo_cli.config.load import load_config
+
+    loaded = load_config(path, overrides_of(assignments, storage))
+    with loaded.document.locating_errors():
+        yield loaded
+
+
+@contextmanager
+def study_of(
+    path: Path, assignments: Sequence[str] | None, storage: str | None
+) -> Iterator[tuple["LoadedConfig", "Study"]]:
+    from hpo_cli.storage.study import open_study
+
+    with config_at(path, assignments, storage) as loaded, open_study(loaded.database, loaded.config.name) as study:
+        yield loaded, study
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
+    if (
+        output is not None
+        and output.exists()
+        and any(each and each.exists() and output.samefile(each) for each in inputs)
+    ):
+        raise InputError(f"{output} is an input, and would be overwritten. Name another file.")
+
+
+def inputs_of(path: Path, loaded: "LoadedConfig") -> list[Path | None]:
+    return [path, loaded.database, loaded.config.data.path, loaded.config.data.test]
+
+
+@contextmanager
+def results_to(output: Path | None, *inputs: Path | None) -> Iterator[TextIO]:
+    refuse_to_overwrite(output, *inputs)
+    if output is None:
+        yield sys.stdout
+    else:
+        with writing(output) as stream:
+            yield stream

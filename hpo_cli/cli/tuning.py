@@ -1,0 +1,84 @@
+"""Commands that lead up to a search, and the search itself."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Storage, config_at, data_options_of, overrides_of
+
+
+def init(
+    data: DataPath,
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="CONFIG", help="Default: the table's name, with .yaml.")
+    ] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Write a commented config that fits a table."""
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.config.document import Document
+    from hpo_cli.workflow.starter import write_starter
+
+    path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
+    with Document("init", {}).locating_errors():
+        plan = write_starter(data.expanduser(), target, data_options_of(assignments), path, notices)
+    for notice in notices:
+        terminal.notice(notice)
+    for advice in plan.advice:
+        terminal.warning(advice.text)
+    print(f"Wrote {path}. Look it over, then: hpo run {shlex.quote(str(path))}")
+
+
+def check(config: ConfigPath, storage: Storage = None, assignments: Assignments = None) -> None:
+    """Validate the config and the data, and say what a run would do."""
+    from hpo_cli.cli.display import show_check
+    from hpo_cli.workflow.checking import check as check_config
+
+    with config_at(config, assignments, storage) as loaded:
+        show_check(check_config(loaded))
+
+
+def run(
+    context: typer.Context,
+    config: ConfigPath,
+    trials: Annotated[int | None, typer.Option(metavar="N", help="The study's total of finished trials.")] = None,
+    timeout: Annotated[str | None, typer.Option(metavar="S", help="This command's wall time: 90, 10m, 2h.")] = None,
+    workers: Annotated[str | None, typer.Option(metavar="N", help="Default: auto, to fit the usable CPUs.")] = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    from hpo_cli import run as run_study
+    from hpo_cli.cli.display import Terminal, show_summary
+
+    terminal = Terminal()
+    try:
+        with terminal:
+            summary = run_study(
+                config,
+                trials=trials,
+                timeout=timeout,
+                workers=int(workers) if workers and workers.isdecimal() else workers,
+                overrides=overrides_of(assignments, storage),
+                resume=context.info_name == "resume",
+                listener=terminal,
+                started=context.obj,
+            )
+    except KeyboardInterrupt as interruption:
+        so_far = getattr(interruption, "summary", None)
+        if so_far is not None:
+            show_summary(so_far, ended=False)
+        again = ["hpo", "resume" if so_far else str(context.info_name), *sys.argv[2:]]
+        terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
+        raise typer.Exit(130) from None
+    show_summary(summary, ended=True)
+
+
+def schema() -> None:
+    """Print the config's JSON Schema, which gives editors completion."""
+    from hpo_cli.workflow.starter import config_schema
+
+    print(config_schema(), end="")

@@ -1,0 +1,86 @@
+"""From a file or a mapping, with overrides, to a validated Config."""
+
+import copy
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from hpo_cli.config.document import Document, read_document
+from hpo_cli.config.sections import Config
+from hpo_cli.errors import InputError, Key
+
+ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
+Validated = TypeVar("Validated", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class LoadedConfig:
+    config: Config
+    document: Document
+    folder: Path
+
+    @property
+    def database(self) -> Path:
+        if self.config.storage is None:
+            return self.config.folder / "study.db"
+        url = re.sub(r"\$\{(\w+)\}", _from_environment, self.config.storage)
+        path = url.removeprefix("sqlite:///")
+        if path in (url, "", ":memory:") or "?" in path:
+            # The URL may hold a password, so it is not repeated.
+            raise InputError("only SQLite files are supported. Write sqlite:///path/to/file.db.", ("storage",))
+        # A path given on the command line starts from the current folder, like any other argument.
+        return (Path() if ("storage",) in self.document.overridden else self.folder) / Path(path).expanduser()
+
+
+def _from_environment(match: re.Match[str]) -> str:
+    if match[1] not in os.environ:
+        raise InputError(f"the environment variable {match[1]} is not set. Set it and try again.", ("storage",))
+    return os.environ[match[1]]
+
+
+def load_config(source: ConfigLike, overrides: Mapping[str, object] | None = None) -> LoadedConfig:
+    if isinstance(source, Mapping):
+        document, folder, name = Document("config", copy.deepcopy(dict(source))), Path(), "study"
+    else:
+        path = Path(source).expanduser()
+        document, folder, name = read_document(path), path.parent, path.stem
+    for dotted_key, value in (overrides or {}).items():
+        document.override(dotted_key, value)
+    if document.data.get("name") is None:
+        document.data["name"] = name
+    with document.locating_errors():
+        return LoadedConfig(validate(Config, document.data, folder), document, folder)
+
+
+def validate(section: type[Validated], data: Mapping[str, Any], folder: Path = Path()) -> Validated:
+    try:
+        return section.model_validate(data, context={"folder": folder})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(_message(first), _key(first)) from None
+
+
+def _key(error: ErrorDetails) -> Key:
+    key = tuple(error["loc"])
+    if key[:1] in (("sampler",), ("pruner",)):
+        key = key[:1] + key[2:]  # pydantic puts the name of the sampler or pruner in between
+    inner = error.get("ctx", {}).get("key")
+    return key if inner is None else (*key, inner)
+
+
+def _message(error: ErrorDetails) -> str:
+    if error["type"] == "hpo":
+        return error["msg"]
+    if error["type"] == "missing":
+        return "this is required, as in data: {path: train.csv, target: churn}."
+    rules = {"model_type": "should be a mapping of keys", "dict_type": "should be a mapping of keys"}
+    rules |= {"tuple_type": "should be a list", "path_type": "should be a path", "int_type": "should be a whole number"}
+    rule = rules.get(error["type"], re.sub(r"^(Input|String) ", "", error["msg"]))
+    return f"this {rule}, not {json.dumps(error['input'], default=str)[:60]}."

@@ -1,0 +1,208 @@
+"""The config: every key, its type and its default. Descriptions reach editors through the JSON Schema."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, field_validator, model_validator
+
+from hpo_cli.config.fields import (
+    Count,
+    Place,
+    Seconds,
+    Section,
+    Text,
+    Texts,
+    as_list,
+    named,
+    one_of,
+    refusal,
+    seconds_in,
+)
+from hpo_cli.config.space_syntax import SPACES_SCHEMA
+from hpo_cli.config.strategies import AutoSampler, PairedPruner, Pruner, Sampler
+
+Task = Literal["binary", "multiclass", "regression"]
+Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
+DateOrder = Literal["dmy", "mdy"]
+LossName = Literal["logloss", "squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"]
+MetricName = Literal[
+    "logloss", "auc", "gini", "ks", "average_precision", "brier", "accuracy", "balanced_accuracy", "f1",
+    "rmse", "mae", "rmsle", "mape", "wape", "r2", "pinball", "huber",
+    "poisson_deviance", "gamma_deviance", "tweedie_deviance",
+]  # fmt: skip
+
+_LOSS_ALIASES = dict.fromkeys(["l2", "mse", "rmse", "regression"], "squared_error")
+_LOSS_ALIASES |= dict.fromkeys(["l1", "mae", "regression_l1"], "absolute_error")
+_LOSS_ALIASES |= {"binary": "logloss", "multiclass": "logloss", "pinball": "quantile"}
+_METRIC_ALIASES = {"roc_auc": "auc", "pr_auc": "average_precision", "l1": "mae", "quantile": "pinball"}
+_METRIC_ALIASES |= {"binary_logloss": "logloss", "multi_logloss": "logloss"}
+_METRIC_ALIASES |= {name: f"{name}_deviance" for name in ("poisson", "gamma", "tweedie")}
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+
+MetricField = Annotated[MetricName, one_of(get_args(MetricName), _METRIC_ALIASES)]
+
+
+class FileOptions(Section):
+    """What settles a file that could be read in two ways."""
+
+    sheet: Text | None = Field(None, description="The sheet of a workbook.")
+    delimiter: str | None = Field(None, min_length=1, max_length=1, description="Found from the file if left out.")
+    encoding: str | None = Field(None, description="Such as cp1250. UTF-8, UTF-16 and Windows-1252 need none.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where 1,234 could be either.")
+    date_order: Annotated[DateOrder, one_of(get_args(DateOrder))] | None = Field(
+        None, description="Whether 01/02/2024 starts with the day or the month."
+    )
+    missing: Texts = Field((), description="More values that mean missing, in every column.")
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _delimiter_by_name(cls, given: Any) -> Any:
+        return _DELIMITERS.get(str(given).lower(), given)
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise refusal(f"{name!r} is not a text encoding. Write one such as utf-8 or cp1250.") from None
+        return name
+
+
+class Data(FileOptions):
+    path: Place | None = Field(None, description="CSV, TSV, Parquet or xlsx, relative to this config.")
+    builtin: Annotated[Builtin, one_of(get_args(Builtin))] | None = Field(
+        None, description="A table that scikit-learn ships, in place of path."
+    )
+    target: Text = Field("target", description="The column to predict.")
+    positive: Text | None = Field(None, description="The positive class of a binary target. Default: the rarer.")
+    drop: Texts = Field((), description="Columns that the model must not see.")
+    categorical: Texts = Field((), description="Columns to read as categories. Text columns are already.")
+    weight: Text | None = Field(None, description="Row weights, for training and for metrics.")
+    exposure: Text | None = Field(None, description="For counts: a column whose log is the offset.")
+    test: Place | None = Field(None, description="Rows for the verdict. Never used to choose anything.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.builtin is None):
+            raise refusal("give either path or builtin, as in data: {path: train.csv, target: churn}.")
+        if self.path is not None and "target" not in self.model_fields_set:
+            raise refusal("name the column to predict, as in target: churn.", "target")
+        return self
+
+
+def _span(given: Any) -> int | timedelta:
+    if type(given) is int and given >= 0:
+        return given
+    if isinstance(given, str) and (seconds := seconds_in(given)) < timedelta.max.total_seconds():
+        return timedelta(seconds=seconds)
+    raise refusal("write a count of timestamps, such as 7, or a duration, such as 7d.")
+
+
+Span = Annotated[int | timedelta, PlainValidator(_span, json_schema_input_type=int | str)]
+
+
+class Cv(Section):
+    folds: Annotated[int, Field(strict=True, ge=2, le=100)] | None = Field(
+        None, description="Default: 5, or 3 from 100,000 rows."
+    )
+    repeats: Annotated[Count, Field(le=20)] = 1
+    group: Text | None = Field(None, description="Rows that share this column's value stay in one fold.")
+    fold: Text | None = Field(None, description="A column that holds each row's fold.")
+    time: Text | None = Field(None, description="Each fold is scored on rows later than those it trains on.")
+    gap: Span | None = Field(None, description="Left out between training and scored rows.")
+    horizon: Span | None = Field(None, description="The length of each scored period.")
+    window: Span | None = Field(None, description="The most history to train on. Default: all.")
+
+    @model_validator(mode="after")
+    def _one_scheme(self) -> Self:
+        schemes = [key for key in ("group", "fold", "time") if getattr(self, key) is not None]
+        if len(schemes) > 1:
+            raise refusal(f"this cannot go with {schemes[0]}. Keep one.", schemes[1])
+        for key in ("gap", "horizon", "window"):
+            if getattr(self, key) is not None and self.time is None:
+                raise refusal("this needs time: COLUMN.", key)
+            if key != "gap" and getattr(self, key) in (0, timedelta(0)):
+                raise refusal("this must be above 0.", key)
+        if self.repeats > 1 and schemes and schemes != ["group"]:
+            raise refusal(f"folds by {schemes[0]} are the same every time. Remove this.", "repeats")
+        return self
+
+
+class Loss(Section):
+    name: LossName
+    alpha: Annotated[float, Field(gt=0)] | None = Field(None, description="The quantile, or Huber's threshold.")
+    power: Annotated[float, Field(gt=1, lt=2)] | None = Field(None, description="Tweedie's power. Default: 1.5.")
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        if self.alpha is not None and self.name not in ("quantile", "huber"):
+            raise refusal("only quantile and huber take this.", "alpha")
+        if self.power is not None and self.name != "tweedie":
+            raise refusal("only tweedie takes this.", "power")
+        if self.name == "quantile" and not (self.alpha and self.alpha < 1):
+            raise refusal("a quantile between 0 and 1 is needed, as in {name: quantile, alpha: 0.9}.", "alpha")
+        return self
+
+
+class Ensemble(Section):
+    trials: Annotated[Count, Field(le=10)] = Field(6, description="The most trials to average.")
+    seeds: Annotated[Count, Field(le=20)] = Field(1, description="Models fitted for each of those trials.")
+
+
+def _ensemble(given: Any) -> Any:
+    word = str(given).lower()
+    return {} if word in ("true", "yes", "auto") else {"trials": 1} if word in ("false", "no", "none") else given
+
+
+def _workers(given: Any) -> Any:
+    return None if str(given).lower() == "auto" else given
+
+
+class Config(Section):
+    """A config for hpo."""
+
+    name: Text = Field("study", description="The study's name. Default: this file's name.")
+    studies_dir: Place = Field(Path("studies"), validate_default=True)
+    data: Data
+    task: Annotated[Task, one_of(get_args(Task))] | None = Field(None, description="Inferred if left out.")
+    loss: Annotated[Loss, named(get_args(LossName), _LOSS_ALIASES, LossName | Loss)] | None = Field(
+        None, description="What the model minimises. Default: from the task."
+    )
+    metric: MetricField | None = Field(None, description="What ranks trials. Default: from the loss.")
+    also_report: Annotated[
+        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricName] | MetricName)
+    ] = Field((), description="More metrics to record for every complete trial.")
+    monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
+    cv: Cv = Field(default_factory=Cv)
+    space: Annotated[dict[str, Any], WithJsonSchema(SPACES_SCHEMA)] = {"lightgbm": "auto"}  # noqa: RUF012
+    sampler: Sampler = Field(default_factory=AutoSampler)
+    pruner: Pruner = Field(default_factory=PairedPruner)
+    ensemble: Annotated[
+        Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)
+    ] = Field(default_factory=Ensemble, description="false: predict with the best trial alone.")
+    n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
+    timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
+    patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
+    workers: Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])] = None
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
+    start_from: Place | None = Field(None, description="Another config, whose study's best trials go first.")
+    enqueue: tuple[dict[str, Any], ...] = Field((), description="Parameter sets to try first.")
+    storage: str | None = Field(None, description="A sqlite:/// URL. Default: study.db in the study's folder.")
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_folder(cls, name: str) -> str:
+        if not name.strip(".") or len(name.encode()) > 200 or re.search(r"[/\\\x00-\x1f]", name):
+            raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
+        return name
+
+    @property
+    def folder(self) -> Path:
+        return self.studies_dir / self.name
+
+    @property
+    def trial_budget(self) -> int | None:
+        return 100 if self.n_trials is None and self.timeout is None else self.n_trials

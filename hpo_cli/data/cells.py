@@ -1,0 +1,142 @@
+"""A table as it was read, before any column has a type, and the rules for its header."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hpo_cli.arrays import Ints
+from hpo_cli.errors import InputError, Key, suggestion
+
+MAX_COLUMNS = 20_000
+HEAD_ROWS = 200
+# What pandas, R and Arrow call a row index when they write one, or read one back.
+_INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
+_NAMELESS = re.compile(r"|Unnamed: \d+")
+
+
+@dataclass(frozen=True)
+class Cells:
+    source: str
+    columns: dict[str, pa.ChunkedArray]
+    rows: Ints  # each row's number, as a spreadsheet shows it
+    form: str = ""
+    delimiter: str | None = None
+    repeats: dict[str, str] = field(default_factory=dict)  # a numbered name -> the header that it repeats
+    nameless: dict[int, pa.ChunkedArray] = field(default_factory=dict)  # by position; row indexes are not among them
+    has_index: bool = False
+    empty_rows: int = 0
+
+    def lookup(self, name: str) -> str | None:
+        """The column of that name, or else the only one that differs by case or spaces alone."""
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if _loosely(column) == _loosely(name)]
+        return matches[0] if len(matches) == 1 else None
+
+    def find(self, name: str, *keys: Key) -> str:
+        found = self.lookup(name)
+        if found is None:
+            raise InputError(f"{self.source} has no column {name!r}. {suggestion(name, self.columns)}", *keys)
+        return found
+
+    def refuse_if_ambiguous(self, name: str, *keys: Key) -> None:
+        if any(first == name and not self.is_copy(repeat) for repeat, first in self.repeats.items()):
+            raise InputError(f"{self.source} has two different columns called {name!r}. Rename one.", *keys)
+
+    def is_copy(self, name: str) -> bool:
+        return name in self.repeats and bool(self.columns[name].equals(self.columns[self.repeats[name]]))
+
+    def error_at(self, name: str, index: int, problem: str) -> InputError:
+        value = self.columns[name][int(index)].as_py()
+        shown = "a blank" if value is None else repr(str(value).strip()[:60])
+        return InputError(f"{self.source}, row {self.rows[index]}, column {name!r}: {shown} {problem}")
+
+    def take(self, indices: Ints) -> Self:
+        return replace(
+            self,
+            columns={name: column.take(indices) for name, column in self.columns.items()},
+            nameless={position: column.take(indices) for position, column in self.nameless.items()},
+            rows=self.rows[indices],
+        )
+
+    def without_empty_rows(self) -> Self:
+        empty = np.arange(len(self.rows))
+        for column in self.columns.values():
+            if len(empty):
+                empty = empty[is_blank(column if len(empty) == len(column) else column.take(empty))]
+        if not len(empty):
+            return self
+        return replace(self.take(np.delete(np.arange(len(self.rows)), empty)), empty_rows=len(empty))
+
+
+def is_blank(column: pa.ChunkedArray) -> np.ndarray:
+    blank = column.is_null(nan_is_null=True)
+    if is_text(column):
+        blank = pc.or_kleene(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+    return np.asarray(blank.to_numpy(), dtype=bool)
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that saving a file brings: spaces around it, line ends, accent forms."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").strip())
+
+
+def _loosely(name: str) -> str:
+    return "".join(tidy(name).casefold().split())
+
+
+def check_width(source: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(f"{source} has {width:,} columns. The limit is {MAX_COLUMNS:,}.")
+
+
+def header_position(source: str, head: Sequence[Sequence[object]]) -> int:
+    """The first row that is neither empty nor a title, which fills at most half of the table's width."""
+    filled = [sum(bool(str(cell).strip()) for cell in row) for row in head]
+    if not any(filled):
+        raise InputError(f"{source} is empty.")
+    used = [(count, len(row)) for count, row in zip(filled, head, strict=True) if count]
+    typical_count = sorted(count for count, _ in used)[len(used) // 2]
+    typical_length = sorted(length for _, length in used)[len(used) // 2]
+    for position, (count, row) in enumerate(zip(filled, head, strict=True)):
+        index_and_one_column = count == 1 and len(row) == 2 and not str(row[0]).strip()
+        if index_and_one_column or (count > typical_count / 2 and len(row) >= typical_length - 1):
+            return position
+    return filled.index(max(filled))
+
+
+def name_columns(source: str, header: Sequence[str], columns: Sequence[pa.ChunkedArray], rows: Ints) -> Cells:
+    """Sets a row index and nameless columns aside, and numbers repeated names."""
+    check_width(source, len(header))
+    names = [tidy(name.lstrip("\ufeff")) for name in header]
+    named: dict[str, pa.ChunkedArray] = {}
+    repeats, nameless, has_index = {}, {}, False
+    taken, seen = set(names), Counter[str]()
+    for position, (name, column) in enumerate(zip(names, columns, strict=True)):
+        if _INDEX_NAME.fullmatch(name) or (not name and not named):
+            has_index = has_index or not is_blank(column).all()
+        elif _NAMELESS.fullmatch(name):
+            nameless[position] = column
+        elif name not in named:
+            named[name] = column
+        else:
+            numbered = name
+            while numbered in taken:
+                seen[name] += 1
+                numbered = f"{name}.{seen[name]}"
+            taken.add(numbered)
+            named[numbered], repeats[numbered] = column, name
+    if not named:
+        raise InputError(f"{source} has no named column. Its first row must hold the column names.")
+    return Cells(source, named, rows, repeats=repeats, nameless=nameless, has_index=has_index)

@@ -1,0 +1,145 @@
+"""Splitting a table into folds. scikit-learn's splitters would add over a second of imports to every run."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.config.sections import Cv
+from hpo_cli.data.table import Table
+from hpo_cli.errors import InputError, counted
+
+LARGE_ROWS = 100_000
+MAX_OWN_FOLDS = 100
+Scheme = Literal["plain", "stratified", "group", "fold", "time"]
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str
+    repeat: int
+    train: Ints
+    valid: Ints
+
+
+@dataclass(frozen=True)
+class Folds:
+    scheme: Scheme
+    folds: tuple[Fold, ...]
+    description: str
+
+
+def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
+    count = cv.folds or (5 if len(table) < LARGE_ROWS else 3)
+    if len(table) < count:
+        raise InputError(f"{count} folds need at least {count} rows, and there are {len(table)}.", ("cv", "folds"))
+    if cv.time is not None:
+        return _by_time(table, cv, count)
+    if cv.fold is not None:
+        return _own(table, cv)
+    rng = np.random.default_rng(seed)
+    classes = table.truth.y.astype(np.int64) if table.schema.target.classes else np.zeros(len(table), np.int64)
+    scheme: Scheme
+    if table.split_column is not None and table.split_values is not None:
+        groups = table.split_values.astype(np.int64)
+        if (found := len(table.split_column.levels)) < count:
+            raise InputError(f"{count} folds need at least {count} groups, and there are {found}.", ("cv", "group"))
+        assignments = [_deal_groups(groups, classes, count, rng) for _ in range(cv.repeats)]
+        scheme, description = "group", f"{count} folds grouped by {table.split_column.name!r}"
+    else:
+        assignments = [_deal_rows(classes, count, rng) for _ in range(cv.repeats)]
+        scheme = "stratified" if table.schema.target.classes else "plain"
+        description = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds"
+    folds = [
+        _fold(str(index), repeat, assigned != index, assigned == index)
+        for repeat, assigned in enumerate(assignments)
+        for index in range(count)
+    ]
+    return Folds(scheme, tuple(folds), description + (f", repeated {cv.repeats} times" if cv.repeats > 1 else ""))
+
+
+def _fold(name: str, repeat: int, trains: np.ndarray, validates: np.ndarray) -> Fold:
+    return Fold(name, repeat, np.flatnonzero(trains).astype(np.int32), np.flatnonzero(validates).astype(np.int32))
+
+
+def _deal_rows(classes: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Deals the shuffled rows out like cards, one class after another."""
+    shuffled = rng.permutation(len(classes))
+    assigned = np.empty(len(classes), np.int64)
+    assigned[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes)) % count
+    return assigned
+
+
+def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Groups with rare classes go first, large before small, each to the fold that has least of its rarest class."""
+    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
+    sizes = np.bincount(groups)
+    rarest = np.full(len(sizes), rarity.max())
+    np.minimum.at(rarest, groups, rarity)
+    rare_rows = np.bincount(groups, rarity == rarest[groups])
+    # Sizes are blurred, so that each seed gives other folds even when no two groups are the same size.
+    order = np.lexsort((-rare_rows * rng.uniform(0.5, 1, len(sizes)), rarest))
+    assigned = np.empty(len(sizes), np.int64)
+    total = [0] * count
+    for rank in np.unique(rarest):
+        placed = (rarity == rank) & (rarest[groups] < rank)
+        held = np.bincount(assigned[groups[placed]], minlength=count).tolist()
+        for group in order[rarest[order] == rank].tolist():
+            fold = min(range(count), key=lambda each: (held[each], total[each]))
+            assigned[group] = fold
+            held[fold] += int(rare_rows[group])
+            total[fold] += int(sizes[group])
+    return assigned[groups]
+
+
+def _own(table: Table, cv: Cv) -> Folds:
+    assert table.split_column is not None and table.split_values is not None
+    names, values = table.split_column.levels, table.split_values
+    if not 2 <= len(names) <= MAX_OWN_FOLDS:
+        message = f"the column must name 2 to {MAX_OWN_FOLDS} folds, not {len(names):,}. For groups, use cv.group."
+        raise InputError(message, ("cv", "fold"))
+    if cv.folds not in (None, len(names)):
+        raise InputError(f"the column {cv.fold!r} names {len(names)} folds. Remove this.", ("cv", "folds"))
+    # -1 marks rows that only ever train, as in scikit-learn's PredefinedSplit.
+    folds = [_fold(name, 0, values != code, values == code) for code, name in enumerate(names) if name != "-1"]
+    return Folds("fold", tuple(folds), f"{counted(len(folds), 'fold')} from {table.split_column.name!r}")
+
+
+def _by_time(table: Table, cv: Cv, count: int) -> Folds:
+    assert table.split_column is not None and table.split_values is not None
+    for key in ("gap", "horizon", "window"):
+        if isinstance(getattr(cv, key), timedelta) and table.split_column.kind != "date":
+            raise InputError(f"a duration needs dates, and {cv.time!r} holds numbers. Write a count.", ("cv", key))
+    times, place = np.unique(table.split_values, return_inverse=True)
+    horizon = cv.horizon or max(1, len(times) // (count + 1))
+    folds: list[Fold] = []
+    end = len(times)
+    for index in reversed(range(count)):
+        start = _before(times, end, horizon)
+        train_end = _gap_start(times, start, cv.gap or 0)
+        if train_end <= 0:
+            raise InputError(
+                f"{counted(len(times), 'distinct timestamp')} leave no earlier rows for the first of {count} folds. "
+                "Lower folds, horizon or gap.",
+                ("cv", "time"),
+            )
+        train_start = _before(times, train_end, cv.window) if cv.window else 0
+        trains, validates = (train_start <= place) & (place < train_end), (start <= place) & (place < end)
+        folds.insert(0, _fold(str(index), 0, trains, validates))
+        end = start
+    return Folds("time", tuple(folds), f"{count} folds in the order of {table.split_column.name!r}")
+
+
+def _before(times: Floats, end: int, span: int | timedelta) -> int:
+    """Where the period of that length starts, whose last timestamp is the one before `end`."""
+    if isinstance(span, int):
+        return max(0, end - span)
+    return int(np.searchsorted(times, times[end - 1] - span.total_seconds(), side="right"))
+
+
+def _gap_start(times: Floats, start: int, gap: int | timedelta) -> int:
+    if isinstance(gap, int):
+        return start - gap
+    return int(np.searchsorted(times, times[start] - gap.total_seconds(), side="left"))

@@ -1,0 +1,121 @@
+"""Numbers as people write them: either decimal mark, thousands separators, currency and percent signs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hpo_cli.arrays import Flags, Floats
+from hpo_cli.data.cells import Cells, is_text
+from hpo_cli.data.words import Words, flags, matching
+
+_PROBE_ROWS = 300
+_COMMONLY_MISSING = pa.array(["", "NA", "N/A", "NaN", "nan", "null", "NULL", "?"])
+_DECORATIONS = (
+    (r"^\((.*\d.*)\)$", r"-\1"),  # an accountant's negative
+    ("^\u2212", "-"),
+    (r"^([-+]?)[$€£¥₹]\s*", r"\1"),
+    ("[\\s\u00a0\u202f]*[$€£¥₹%]$", ""),
+)
+_SPACED_THOUSANDS = "[ '\u2019\u00a0\u202f]"
+
+
+def _pattern(mark: str) -> str:
+    other = "[,]" if mark == "." else "[.]"
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{other}|{_SPACED_THOUSANDS})\d{{3}})+|[1-9]\d?(?:{other}\d\d)+{other}\d{{3}}"
+    return rf"[-+]?(?:(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|inf|infinity)"
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Which of a column's distinct words are numbers under each decimal mark."""
+
+    bare: pa.Array
+    percent: Flags
+    fits: dict[str, Flags]
+
+    @classmethod
+    def of(cls, distinct: pa.Array) -> "Spellings":
+        bare = distinct
+        for pattern, replacement in _DECORATIONS:
+            bare = pc.replace_substring_regex(bare, pattern, replacement)
+        return cls(bare, flags(pc.ends_with(distinct, "%")), {mark: matching(bare, _pattern(mark)) for mark in ".,"})
+
+    @property
+    def is_number(self) -> Flags:
+        return self.fits["."] | self.fits[","]
+
+    @property
+    def proven_mark(self) -> str | None:
+        point, comma = (self.fits["."] & ~self.fits[","]).sum(), (self.fits[","] & ~self.fits["."]).sum()
+        return None if point == comma == 0 else "." if point >= comma else ","
+
+    def containing(self, mark: str) -> Flags:
+        return self.is_number & flags(pc.match_substring(self.bare, mark))
+
+    def values(self, mark: str) -> Floats:
+        """Each word's number, or NaN where it is none."""
+        text = pc.if_else(pa.array(self.fits[mark]), self.bare, None)
+        text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}]|{_SPACED_THOUSANDS}", "")
+        numbers = to_floats(pc.replace_substring(text, ",", "."))
+        # Dividing by 100 would not always give the same float as writing the fraction out.
+        numbers[self.percent] = [float(f"{value / 100:.15g}") for value in numbers[self.percent]]
+        return numbers
+
+
+def mark_of_file(cells: Cells) -> str | None:
+    """The decimal mark that the file's number columns prove, if they agree on one."""
+    marks = set()
+    for column in cells.columns.values():
+        if is_text(column):
+            probe = pc.utf8_trim_whitespace(column.slice(0, _PROBE_ROWS).drop_null().unique())
+            if pc.any(pc.match_substring_regex(probe, r"\d[.,]\d")).as_py():
+                spellings = Spellings.of(probe)
+                if spellings.is_number.mean() > 0.8:
+                    marks.add(spellings.proven_mark)
+    marks.discard(None)
+    return marks.pop() if len(marks) == 1 else None
+
+
+def stored_numbers(column: pa.ChunkedArray) -> Floats | None:
+    """The column's values, if its format already holds them as numbers."""
+    if pa.types.is_decimal(column.type) or pa.types.is_float32(column.type):
+        return to_floats(column.cast(pa.string()))  # as written, so that 0.1 is the 0.1 of a CSV
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_null)
+    return to_floats(column) if any(is_kind(column.type) for is_kind in kinds) else None
+
+
+def plain_numbers(column: pa.ChunkedArray) -> Floats | None:
+    """The quick way for text in which every value is written as a program would write it."""
+    if not is_text(column):
+        return None
+    try:
+        # A cast that fails is slow, so a few rows go first.
+        for part in (column.slice(0, _PROBE_ROWS), column):
+            missing = pc.is_in(part, _COMMONLY_MISSING)
+            numbers = to_floats(pc.if_else(missing, None, part) if pc.any(missing).as_py() else part)
+    except pa.ArrowInvalid:
+        return None
+    return numbers
+
+
+def has_codes(text: pa.ChunkedArray | pa.Array) -> bool:
+    """Whether a value such as 007 shows that the digits are names."""
+    if text.type != pa.string() and text.type != pa.large_string():
+        return False
+    suspects = text.filter(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
+    return bool(pc.any(pc.utf8_is_digit(suspects)).as_py())
+
+
+def are_strays(words: Words, readable: Flags) -> bool:
+    """Whether the words that cannot be read look like slips in a typed column, rather than levels of a text one."""
+    other = ~readable & ~words.spells_missing
+    read_rows, other_rows = words.counts[readable].sum(), words.counts[other].sum()
+    few_rows = other_rows <= max(1, 0.02 * read_rows) and other_rows < read_rows
+    few_words = readable.sum() > 20 and other.sum() <= max(5, 0.05 * readable.sum())
+    return bool(few_rows or few_words)
+
+
+def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
+    return np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))

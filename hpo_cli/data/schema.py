@@ -1,0 +1,113 @@
+"""How a table's columns become a matrix. It is stored with the study and with the model."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.config.sections import DateOrder, FileOptions
+from hpo_cli.data.cells import Cells
+from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.target import Target
+from hpo_cli.errors import InputError, listing
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+    target: Target
+    weight: str | None = None
+    exposure: str | None = None
+    missing: tuple[str, ...] = ()
+    # How the training file was written, for later files that are written alike but do not show it.
+    delimiter: str | None = None
+    decimal: str | None = None
+
+    @property
+    def features(self) -> list[str]:
+        return [feature for column in self.columns for feature in column.features]
+
+    @property
+    def categorical(self) -> list[int]:
+        kinds = [column.kind for column in self.columns for _ in column.features]
+        return [position for position, kind in enumerate(kinds) if kind == "category"]
+
+    def encoding(self) -> dict[str, Any]:
+        """What someone without hpo needs in order to build the same matrix."""
+        described = {
+            "categories": {each.name: list(each.levels) for each in self.columns if each.kind == "category"},
+            "booleans": [each.name for each in self.columns if each.kind == "boolean"],
+            "dates": {
+                each.name: dict(zip(each.features, each.parts, strict=True))
+                for each in self.columns
+                if each.kind == "date"
+            },
+            "missing": list(self.missing),
+            "weight": self.weight,
+            "exposure": self.exposure,
+        }
+        return {key: value for key, value in described.items() if value}
+
+
+def matrix_of(columns: list[tuple[Column, Floats]], rows: int) -> Floats:
+    matrix = np.empty((rows, sum(len(column.features) for column, _ in columns)), order="F")
+    features = (feature for column, values in columns for feature in column.expand(values))
+    for position, feature in enumerate(features):
+        matrix[:, position] = feature
+    return matrix
+
+
+def read_amounts(reader: ColumnReader, name: str, role: str) -> Floats:
+    """Weights or exposures, which every row must have."""
+    values = reader.numbers(name)
+    valid = np.isfinite(values) & (values > 0 if role == "exposure" else values >= 0)
+    if not valid.all():
+        least = "above 0" if role == "exposure" else "of 0 or more"
+        problem = f"is no {role}, which must be a number {least}. Mend or remove the row."
+        raise reader.cells.error_at(name, int(np.argmin(valid)), problem)
+    return values
+
+
+class Encoder:
+    """Applies a schema to new rows, batch after batch, matching columns by name."""
+
+    def __init__(self, schema: Schema, options: FileOptions) -> None:
+        self.schema = schema
+        self.options = options.model_copy(update={"missing": (*schema.missing, *options.missing)})
+        self.unseen: Counter[str] = Counter()
+        # What earlier batches showed holds for later ones.
+        self._mark: str | None = None
+        self._date_orders: dict[str, DateOrder] = {}
+
+    def reader(self, cells: Cells) -> ColumnReader:
+        alike = cells.delimiter == self.schema.delimiter
+        reader = ColumnReader(cells, self.options, self._mark or (self.schema.decimal if alike else None))
+        reader.unseen, reader.date_orders, self._mark = self.unseen, self._date_orders, reader.mark
+        return reader
+
+    def matrix(self, reader: ColumnReader) -> Floats:
+        cells = reader.cells
+        names = [cells.lookup(column.name) for column in self.schema.columns]
+        absent = [repr(column.name) for column, name in zip(self.schema.columns, names, strict=True) if name is None]
+        if absent:
+            raise InputError(f"{cells.source} lacks {listing(absent)}, which the model needs.")
+        known = {column.name for column in self.schema.columns}
+        columns = []
+        for column, name in zip(self.schema.columns, filter(None, names), strict=True):
+            if not any(first == name and repeat in known for repeat, first in cells.repeats.items()):
+                cells.refuse_if_ambiguous(name)
+            if name in self._date_orders:
+                column = replace(column, date_order=self._date_orders[name])
+            columns.append((column, reader.read(column, name)))
+        return matrix_of(columns, len(cells.rows))
+
+    def exposure(self, reader: ColumnReader) -> Floats | None:
+        name = self.schema.exposure
+        return None if name is None else read_amounts(reader, reader.cells.find(name), "exposure")
+
+    @property
+    def notices(self) -> list[str]:
+        counts = [f"{count:,} in {name!r}" for name, count in self.unseen.items()]
+        return [f"Levels not seen in training are read as missing: {listing(counts)}."] if counts else []

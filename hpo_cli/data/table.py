@@ -1,0 +1,156 @@
+"""The rows that a study learns from or is tested on, as arrays."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.config.sections import Cv, Data
+from hpo_cli.data.cells import Cells, is_blank
+from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts
+from hpo_cli.data.target import Expected, learn_target, read_target
+from hpo_cli.errors import InputError, Key, counted, listing
+
+_PARALLEL_FROM_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What predictions are scored against."""
+
+    y: Floats
+    weight: Floats | None = None
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.y[rows], None if self.weight is None else self.weight[rows])
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: Schema
+    matrix: Floats
+    truth: Truth
+    exposure: Floats | None
+    positions: Ints  # each row's place among the file's rows, from 0; rows without a target leave gaps
+    split_column: Column | None = None  # the column of cv.group, cv.fold or cv.time
+    split_values: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+
+def learn_table(
+    cells: Cells, data: Data, cv: Cv, expected: Expected, notices: list[str], like: Schema | None = None
+) -> Table:
+    """Infers a schema from the cells, and applies it. With `like`, only the levels of its categories are new."""
+    roles = _roles(cells, data, cv)
+    dropped = {cells.find(name, ("data", "drop")) for name in data.drop}
+    categorical = {cells.find(name, ("data", "categorical")) for name in data.categorical}
+    reader = ColumnReader(cells, data)
+    is_text = roles["target"] in categorical
+    target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices)
+    if data.positive is not None and target.task != "binary":
+        raise InputError(f"only a binary target has a positive class, and this is {target.task}.", ("data", "positive"))
+    reader, y, positions = _with_a_target(reader, y, notices)
+    # The time of a row is known when it is predicted, so it stays a feature.
+    not_features = dropped | {name for role, name in roles.items() if role != "time"}
+    if like is None:
+        columns = _infer_features(reader, not_features, categorical, notices)
+    else:
+        columns = [reader.relearn(column) for column in like.columns]
+    schema = Schema(
+        tuple(column for column, _ in columns), target, roles.get("weight"), roles.get("exposure"),
+        data.missing, cells.delimiter, reader.mark,
+    )  # fmt: skip
+    if len(set(schema.features)) < len(schema.features):
+        twice = next(name for name in schema.features if schema.features.count(name) > 1)
+        raise InputError(f"{cells.source}: hpo makes a feature {twice!r} from a date. Rename the column called so.")
+    weight, exposure = (
+        read_amounts(reader, roles[key], key) if key in roles else None for key in ("weight", "exposure")
+    )
+    matrix = matrix_of(columns, len(y))
+    return Table(schema, matrix, Truth(y, weight), exposure, positions, *_split_column(reader, cv))
+
+
+def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list[str]) -> Table:
+    """Test rows, read as the training rows were. They need not have the column that the folds go by."""
+    encoder = Encoder(schema, data)
+    reader = encoder.reader(cells)
+    y = read_target(reader, schema.target, cells.find(schema.target.name))
+    reader, y, positions = _with_a_target(reader, y, notices)
+    reader = encoder.reader(reader.cells)
+    weight = None if schema.weight is None else read_amounts(reader, cells.find(schema.weight), "weight")
+    split_name = cv.group or cv.time
+    split = _split_column(reader, cv) if split_name and cells.lookup(split_name) else (None, None)
+    table = Table(schema, encoder.matrix(reader), Truth(y, weight), encoder.exposure(reader), positions, *split)
+    notices.extend(f"{cells.source}: {notice}" for notice in encoder.notices)
+    return table
+
+
+def _roles(cells: Cells, data: Data, cv: Cv) -> dict[str, str]:
+    """The columns that have a job other than being a feature."""
+    wanted: dict[Key, str | None] = {("data", role): getattr(data, role) for role in ("target", "weight", "exposure")}
+    wanted |= {("cv", role): getattr(cv, role) for role in ("group", "fold", "time")}
+    roles: dict[str, str] = {}
+    for key, name in wanted.items():
+        if name is not None:
+            found = cells.find(name, key)
+            cells.refuse_if_ambiguous(found, key)
+            if found == roles.get("target"):
+                raise InputError(f"{found!r} is the target. Name another column.", key)
+            roles[str(key[1])] = found
+    return roles
+
+
+def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple[ColumnReader, Floats, Ints]:
+    positions = np.flatnonzero(~np.isnan(y))
+    if not len(positions):
+        raise InputError(f"{reader.cells.source} has no row with a target.")
+    if len(positions) < len(y):
+        notices.append(f"{reader.cells.source}: left out {counted(len(y) - len(positions), 'row')} with no target.")
+        reader = ColumnReader(reader.cells.take(positions), reader.options, reader.mark)
+    return reader, y[positions], positions
+
+
+def _infer_features(
+    reader: ColumnReader, left_out: set[str], categorical: set[str], notices: list[str]
+) -> list[tuple[Column, Floats]]:
+    cells = reader.cells
+    for position, values in cells.nameless.items():
+        if not (blank := is_blank(values)).all():
+            row = cells.rows[np.argmin(blank)]
+            raise InputError(f"{cells.source}, row {row}: column {position + 1} has a value but no name. Name it.")
+    if cells.has_index:
+        notices.append("The unnamed row index is not a feature.")
+    names = [name for name in cells.columns if name not in left_out and not cells.is_copy(name)]
+    for name, first in cells.repeats.items():
+        if name not in left_out:
+            fate = "it is an exact copy, and left out" if cells.is_copy(name) else f"it is called {name!r}"
+            notices.append(f"A second column is headed {first!r}: {fate}.")
+    # Arrow works without the interpreter's lock, so threads help once there is enough to do.
+    with ThreadPoolExecutor(4 if len(cells.rows) * len(names) > _PARALLEL_FROM_CELLS else 1) as threads:
+        inferred = list(threads.map(lambda name: reader.infer(name, name in categorical), names))
+    if empty := [repr(column.name) for column, _ in inferred if column.kind == "empty"]:
+        notices.append(f"Left out for having no values: {listing(empty)}.")
+    columns = [(column, values) for column, values in inferred if column.kind != "empty"]
+    if not columns:
+        raise InputError(f"{cells.source} has no column left to learn from.")
+    return columns
+
+
+def _split_column(reader: ColumnReader, cv: Cv) -> tuple[Column | None, Floats | None]:
+    given = cv.group or cv.fold or cv.time
+    if given is None:
+        return None, None
+    name = reader.cells.find(given)
+    column, values = reader.infer(name, categorical=cv.time is None)
+    if cv.time is not None and column.kind == "category":
+        if not all(level.isdecimal() for level in column.levels):
+            raise InputError(f"{name!r} holds text, and time needs dates or numbers.", ("cv", "time"))
+        column, values = Column(name, "number"), reader.numbers(name)
+    if not (known := np.isfinite(values)).all():
+        raise reader.cells.error_at(name, int(np.argmin(known)), "gives the row no place in the folds. Fill it in.")
+    return column, values

@@ -1,0 +1,147 @@
+"""The column to predict: its task, and its labels as codes."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.config.sections import Task
+from hpo_cli.data.columns import TRUTH_WORDS, ColumnReader
+from hpo_cli.data.numbers import Spellings
+from hpo_cli.data.words import Words, in_natural_order, level_of
+from hpo_cli.errors import InputError, listing, suggestion
+
+MAX_CLASSES = 1000
+Expected = Literal["binary", "multiclass", "regression", "classes"] | None
+_KEY = ("data", "target")
+_MISSING_OR_CLASS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "?")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    task: Task
+    classes: tuple[str, ...] = ()  # in the order of their codes; the second of two is the positive one
+
+    @property
+    def labels(self) -> list[str] | list[int] | list[float] | list[bool]:
+        """The classes as Python would hold them: numbers or booleans, if all of them are."""
+        if {label.lower() for label in self.classes} == {"true", "false"}:
+            return [label.lower() == "true" for label in self.classes]
+        try:
+            if all(str(int(level_of(label))) == level_of(label) for label in self.classes):
+                return [int(level_of(label)) for label in self.classes]
+        except ValueError:
+            pass
+        return list(self.classes)
+
+
+def label_key(label: str) -> str:
+    """What spellings of one class have in common."""
+    return level_of(" ".join(label.casefold().split()))
+
+
+def learn_target(
+    reader: ColumnReader, name: str, expected: Expected, positive: str | None, is_text: bool, notices: list[str]
+) -> tuple[Target, Floats]:
+    if expected == "regression":
+        values = reader.numbers(name)
+    elif expected is None and not is_text:
+        column, values = reader.infer(name)
+        if column.kind == "date":
+            raise InputError(f"{name!r} holds dates, and hpo predicts numbers or classes.", _KEY)
+        if column.kind == "number" and len(np.unique(values[~np.isnan(values)])) > 2:
+            expected = "regression"
+    if expected == "regression":
+        _check_numbers(reader, name, values)
+        return Target(name, "regression"), values
+    counts, spelling = _count_classes(reader, name, is_text, notices)
+    task = _task_of_classes(name, [spelling[key] for key in counts], expected)
+    keys = in_natural_order(set(counts))
+    if task == "binary":
+        chosen = label_key(positive) if positive is not None else min(reversed(keys), key=counts.__getitem__)
+        if chosen not in counts:
+            message = f"{name!r} has no class {positive!r}. {suggestion(positive, spelling.values())}"
+            raise InputError(message, ("data", "positive"))
+        keys.sort(key=chosen.__eq__)
+    target = Target(name, task, tuple(spelling[key] for key in keys))
+    return target, read_target(reader, target, name)
+
+
+def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
+    """Numbers or class codes, with NaN for rows that have no target."""
+    if target.task == "regression":
+        return _finite(reader, name, reader.numbers(name))
+    words = reader.words(name)
+    known = {label_key(label): float(code) for code, label in enumerate(target.classes)}
+    codes = np.array([known.get(label_key(word), math.nan) for word in words.texts])
+    unknown = np.isnan(codes) & ~words.spells_missing
+    if unknown.any():
+        problem = f"is none of the study's classes ({listing(target.classes)})."
+        raise reader.cells.error_at(name, words.first_row(unknown), problem)
+    return words.per_row(codes)
+
+
+def _finite(reader: ColumnReader, name: str, values: Floats) -> Floats:
+    too_large = np.abs(values) > 1e38  # LightGBM holds targets in 32 bits
+    if too_large.any():
+        raise reader.cells.error_at(name, int(np.argmax(too_large)), "is too large for a target. Mend or blank it.")
+    return values
+
+
+def _check_numbers(reader: ColumnReader, name: str, values: Floats) -> None:
+    known = _finite(reader, name, values)[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        raise InputError(f"{name!r} has {'one' if len(known) else 'no'} value, so there is nothing to learn.", _KEY)
+
+
+def _count_classes(
+    reader: ColumnReader, name: str, is_text: bool, notices: list[str]
+) -> tuple[Counter[str], dict[str, str]]:
+    """Rows per class, and each class's most common spelling."""
+    words = reader.words(name)
+    if len(words.distinct) > 20 * MAX_CLASSES:
+        raise _too_many(name, len(words.distinct))
+    missing = np.array([not word for word in words.texts]) if is_text else _missing_labels(reader, name, words)
+    spellings: dict[str, Counter[str]] = {}
+    for word, count, is_missing in zip(words.texts, words.counts, missing, strict=True):
+        if not is_missing:
+            spellings.setdefault(label_key(word), Counter())[word] += int(count)
+    usual = {key: max(sorted(seen), key=seen.__getitem__) for key, seen in spellings.items()}
+    merged = [f"{listing(map(repr, seen))} as {usual[key]!r}" for key, seen in spellings.items() if len(seen) > 1]
+    if merged:
+        notices.append(f"Labels that differ only by case or spaces are one class: {'; '.join(merged[:5])}.")
+    return Counter({key: seen.total() for key, seen in spellings.items()}), usual
+
+
+def _missing_labels(reader: ColumnReader, name: str, words: Words) -> np.ndarray:
+    others = words.distinct.filter(~words.spells_missing)
+    answers = {word.lower() for word in others.to_pylist()}
+    if len(answers) > 1 and (answers <= TRUTH_WORDS.keys() or Spellings.of(others).is_number.all()):
+        return words.spells_missing
+    doubtful = np.array([word.lower() in _MISSING_OR_CLASS for word in words.texts])
+    if doubtful.any():
+        problem = (
+            "could be a class or a missing target. List it under data.missing, or the column under data.categorical."
+        )
+        raise reader.cells.error_at(name, words.first_row(doubtful), problem)
+    return np.array([not word for word in words.texts])
+
+
+def _too_many(name: str, count: int) -> InputError:
+    return InputError(f"{name!r} has {count:,} classes, and the limit is {MAX_CLASSES:,}. Is it the target?", _KEY)
+
+
+def _task_of_classes(name: str, classes: list[str], expected: Expected) -> Task:
+    if len(classes) < 2:
+        found = f"a single class, {classes[0]!r}" if classes else "no values"
+        raise InputError(f"{name!r} has {found}, so there is nothing to learn.", _KEY)
+    if len(classes) > MAX_CLASSES:
+        raise _too_many(name, len(classes))
+    task: Task = "binary" if len(classes) == 2 else "multiclass"
+    if expected in ("binary", "multiclass") and expected != task:
+        raise InputError(f"{name!r} has {len(classes)} classes ({listing(classes)}). Write task: {task}.", ("task",))
+    return task

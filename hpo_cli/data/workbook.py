@@ -1,0 +1,54 @@
+"""One sheet of a workbook as cells."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from hpo_cli.data.cells import HEAD_ROWS, Cells, header_position, name_columns
+from hpo_cli.errors import InputError, listing, suggestion
+
+
+def read_workbook(path: Path, sheet: str | None) -> Cells:
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            name = _sheet_name(path, workbook, sheet)
+            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{path} is not a readable workbook: {error}") from None
+    position = header_position(str(path), grid[:HEAD_ROWS])
+    header, body = [_text(cell) or "" for cell in grid[position]], grid[position + 1 :]
+    columns = [_column([row[index] for row in body]) for index in range(len(header))]
+    cells = name_columns(str(path), header, columns, np.arange(len(body)) + position + 2)
+    return replace(cells, form=f"sheet {name!r}, header in row {position + 1}").without_empty_rows()
+
+
+def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> str:
+    names = workbook.sheet_names
+    if wanted is not None:
+        matches = [name for name in names if name.strip().casefold() == wanted.casefold()]
+        if not matches:
+            raise InputError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
+        return matches[0]
+    filled = [name for name in names if workbook.get_sheet_by_name(name).height] if len(names) > 1 else names
+    if len(filled) > 1:
+        raise InputError(f"{path} has several sheets: {listing(filled)}. Choose one with data.sheet.")
+    return (filled or names)[0]
+
+
+def _column(cells: list[object]) -> pa.ChunkedArray:
+    # True numbers stay numbers, so that no doubt arises about their decimal mark.
+    if all(type(cell) in (int, float) or cell == "" for cell in cells):
+        return pa.chunked_array([[None if cell == "" else cell for cell in cells]], pa.float64())
+    return pa.chunked_array([[_text(cell) for cell in cells]], pa.string())
+
+
+def _text(cell: object) -> str | None:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, date | datetime):
+        return cell.isoformat()
+    return str(cell) or None

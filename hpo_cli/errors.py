@@ -1,0 +1,41 @@
+"""The errors that are shown without a traceback, and the phrases that their messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+Key = tuple[str | int, ...]
+
+
+class HpoError(Exception):
+    """The work failed, for a reason that the message gives."""
+
+    exit_status = 1
+
+
+class InputError(HpoError):
+    """The config, the data or the usage is wrong. `keys` are the config entries at fault, if any."""
+
+    exit_status = 2
+
+    def __init__(self, message: str, *keys: Key) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the known names nearest to a wrong one."""
+    by_folded = {name.casefold(): name for name in known}
+    near = difflib.get_close_matches(str(word).casefold(), by_folded, n=3)
+    if near:
+        return f"Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?"
+    return f"Choose from: {listing(by_folded.values(), 24)}."

@@ -1,0 +1,1 @@
+"""Scoring candidates, and judging the result. Nothing here knows Optuna."""

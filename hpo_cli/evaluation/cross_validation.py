@@ -1,0 +1,197 @@
+"""K-fold cross-validation with early stopping, as a stream of (step, score).
+
+All folds share one number of rounds, chosen on their mean loss, so plain training for that many rounds gives the
+same score. Folds grow on demand, which lets them be taken one at a time or all together with the same result.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.candidate import Candidate
+from hpo_cli.config.strategies import Axis
+from hpo_cli.data.folds import Fold
+from hpo_cli.data.table import Table, Truth
+from hpo_cli.families import FAMILIES
+from hpo_cli.families.protocol import Learner, Trainer
+from hpo_cli.metrics import Scorer, weights_of
+from hpo_cli.problem import Problem
+
+# Gains below this share of the loss do not keep a model training.
+_LEAST_GAIN = 2e-4
+_CURVE_POINTS = 16
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What it would take to bring every fold to `rounds`, and then to fit that model on all rows."""
+
+    rounds: int
+    seconds: float
+    fit_seconds: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    candidate: Candidate  # with its rounds
+    score: float
+    fold_scores: list[float]
+    other_scores: dict[str, float | None]
+    threshold: float | None
+    predictions: Floats  # fold after fold
+    fit_seconds: float
+
+
+def checkpoints(most_rounds: int) -> list[int]:
+    """The rounds at which a model is scored. Loss changes slowly late in training, so they thin out."""
+    rounds = [1]
+    while rounds[-1] < most_rounds:
+        last = rounds[-1]
+        rounds.append(min(most_rounds, last + max(1 if last < 10 else 2 if last < 20 else 4, last // 14)))
+    return rounds
+
+
+class _FoldRun:
+    def __init__(self, learner: Learner, truth: Truth, loss: Callable[[Truth, Floats], float]) -> None:
+        self.learner = learner
+        self.truth = truth
+        self.rounds = 0
+        self.seconds = 0.0
+        self.losses: dict[int, float] = {}
+        self._loss = loss
+
+    def loss_at(self, rounds: int) -> float:
+        if rounds not in self.losses:
+            started = time.perf_counter()
+            self.learner.grow_to(rounds)
+            self.losses[rounds] = self._loss(self.truth, self.learner.predict(rounds))
+            self.rounds = rounds
+            self.seconds += time.perf_counter() - started
+        return self.losses[rounds]
+
+
+class CrossValidation:
+    """One candidate's evaluation. `affordable` is asked before any growth, and a no ends training there."""
+
+    def __init__(
+        self,
+        candidate: Candidate,
+        trainer: Trainer,
+        table: Table,
+        folds: Sequence[Fold],
+        problem: Problem,
+        affordable: Callable[[Forecast], bool] = lambda _: True,
+    ) -> None:
+        self._candidate = candidate
+        self._trainer = trainer
+        self._table = table
+        self._folds = folds
+        self._problem = problem
+        self._affordable = affordable
+        self._stopping = FAMILIES[candidate.family].stopping(candidate)
+        self._checkpoints = checkpoints(self._stopping.most_rounds)
+        self._runs: list[_FoldRun] = []
+        self._start_seconds = 0.0
+        self._best_rounds = 1
+        self.cut_short = False
+
+    def steps(self, axis: Axis) -> Iterator[tuple[int, float]]:
+        """Trains, and yields the score so far: after each fold, or every few rounds of all folds."""
+        for count, fold in enumerate(self._folds, 1):
+            self._start(fold)
+            if axis == "folds":
+                for _ in self._grow():
+                    pass
+                yield count, fmean(self._scores(self._problem.scorer))
+        if axis == "rounds":
+            for position, rounds in enumerate(self._grow()):
+                if rounds >= 10 and position % 3 == 0:
+                    yield rounds, fmean(self._scores(self._problem.scorer))
+
+    def finish(self) -> Outcome:
+        """Trains whatever `steps` has not, and gives the result."""
+        if not self._runs:
+            for _ in self.steps("rounds"):
+                pass
+        scorer = self._problem.scorer
+        fold_scores = self._scores(scorer)
+        others = {name: fmean(self._scores(replace(scorer, name=name))) for name in self._problem.also_report}
+        return Outcome(
+            candidate=replace(self._candidate, rounds=self._best_rounds),
+            score=fmean(fold_scores),
+            fold_scores=fold_scores,
+            other_scores={name: score if math.isfinite(score) else None for name, score in others.items()},
+            threshold=self._threshold(self._predictions()),
+            predictions=np.concatenate(self._predictions()),
+            fit_seconds=self._forecast(self._best_rounds).fit_seconds,
+        )
+
+    def first_fold_curve(self) -> list[tuple[int, float]]:
+        """The metric by round on the one fold that every trial has trained, pruned or not."""
+        run, scorer = self._runs[0], self._problem.scorer
+        rounds = list(run.losses)
+        shown = sorted({rounds[index] for index in np.linspace(0, len(rounds) - 1, _CURVE_POINTS).astype(int)})
+        total, w = scorer.metric.total, weights_of(run.truth)
+        if scorer.metric.rows is not None:
+            points = [(each, total(run.losses[each] * w.sum(), run.truth.y, w)) for each in shown]
+        else:
+            points = [(each, run.losses[each]) for each in shown if not self._stopping.on_the_metric]
+        return [(each, float(f"{value:.5g}")) for each, value in points if math.isfinite(value)]
+
+    def _start(self, fold: Fold) -> None:
+        started = time.perf_counter()
+        learner = self._trainer.start(self._candidate, fold)
+        self._runs.append(_FoldRun(learner, self._table.truth.take(fold.valid), self._stopping_loss))
+        self._start_seconds += time.perf_counter() - started
+
+    def _stopping_loss(self, truth: Truth, predictions: Floats) -> float:
+        scorer = self._problem.scorer
+        if self._stopping.on_the_metric and scorer.metric.rows is None:
+            return scorer.sign * scorer.score(truth, predictions, scorer.threshold(truth, predictions))
+        losses = scorer.row_losses(truth.y, predictions)
+        return float(losses.sum() / len(losses) if truth.weight is None else losses @ truth.weight / truth.weight.sum())
+
+    def _grow(self) -> Iterator[int]:
+        """Early stopping on the mean loss of the folds started so far."""
+        patience = self._stopping.patience
+        least = last_gain = math.inf
+        gained_at = 0
+        for rounds in self._checkpoints:
+            needs_growth = rounds > 1 and self._runs[-1].rounds < rounds
+            if needs_growth and not self._affordable(self._forecast(rounds)):
+                self.cut_short = True
+                return
+            loss = sum(run.loss_at(rounds) for run in self._runs) / len(self._runs)
+            if loss < least or patience is None or rounds == 1:
+                least, self._best_rounds = loss, rounds
+            if rounds == 1 or loss < last_gain - _LEAST_GAIN * abs(last_gain):
+                last_gain, gained_at = loss, rounds
+            yield rounds
+            if patience is not None and rounds - gained_at >= max(patience, gained_at // 8):
+                return
+
+    def _forecast(self, rounds: int) -> Forecast:
+        started = list(zip(self._runs, self._folds, strict=False))
+        per_row_round = sum(run.seconds for run in self._runs) / sum(run.rounds * len(f.train) for run, f in started)
+        per_row_start = self._start_seconds / sum(len(fold.train) for _, fold in started)
+        waiting_rows = sum(len(fold.train) for fold in self._folds[len(started) :])
+        row_rounds = sum(max(0, rounds - run.rounds) * len(fold.train) for run, fold in started) + rounds * waiting_rows
+        fit_seconds = len(self._table) * (rounds * per_row_round + per_row_start)
+        return Forecast(rounds, row_rounds * per_row_round + waiting_rows * per_row_start, fit_seconds)
+
+    def _predictions(self) -> list[Floats]:
+        return [run.learner.predict(self._best_rounds) for run in self._runs]
+
+    def _threshold(self, predictions: list[Floats]) -> float | None:
+        rows = np.concatenate([fold.valid for fold in self._folds[: len(predictions)]])
+        return self._problem.scorer.threshold(self._table.truth.take(rows), np.concatenate(predictions))
+
+    def _scores(self, scorer: Scorer) -> list[float]:
+        predictions = self._predictions()
+        threshold = self._threshold(predictions) if scorer.metric.labels else None
+        return [scorer.score(run.truth, each, threshold) for run, each in zip(self._runs, predictions, strict=True)]

@@ -1,0 +1,56 @@
+"""The rows whose out-of-fold predictions are kept, and the blocks in which they are resampled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.data.folds import Folds, Scheme
+from hpo_cli.data.table import Table, Truth
+
+# With `KEPT_TRIALS`, this bounds what the verdict stores at about 20 MB.
+KEPT_VALUES = 100_000
+KEPT_TRIALS = 24
+_MOST_BLOCKS = 1000
+_TIME_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Rows in one block are resampled together: a group, a stretch of time, or the repeats of a row."""
+
+    truth: Truth
+    blocks: Ints
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        weight = {} if self.truth.weight is None else {"weight": self.truth.weight}
+        return {"y": self.truth.y, "blocks": self.blocks.astype(np.int16)} | weight
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Evidence":
+        return cls(Truth(arrays["y"], arrays.get("weight")), arrays["blocks"].astype(np.int64))
+
+
+def kept_positions(table: Table, folds: Folds) -> Ints:
+    """Which of a trial's out-of-fold predictions, laid end to end, are stored."""
+    count = sum(len(fold.valid) for fold in folds.folds)
+    classes = len(table.schema.target.classes)
+    most = KEPT_VALUES // (classes if classes > 2 else 1)
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def evidence_of_folds(table: Table, folds: Folds) -> Evidence:
+    rows = np.concatenate([fold.valid for fold in folds.folds])[kept_positions(table, folds)]
+    return evidence_of_rows(table, rows, folds.scheme)
+
+
+def evidence_of_rows(table: Table, rows: Ints, scheme: Scheme) -> Evidence:
+    by_column = scheme in ("group", "time") and table.split_values is not None
+    keys: Floats | Ints = table.split_values[rows] if by_column and table.split_values is not None else rows
+    distinct, place = np.unique(keys, return_inverse=True)
+    if by_column and scheme == "time":
+        blocks = place * min(_TIME_BLOCKS, len(distinct)) // len(distinct)
+    else:
+        # Independent units may as well be resampled in random bundles, which is quicker.
+        blocks = np.random.default_rng(0).permutation(len(distinct))[place] % _MOST_BLOCKS
+    return Evidence(table.truth.take(rows), blocks)

@@ -1,0 +1,121 @@
+"""The score to expect on new rows, and whether tuning beat the defaults by more than noise."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.data.folds import Scheme
+from hpo_cli.data.table import Truth
+from hpo_cli.evaluation.ensemble import Selector
+from hpo_cli.evaluation.evidence import Evidence
+from hpo_cli.metrics import Scorer, weights_of
+
+Interval = tuple[float, float]
+Method = Literal["bbc-cv", "test"]
+_RESAMPLES = 80
+_TEST_RESAMPLES = 300
+_LEAST_BLOCKS = 4
+_NEW_ROWS = {"group": "rows from new groups", "time": "rows later in time", "fold": "rows held out as your folds are"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Intervals are at 95%. A positive gain means that tuning helped. What could not be measured is None."""
+
+    metric: str
+    method: Method
+    new_rows: str
+    tuned: float | None = None
+    tuned_interval: Interval | None = None
+    untuned: float | None = None
+    gain: float | None = None
+    gain_interval: Interval | None = None
+
+    @property
+    def sentence(self) -> str:
+        if self.tuned is None or self.tuned_interval is None:
+            return f"There are too few independent rows to say what {self.metric} to expect on {self.new_rows}."
+        low, high = self.tuned_interval
+        expect = f"On {self.new_rows}, expect {self.metric} {figure(self.tuned)} (95%: {figure(low)} to {figure(high)})"
+        if self.untuned is None or self.gain is None or self.gain_interval is None:
+            return f"{expect}; there was no time to score untuned LightGBM, so no gain is claimed."
+        low, high = self.gain_interval
+        span = f"(95%: {figure(low, 2)} to {figure(high, 2)})"
+        if low > 0:
+            finding = f"the gain of {figure(self.gain, 2)} {span} is more than noise"
+        elif high < 0:
+            finding = f"tuning did worse, with a gain of {figure(self.gain, 2)} {span}"
+        else:
+            finding = f"the difference cannot be told from noise, at a gain of {figure(self.gain, 2)} {span}"
+        return f"{expect} against {figure(self.untuned)} for untuned LightGBM: {finding}."
+
+
+def figure(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def verdict_from_folds(
+    selector: Selector, allowed: Callable[[set[int]], bool], untuned: Floats | None, scheme: Scheme
+) -> Verdict:
+    """BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
+    out-of-fold predictions, and score it on the rows that the resample left out."""
+    scorer, y = selector.scorer, selector.evidence.truth.y
+    scores = []
+    for counts in _resamples(selector.block_count, _RESAMPLES):
+        inside, outside = selector.row_weights(counts), selector.row_weights((counts == 0).astype(np.float64))
+        contenders = [selector.blend(selector.choose(counts, allowed)), *([] if untuned is None else [untuned])]
+        scores.append([scorer.prepare(y, p, scorer.threshold(Truth(y, inside), p))(outside) for p in contenders])
+    samples = np.array(scores)
+    samples = samples[np.isfinite(samples).all(axis=1)]
+    verdict = Verdict(scorer.name, "bbc-cv", _NEW_ROWS.get(scheme, "new rows like these"))
+    if len(samples) < _RESAMPLES // 4:
+        return verdict
+    return _with_figures(verdict, scorer, samples.mean(axis=0), samples, selector.block_count)
+
+
+def verdict_from_test(scorer: Scorer, evidence: Evidence, contenders: list[tuple[Floats, float | None]]) -> Verdict:
+    """`contenders` are the tuned model's predictions and threshold, and then the untuned model's, if any."""
+    prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
+    weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
+    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES))
+    samples = np.array([[score(each) for score in prepared] for each in resampled])
+    samples = samples[np.isfinite(samples).all(axis=1)]
+    verdict = Verdict(scorer.name, "test", "rows like those in the test file")
+    if len(samples) < _TEST_RESAMPLES // 4:
+        return verdict
+    return _with_figures(verdict, scorer, np.array([score(weights) for score in prepared]), samples, block_count)
+
+
+def _resamples(blocks: int, count: int) -> Iterator[Floats]:
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        yield np.bincount(rng.integers(blocks, size=blocks), minlength=blocks).astype(np.float64)
+
+
+def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, blocks: int) -> Verdict:
+    if blocks < _LEAST_BLOCKS:
+        return verdict
+    # Student's t at 97.5%, by its series in the degrees of freedom.
+    freedom = min(blocks, len(samples)) - 1
+    quantile = 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+
+    def around(centre: float, draws: Floats, bounds: Interval = (-math.inf, math.inf)) -> Interval:
+        reach = quantile * float(draws.std(ddof=1))
+        return max(bounds[0], centre - reach), min(bounds[1], centre + reach)
+
+    tuned = float(centres[0])
+    known = (
+        verdict.metric,
+        verdict.method,
+        verdict.new_rows,
+        tuned,
+        around(tuned, samples[:, 0], scorer.metric.bounds),
+    )
+    if len(centres) == 1:
+        return Verdict(*known)
+    gain = scorer.sign * float(centres[1] - tuned) + 0.0
+    return Verdict(*known, float(centres[1]), gain, around(gain, samples[:, 1] - samples[:, 0]))

@@ -1,0 +1,85 @@
+"""The built-in space, where to start in it, and what a round costs. All depend on a table's shape alone."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from hpo_cli.config.space import Values
+from hpo_cli.problem import Problem
+
+_DEFAULTS = {
+    "learning_rate": 0.1, "num_leaves": 31, "min_data_in_leaf": 20, "feature_fraction": 1.0,
+    "feature_fraction_bynode": 1.0, "bagging_fraction": 1.0, "extra_trees": False, "lambda_l2": 0.0,
+    "min_data_per_group": 100, "cat_smooth": 10.0, "max_cat_to_onehot": 4, "reg_sqrt": False,
+}  # fmt: skip
+_RATE = 0.03
+
+
+def _range(kind: str, low: float, high: float, log: bool = False) -> dict[str, Any]:
+    return {"type": kind, "low": low, "high": high, "log": log}
+
+
+def space_for(problem: Problem) -> dict[str, Any]:
+    either = {"type": "categorical", "choices": [False, True]}
+    space = {
+        "learning_rate": _range("float", 0.005, 0.2, log=True),
+        "num_leaves": _range("int", 2, min(512, max(31, problem.rows // 40)), log=True),
+        "min_data_in_leaf": _range("int", 1, min(500, max(20, round(math.sqrt(problem.rows)))), log=True),
+        "feature_fraction": _range("float", 0.3, 1.0),
+        "feature_fraction_bynode": _range("float", 0.3, 1.0),
+        "bagging_fraction": _range("float", 0.5, 1.0),
+        "extra_trees": either,
+        "lambda_l2": _range("float", 0.0, 12.0),
+    }
+    if problem.categorical:
+        space["min_data_per_group"] = _range("int", 2, 200, log=True)
+        space["cat_smooth"] = _range("float", 1.0, 200.0, log=True)
+        space["max_cat_to_onehot"] = _range("int", 2, 256, log=True)
+    return space | ({"reg_sqrt": either} if problem.may_rescale else {})
+
+
+def starting_points(problem: Problem) -> list[Values]:
+    """LightGBM's defaults, then one good setting of each kind of tree."""
+    leaves = max(6, round(0.25 * math.sqrt(problem.rows)))
+    shared = _DEFAULTS | {
+        "learning_rate": _RATE, "num_leaves": leaves, "min_data_in_leaf": max(3, problem.rows // 10_000),
+        "lambda_l2": 1.0, "min_data_per_group": 20, "cat_smooth": 15.0, "max_cat_to_onehot": 8,
+    }  # fmt: skip
+    greedy = {"feature_fraction": 0.9, "feature_fraction_bynode": 0.7, "bagging_fraction": 0.85, "reg_sqrt": True}
+    return [_DEFAULTS, shared | greedy, shared | {"extra_trees": True, "feature_fraction": 0.9}]
+
+
+def _other_kind(best: Values) -> Values:
+    return {"extra_trees": not best["extra_trees"], "bagging_fraction": 0.85 if best["extra_trees"] else 1.0}
+
+
+# Each changes one thing that decided between settings on many tables, the likeliest to matter first.
+_MOVES: tuple[Callable[[Values], Values], ...] = (
+    lambda best: {"max_cat_to_onehot": 256},
+    lambda best: {"num_leaves": round(best["num_leaves"] / 2.3)},
+    lambda best: {"reg_sqrt": not best["reg_sqrt"]},
+    lambda best: {"feature_fraction": 0.55},
+    lambda best: {"num_leaves": round(best["num_leaves"] * 2.3)},
+    lambda best: {"cat_smooth": 80.0, "min_data_per_group": 100},
+    _other_kind,
+    lambda best: {"bagging_fraction": 1.0 if best["bagging_fraction"] < 1 else 0.75},
+    lambda best: {"lambda_l2": 8.0},
+    lambda best: {"feature_fraction": 1.0, "feature_fraction_bynode": 1.0},
+    lambda best: {"min_data_in_leaf": best["min_data_in_leaf"] * 6},
+    lambda best: {"feature_fraction_bynode": 0.4},
+    lambda best: {"cat_smooth": 3.0, "min_data_per_group": 5},
+    lambda best: {"num_leaves": round(best["num_leaves"] / 2)},
+    lambda best: {"min_data_in_leaf": 1, "lambda_l2": 0.2},
+)
+
+
+def neighbours(best: Values) -> list[Values]:
+    return [best | {"learning_rate": _RATE} | move(_DEFAULTS | best) for move in _MOVES]
+
+
+def round_seconds(values: Values, problem: Problem) -> float:
+    leaves = min(values.get("num_leaves", 31), problem.rows / max(1, values.get("min_data_in_leaf", 20)))
+    columns = problem.features * values.get("feature_fraction", 1.0)
+    histograms = problem.rows * (columns + 8) * math.log2(1 + leaves) * 0.35e-9
+    splits = leaves * (columns + 4) * 0.6e-6
+    return float((histograms + splits) * (problem.classes if problem.task == "multiclass" else 1))

@@ -1,0 +1,132 @@
+"""LightGBM behind the family protocol. The library itself is imported only when something trains or predicts."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from hpo_cli.candidate import Candidate
+from hpo_cli.config.space import Parameter, Space, Values
+from hpo_cli.config.space_syntax import build_space, parse_parameter
+from hpo_cli.data.table import Table
+from hpo_cli.errors import InputError
+from hpo_cli.families.lightgbm import built_in, rules
+from hpo_cli.families.lightgbm.parameters import TAKES, canonical
+from hpo_cli.families.protocol import Predict, Stopping, Trainer
+from hpo_cli.problem import Problem
+
+_OBJECTIVES = {"squared_error": "regression", "absolute_error": "regression_l1"}
+_MOST_ROUNDS = 10_000
+_ROUNDS_WITHOUT_STOPPING = 200
+_HISTOGRAM_MEGABYTES = 128
+
+
+class LightGbm:
+    name = "lightgbm"
+    suffix = ".txt"
+
+    def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
+        rules.check_problem(problem)
+        given = {"base": declared} if isinstance(declared, str) else declared
+        if not isinstance(given, Mapping) or str(given.get("base", "auto")).lower() != "auto":
+            raise InputError("write auto, or a mapping of parameters, with base: auto to add to it.", rules.KEY)
+        own = [parse_parameter(name, each, (*rules.KEY, name)) for name, each in given.items() if name != "base"]
+        rules.check_parameters(own, problem)
+        space = build_space([*own, *(self._built_in(own, problem, notices) if "base" in given else [])], rules.KEY)
+        rules.check_combinations(space, problem)
+        notices.extend(rules.implied_by(space, own, problem))
+        return space
+
+    def _built_in(self, own: list[Parameter], problem: Problem, notices: list[str]) -> list[Parameter]:
+        taken = {canonical(parameter.name) for parameter in own}
+        declarations = {name: each for name, each in built_in.space_for(problem).items() if name not in taken}
+        added = [parse_parameter(name, each, rules.KEY) for name, each in declarations.items()]
+        merged = build_space([*own, *added], rules.KEY)
+        return [kept for parameter in added if (kept := rules.adapt_built_in(merged, parameter, notices))]
+
+    def canonical(self, name: str) -> str:
+        return canonical(name)
+
+    def allows(self, name: str, value: object) -> bool:
+        return TAKES[canonical(name)].accepts(value)
+
+    def starting_points(self, problem: Problem) -> list[Values]:
+        return built_in.starting_points(problem)
+
+    def neighbours(self, best: Values) -> list[Values]:
+        return built_in.neighbours(_by_canonical_name(best))
+
+    def work(self, values: Values, problem: Problem) -> float:
+        return built_in.round_seconds(_by_canonical_name(values), problem)
+
+    def candidate(self, values: Values, problem: Problem) -> Candidate:
+        params = _implied(problem) | _by_canonical_name(values)
+        if rules.is_bagged(params):
+            params.setdefault("bagging_freq", 1)
+        if params.get("boosting") == "goss":
+            params |= {"boosting": "gbdt", "data_sample_strategy": "goss"}
+        # All folds' models are alive at once, and on a wide table their histograms would take gigabytes.
+        if (
+            problem.features * params.get("max_bin", 255) * params.get("num_leaves", 31) * 16
+            > _HISTOGRAM_MEGABYTES << 20
+        ):
+            params["histogram_pool_size"] = _HISTOGRAM_MEGABYTES
+        never_stops = params.get("boosting") in ("dart", "rf")
+        rounds = params.pop("num_iterations", _ROUNDS_WITHOUT_STOPPING if never_stops else None)
+        return Candidate(self.name, params, rounds)
+
+    def untuned(self, problem: Problem) -> Candidate:
+        return self.candidate({"num_iterations": 100}, problem)
+
+    def stopping(self, candidate: Candidate) -> Stopping:
+        if candidate.rounds is not None:
+            return Stopping(candidate.rounds)
+        params = candidate.params
+        patience = params.get("early_stopping_round", max(10, math.ceil(1.2 / params.get("learning_rate", 0.1))))
+        reweights = params.get("is_unbalance") or params.get("scale_pos_weight", 1) != 1
+        resamples = params.get("pos_bagging_fraction", 1) != params.get("neg_bagging_fraction", 1)
+        return Stopping(_MOST_ROUNDS, patience, on_the_metric=reweights or resamples)
+
+    def reseeded(self, candidate: Candidate, offset: int) -> Candidate:
+        return replace(candidate, params=candidate.params | {"seed": candidate.params["seed"] + offset})
+
+    def export(self, candidate: Candidate) -> dict[str, Any]:
+        # With early_stopping_round, `lightgbm.train` would ask for validation rows.
+        params = {name: value for name, value in candidate.params.items() if name != "early_stopping_round"}
+        return params | {"num_iterations": candidate.rounds}
+
+    def trainer(self, table: Table, threads: int) -> Trainer:
+        from hpo_cli.families.lightgbm.training import LightGbmTrainer
+
+        return LightGbmTrainer(table, threads)
+
+    def load(self, saved: str) -> Predict:
+        from hpo_cli.families.lightgbm.training import load
+
+        return load(saved)
+
+
+def _by_canonical_name(values: Values) -> Values:
+    return {canonical(name): value for name, value in values.items()}
+
+
+def _implied(problem: Problem) -> dict[str, Any]:
+    loss = problem.loss
+    optional = {
+        "num_class": problem.classes if problem.task == "multiclass" else None,
+        "alpha": loss.alpha,
+        "tweedie_variance_power": loss.power,
+        "monotone_constraints": list(problem.monotone),
+        # Under its main name, categorical_feature, the Python package warns about it.
+        "categorical_column": list(problem.categorical),
+    }
+    return {
+        "objective": problem.task if loss.name == "logloss" else _OBJECTIVES.get(loss.name, loss.name),
+        **{name: value for name, value in optional.items() if value},
+        "seed": problem.seed,
+        # Left to itself, LightGBM times two ways of building histograms and takes the faster, so runs could differ.
+        "deterministic": True,
+        "force_col_wise": True,
+        # Otherwise a binned fold depends on the min_data_in_leaf of the trial that came first.
+        "feature_pre_filter": False,
+    }

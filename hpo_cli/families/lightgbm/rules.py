@@ -1,0 +1,246 @@
+"""LightGBM ignores many mistakes in silence and fails late on others. These rules catch both before training."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from hpo_cli.config.space import Choice, Fixed, Parameter, Range, Space, Values
+from hpo_cli.config.space_syntax import inline, spelling_for
+from hpo_cli.errors import InputError, Key, suggestion
+from hpo_cli.families.lightgbm.parameters import BY_FEATURE, SET_ELSEWHERE, TAKES, canonical, canonical_names
+from hpo_cli.problem import Problem
+
+KEY = ("space", "lightgbm")
+BAGGING = ("bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction")
+_MOST_SCENARIOS = 20_000
+_GOSS = ("boosting", "data_sample_strategy")
+
+
+def _is_goss(values: Values) -> bool:
+    return "goss" in (values.get("boosting"), values.get("data_sample_strategy"))
+
+
+def is_bagged(values: Values) -> bool:
+    return any(values.get(name, 1) < 1 for name in BAGGING)
+
+
+@dataclass(frozen=True)
+class Need:
+    """Parameters that work only while `holds` is true of the parameters named in `on`."""
+
+    names: tuple[str, ...]
+    on: tuple[str, ...]
+    holds: Callable[[Values], bool]
+    reason: str
+
+
+_NEEDS = (
+    Need((*BAGGING, "bagging_freq"), _GOSS, lambda v: not _is_goss(v), "LightGBM cannot bag with goss"),
+    Need(BAGGING, ("bagging_freq",), lambda v: v.get("bagging_freq") != 0, "it does nothing with bagging_freq 0"),
+    Need(("bagging_freq",), BAGGING, lambda v: any(name in v for name in BAGGING), "it needs bagging_fraction"),
+    Need(("top_rate", "other_rate"), _GOSS, _is_goss, "it does nothing without boosting: goss"),
+    Need(
+        ("drop_rate", "max_drop", "skip_drop", "xgboost_dart_mode", "uniform_drop", "drop_seed"),
+        ("boosting",),
+        lambda v: v.get("boosting") == "dart",
+        "it does nothing without boosting: dart",
+    ),
+    Need(
+        ("linear_lambda",), ("linear_tree",), lambda v: "linear_tree" in v and v["linear_tree"], "it needs linear_tree"
+    ),
+    Need(
+        ("num_grad_quant_bins", "quant_train_renew_leaf", "stochastic_rounding"),
+        ("use_quantized_grad",),
+        lambda v: bool(v.get("use_quantized_grad")),
+        "it does nothing without use_quantized_grad",
+    ),
+    Need(
+        ("early_stopping_round",),
+        ("boosting", "num_iterations"),
+        lambda v: v.get("boosting") not in ("dart", "rf") and "num_iterations" not in v,
+        "nothing stops early with dart, rf or a given number of rounds",
+    ),
+)
+
+_FOR_PROBLEMS: tuple[tuple[str, Callable[[Problem], bool], str], ...] = (
+    (
+        "is_unbalance scale_pos_weight sigmoid pos_bagging_fraction neg_bagging_fraction",
+        lambda problem: problem.task == "binary",
+        "a binary task",
+    ),
+    ("tweedie_variance_power", lambda problem: problem.loss.name == "tweedie", "loss: tweedie"),
+    ("poisson_max_delta_step", lambda problem: problem.loss.name == "poisson", "loss: poisson"),
+    ("alpha", lambda problem: problem.loss.name == "huber", "loss: huber; a quantile is set in loss, L1 by lambda_l1"),
+    ("reg_sqrt", lambda p: p.loss.name in ("squared_error", "absolute_error", "quantile"), "a plain regression loss"),
+    ("monotone_penalty monotone_constraints_method", lambda problem: bool(problem.monotone), "the key monotone"),
+    ("boost_from_average", lambda problem: not problem.has_exposure, "a model without exposure"),
+)
+
+
+@dataclass(frozen=True)
+class Conflict:
+    names: tuple[str, ...]
+    occurs: Callable[[Values, Problem], object]
+    reason: str
+
+
+_CONFLICTS = (
+    Conflict(
+        ("boosting", *BAGGING, "bagging_freq", "feature_fraction"),
+        lambda v, _: (
+            v.get("boosting") == "rf"
+            and not (
+                (v.get("bagging_fraction", 1) < 1 and v.get("bagging_freq", 1)) or v.get("feature_fraction", 1) < 1
+            )
+        ),
+        "rf needs bagging_fraction or feature_fraction to stay below 1. "
+        "Lower its high, or add bagging_fraction: {value: 0.8, when: {boosting: rf}}.",
+    ),
+    Conflict(
+        ("boosting",),
+        lambda v, problem: v.get("boosting") == "rf" and problem.has_exposure,
+        "rf cannot take an exposure. Remove rf.",
+    ),
+    Conflict(
+        ("is_unbalance", "scale_pos_weight"),
+        lambda v, _: v.get("is_unbalance") and v.get("scale_pos_weight", 1) != 1,
+        "LightGBM takes one or the other. Keep one, or add when: {is_unbalance: false} to scale_pos_weight.",
+    ),
+    Conflict(
+        ("top_rate", "other_rate"),
+        lambda v, _: v.get("top_rate", 0.2) + v.get("other_rate", 0.1) > 1,
+        "top_rate (default 0.2) and other_rate (default 0.1) can add up to over 1. Lower them.",
+    ),
+    Conflict(
+        ("linear_tree", "zero_as_missing"),
+        lambda v, p: (
+            v.get("linear_tree") and (v.get("zero_as_missing") or p.monotone or p.loss.name == "absolute_error")
+        ),
+        "linear trees cannot go with zero_as_missing, monotone or absolute error. Remove one.",
+    ),
+)
+
+
+def check_problem(problem: Problem) -> None:
+    if problem.monotone and problem.loss.name in ("quantile", "absolute_error"):
+        raise InputError(f"LightGBM cannot keep {problem.loss.name} monotone. Remove one.", ("monotone",), ("loss",))
+
+
+def check_parameters(parameters: Iterable[Parameter], problem: Problem) -> None:
+    """Each parameter by itself: its name, its values, and whether it matters to this problem."""
+    seen: dict[str, str] = {}
+    for parameter in parameters:
+        name, key = canonical(parameter.name), (*KEY, parameter.name)
+        if name in seen:
+            raise InputError(f"both are LightGBM's {name}. Keep one.", (*KEY, seen[name]), key)
+        seen[name] = parameter.name
+        _check_name(name, key)
+        _check_values(name, parameter.domain, problem, key)
+        for names, fits, needed in _FOR_PROBLEMS:
+            if name in names.split() and not fits(problem):
+                raise InputError(f"this would do nothing: it is for {needed}. Remove it.", key)
+
+
+def _check_name(name: str, key: Key) -> None:
+    if name in TAKES:
+        return
+    if name in SET_ELSEWHERE:
+        raise InputError(f"this is set by {SET_ELSEWHERE[name]}. Remove it here.", key)
+    if name in canonical_names():
+        raise InputError("hpo sets this itself, or it does nothing for a model trained here. Remove it.", key)
+    names = [alias for alias, meant in canonical_names().items() if meant in TAKES]
+    nearest = suggestion(name, TAKES)
+    raise InputError(f"LightGBM has no such parameter. {nearest if '?' in nearest else suggestion(name, names)}", key)
+
+
+def _check_values(name: str, domain: Range | Choice, problem: Problem, key: Key) -> None:
+    takes = TAKES[name]
+    if isinstance(domain, Range) and takes.integer and not domain.integer:
+        raise InputError(f"this takes {takes.description}. Write type: int.", key)
+    for value in (domain.low, domain.high) if isinstance(domain, Range) else domain.choices:
+        if not takes.accepts(value):
+            if isinstance(value, list) and not takes.accepts([]):
+                raise InputError(f"a bare list is not a range. Write {spelling_for(value)}", key)
+            raise InputError(f"this takes {takes.description}, not {inline(value)}.", key)
+        if name in BY_FEATURE and len(value) != problem.features:
+            raise InputError(f"this needs {problem.features} numbers, one per feature, not {len(value)}.", key)
+
+
+def _scenarios(space: Space, names: Iterable[str]) -> Iterator[Values]:
+    """The ways in which the named parameters can occur, by canonical name."""
+    wanted = set(names)
+    spelled = [parameter.name for parameter in space.parameters if canonical(parameter.name) in wanted]
+    for values in itertools.islice(space.scenarios(spelled), _MOST_SCENARIOS):
+        yield {canonical(name): value for name, value in values.items()}
+
+
+def _unmet(space: Space, parameter: Parameter) -> Iterator[tuple[Need, list[Values]]]:
+    """The needs that the parameter can be drawn without, each with the scenarios in which it is met."""
+    name = canonical(parameter.name)
+    for need in _NEEDS:
+        if name in need.names:
+            drawn = [values for values in _scenarios(space, (name, *need.on)) if name in values]
+            met = [values for values in drawn if need.holds(values)]
+            if len(met) < len(drawn):
+                yield need, met
+
+
+def _condition_for(space: Space, parameter: Parameter, need: Need, met: list[Values]) -> Mapping[str, list[object]]:
+    """The `when` that keeps the parameter to the scenarios in which its need is met."""
+    for other in space.parameters:
+        name = canonical(other.name)
+        if name in need.on and isinstance(other.domain, Choice) and all(name in values for values in met):
+            allowed = [choice for choice in other.domain.choices if any(values[name] == choice for values in met)]
+            if len(allowed) < len(other.domain.choices):
+                return {other.name: allowed}
+    if all(values.keys() & set(need.on) for values in met):
+        return next(
+            ({name: list(values) for name, values in other.when.items()} for other in space.parameters
+             if canonical(other.name) in need.on and other.when),
+            {},
+        )  # fmt: skip
+    return {}
+
+
+def adapt_built_in(space: Space, parameter: Parameter, notices: list[str]) -> Parameter | None:
+    """A built-in parameter, kept to where it works with the user's overrides, or None if that is nowhere."""
+    for need, met in _unmet(space, parameter):
+        if not met:
+            notices.append(f"The built-in {parameter.name} is left out: {need.reason}.")
+            return None
+        if condition := _condition_for(space, parameter, need, met):
+            notices.append(f"The built-in {parameter.name} is drawn only when {inline(condition)}: {need.reason}.")
+            parameter = replace(parameter, when={**parameter.when, **{k: tuple(v) for k, v in condition.items()}})
+    return parameter
+
+
+def check_combinations(space: Space, problem: Problem) -> None:
+    for parameter in space.parameters:
+        key = (*KEY, parameter.name)
+        for need, met in _unmet(space, parameter):
+            if not met:
+                raise InputError(f"{need.reason}. Change the space so that it works, or remove it.", key)
+            if need.on == ("bagging_freq",):
+                continue  # a frequency drawn from 0 up is a common way to search for no bagging at all
+            condition = _condition_for(space, parameter, need, met)
+            fixed = " (a fixed value is then written {value: ..., when: ...})" * isinstance(parameter.domain, Fixed)
+            fix = f"Add when: {inline(condition)}{fixed}" if condition else "Add a when that keeps it to where it works"
+            raise InputError(f"{need.reason}. {fix}.", key)
+    for conflict in _CONFLICTS:
+        if any(conflict.occurs(values, problem) for values in _scenarios(space, conflict.names)):
+            given = [each.name for each in space.parameters if canonical(each.name) in conflict.names]
+            raise InputError(conflict.reason, *((*KEY, name) for name in given[:2]))
+
+
+def implied_by(space: Space, own: list[Parameter], problem: Problem) -> Iterator[str]:
+    """What follows from the user's own parameters that the user may not expect."""
+    names = {canonical(parameter.name): parameter.name for parameter in own}
+    bagging = _scenarios(space, (*BAGGING, "bagging_freq"))
+    if names.keys() & BAGGING and any(is_bagged(values) and "bagging_freq" not in values for values in bagging):
+        yield "bagging_freq is set to 1, since LightGBM does no bagging without it."
+    boosting = _scenarios(space, ("boosting", "num_iterations"))
+    if any(values.get("boosting") in ("dart", "rf") and "num_iterations" not in values for values in boosting):
+        yield "dart and rf do not stop early: they train 200 rounds unless the space has num_iterations."
+    idle = [given for name, given in names.items() if name.startswith(("cat_", "max_cat_", "min_data_per_group"))]
+    if idle and not problem.categorical:
+        yield f"The table has no categorical column, so these do nothing: {', '.join(idle)}."

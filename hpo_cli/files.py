@@ -1,0 +1,54 @@
+"""Reading text of unknown encoding, and writing files that are never seen half written."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from hpo_cli.errors import InputError
+
+
+def encoding_of(raw: bytes) -> str:
+    import charset_normalizer
+
+    # Any table looks messy to a detector made for prose, so no amount of mess rules an encoding out.
+    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    return match.encoding if match else "utf_8"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once the block has ended well."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write to.")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    if path.is_char_device() or path.is_fifo():  # such as /dev/null, which must not be replaced
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+    else:
+        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as stream:
+        stream.write(text)
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"

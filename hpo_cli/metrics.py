@@ -1,0 +1,239 @@
+"""Metrics by name. Each is prepared once for a set of predictions, and then scored under any row weights,
+which makes bootstrapping cheap. The tests hold them to scikit-learn's."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.config.sections import Loss, MetricName
+from hpo_cli.data.table import Truth
+
+Weighted = Callable[[Floats], float]
+RowLoss = Callable[[Floats, Floats, Loss], Floats]
+_TINY = float(np.finfo(np.float64).eps)
+
+
+def _logloss(y: Floats, p: Floats, _: Loss) -> Floats:
+    chance = np.where(y == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(y)), y.astype(np.int64)]
+    return -np.log(np.maximum(chance, _TINY))
+
+
+def _brier(y: Floats, p: Floats, _: Loss) -> Floats:
+    return (y - p) ** 2 if p.ndim == 1 else np.asarray(((p - np.eye(p.shape[1])[y.astype(np.int64)]) ** 2).sum(axis=1))
+
+
+def _pinball(y: Floats, p: Floats, loss: Loss) -> Floats:
+    quantile = loss.alpha if loss.name == "quantile" and loss.alpha else 0.5
+    return np.maximum(quantile * (y - p), (quantile - 1) * (y - p))
+
+
+def _huber(y: Floats, p: Floats, loss: Loss) -> Floats:
+    threshold, error = loss.alpha if loss.name == "huber" and loss.alpha else 0.9, np.abs(y - p)
+    return np.where(error <= threshold, error**2 / 2, threshold * (error - threshold / 2))
+
+
+def _poisson(y: Floats, p: Floats, _: Loss) -> Floats:
+    p = np.maximum(p, _TINY)
+    return np.asarray(2 * (y * np.log(np.maximum(y, _TINY) / p) - y + p))
+
+
+def _gamma(y: Floats, p: Floats, _: Loss) -> Floats:
+    ratio = y / np.maximum(p, _TINY)
+    return np.asarray(2 * (ratio - np.log(ratio) - 1))
+
+
+def _tweedie(y: Floats, p: Floats, loss: Loss) -> Floats:
+    one, two, p = 1 - (loss.power or 1.5), 2 - (loss.power or 1.5), np.maximum(p, _TINY)
+    return np.asarray(2 * (y**two / (one * two) - y * p**one / one + p**two / two))
+
+
+def _squared(y: Floats, p: Floats, _: Loss) -> Floats:
+    return (y - p) ** 2
+
+
+def _absolute(y: Floats, p: Floats, _: Loss) -> Floats:
+    return np.abs(y - p)
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return float(top / bottom) if bottom > 0 else math.nan
+
+
+def _mean(total: float, y: Floats, w: Floats) -> float:
+    return _ratio(total, w.sum())
+
+
+def _root_mean(total: float, y: Floats, w: Floats) -> float:
+    return math.sqrt(_mean(total, y, w))
+
+
+def _r2(total: float, y: Floats, w: Floats) -> float:
+    return 1 - _ratio(total, float(w @ (y - _ratio(float(w @ y), w.sum())) ** 2))
+
+
+def _auc(positives: Floats, negatives: Floats) -> float:
+    return _ratio(negatives @ (positives.cumsum() - positives / 2), positives.sum() * negatives.sum())
+
+
+def _ks(positives: Floats, negatives: Floats) -> float:
+    found, wrong = positives.cumsum(), negatives.cumsum()
+    return _ratio(np.abs(found * wrong[-1] - wrong * found[-1]).max(), found[-1] * wrong[-1])
+
+
+def _average_precision(positives: Floats, negatives: Floats) -> float:
+    precision = positives.cumsum() / np.maximum((positives + negatives).cumsum(), _TINY)
+    return _ratio(float(positives @ precision), positives.sum())
+
+
+def _balanced_accuracy(hits: Floats, actual: Floats, called: Floats) -> float:
+    return _ratio((hits[actual > 0] / actual[actual > 0]).sum(), (actual > 0).sum())
+
+
+def _f1(hits: Floats, actual: Floats, called: Floats) -> float:
+    each = 2 * hits / np.maximum(actual + called, _TINY)
+    return float(each[1]) if len(each) == 2 else _ratio(each.sum(), (actual + called > 0).sum())
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first) or `labels` is set."""
+
+    of: Literal["classes", "numbers"]
+    maximize: bool = False
+    rows: RowLoss | None = None
+    total: Callable[[float, Floats, Floats], float] = _mean
+    ranks: Callable[[Floats, Floats], float] | None = None
+    labels: Callable[[Floats, Floats, Floats], float] | None = None
+    bounds: tuple[float, float] = (0.0, math.inf)
+
+    @property
+    def ideal(self) -> float:
+        return self.bounds[self.maximize]
+
+
+METRICS: dict[MetricName, Metric] = {
+    "logloss": Metric("classes", rows=_logloss),
+    "brier": Metric("classes", rows=_brier),
+    "auc": Metric("classes", True, ranks=_auc, bounds=(0, 1)),
+    "gini": Metric("classes", True, ranks=lambda pos, neg: 2 * _auc(pos, neg) - 1, bounds=(-1, 1)),
+    "ks": Metric("classes", True, ranks=_ks, bounds=(0, 1)),
+    "average_precision": Metric("classes", True, ranks=_average_precision, bounds=(0, 1)),
+    "accuracy": Metric("classes", True, labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), bounds=(0, 1)),
+    "balanced_accuracy": Metric("classes", True, labels=_balanced_accuracy, bounds=(0, 1)),
+    "f1": Metric("classes", True, labels=_f1, bounds=(0, 1)),
+    "rmse": Metric("numbers", rows=_squared, total=_root_mean),
+    "mae": Metric("numbers", rows=_absolute),
+    "rmsle": Metric("numbers", rows=lambda y, p, _: (np.log1p(y) - np.log1p(p.clip(0))) ** 2, total=_root_mean),
+    "mape": Metric("numbers", rows=lambda y, p, _: np.abs((y - p) / y)),
+    "wape": Metric("numbers", rows=_absolute, total=lambda total, y, w: _ratio(total, float(w @ np.abs(y)))),
+    "r2": Metric("numbers", True, rows=_squared, total=_r2, bounds=(-math.inf, 1)),
+    "pinball": Metric("numbers", rows=_pinball),
+    "huber": Metric("numbers", rows=_huber),
+    "poisson_deviance": Metric("numbers", rows=_poisson),
+    "gamma_deviance": Metric("numbers", rows=_gamma),
+    "tweedie_deviance": Metric("numbers", rows=_tweedie),
+}
+
+
+def predicted_codes(probabilities: Floats, threshold: float | None) -> Ints:
+    if probabilities.ndim == 1:
+        return (probabilities > (0.5 if threshold is None else threshold)).astype(np.int64)
+    return np.asarray(probabilities.argmax(axis=1))
+
+
+def weights_of(truth: Truth) -> Floats:
+    return np.ones(len(truth.y)) if truth.weight is None else truth.weight
+
+
+def weight_by_score(is_positive: np.ndarray, p: Floats) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats]]]:
+    """The distinct scores from the highest down, and a function that sums positives' and negatives' weight at each."""
+    negated, place = np.unique(-p, return_inverse=True)
+    slot = 2 * place + is_positive
+
+    def sums(w: Floats) -> tuple[Floats, Floats]:
+        both = np.bincount(slot, w, 2 * len(negated)).astype(np.float64, copy=False)
+        return both[1::2], both[::2]
+
+    return -negated, sums
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A metric, with the options that it takes from the loss."""
+
+    name: MetricName
+    loss: Loss
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.name]
+
+    @property
+    def sign(self) -> int:
+        """Scores times this are losses: lower is better."""
+        return -1 if self.metric.maximize else 1
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.name in ("f1", "balanced_accuracy")
+
+    def row_losses(self, y: Floats, p: Floats) -> Floats:
+        """A smooth stand-in for the metric. Ranks and labels jump about, so log loss stands in for them."""
+        return (self.metric.rows or _logloss)(y, p, self.loss)
+
+    def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
+        return self.prepare(truth.y, p, threshold)(weights_of(truth))
+
+    def prepare(self, y: Floats, p: Floats, threshold: float | None = None) -> Weighted:
+        metric = self.metric
+        if not np.isfinite(p).all():
+            return lambda w: math.nan
+        if metric.ranks is not None:
+            return _prepare_ranks(metric.ranks, y, p)
+        if metric.labels is not None:
+            return _prepare_labels(metric.labels, y, p, threshold)
+        losses = self.row_losses(y, p)
+        return lambda w: metric.total(float(w @ losses), y, w)
+
+    def threshold(self, truth: Truth, p: Floats) -> float | None:
+        """The probability above which a row is called positive: the best one for f1 and balanced accuracy."""
+        if self.metric.of != "classes" or p.ndim > 1:
+            return None
+        if not self.tunes_threshold:
+            return 0.5
+        scores, sums = weight_by_score(truth.y == 1, p)
+        found, wrong = (each.cumsum() for each in sums(weights_of(truth)))
+        if self.name == "f1":
+            best = np.argmax(found / np.maximum(found + wrong + found[-1], _TINY))
+        else:
+            best = np.argmax(found * wrong[-1] - wrong * found[-1])
+        return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
+
+
+def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: Floats) -> Weighted:
+    """With several classes, the mean of each against the rest."""
+    if p.ndim == 1:
+        sums = weight_by_score(y == 1, p)[1]
+        return lambda w: statistic(*sums(w))
+    by_class = [weight_by_score(y == code, p[:, code])[1] for code in np.unique(y).astype(np.int64)]
+
+    def mean_over_classes(w: Floats) -> float:
+        known = [score for sums in by_class if not math.isnan(score := statistic(*sums(w)))]
+        return _ratio(sum(known), len(known))
+
+    return mean_over_classes
+
+
+def _prepare_labels(
+    statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: float | None
+) -> Weighted:
+    actual, called, count = y.astype(np.int64), predicted_codes(p, threshold), 2 if p.ndim == 1 else p.shape[1]
+
+    def by_class(codes: Ints, w: Floats) -> Floats:
+        return np.bincount(codes, w, count).astype(np.float64, copy=False)
+
+    return lambda w: statistic(by_class(actual, w * (actual == called)), by_class(actual, w), by_class(called, w))

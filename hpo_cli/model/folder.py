@@ -1,0 +1,72 @@
+"""A model on disk: each member in its library's own format, and `model.json`, which describes them."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from hpo_cli.data.schema import Schema
+from hpo_cli.errors import InputError
+from hpo_cli.families import FAMILIES
+from hpo_cli.files import as_json, write_text
+from hpo_cli.model.predictor import Member, Model
+
+FORMAT = 1
+DESCRIPTION = "model.json"
+_MEMBER_FILE = re.compile(r"trial-\d+-([0-9a-f]{12})\.\w+")
+
+
+@dataclass(frozen=True)
+class _Description:
+    format: int
+    threshold: float | None
+    members: tuple[Member, ...]
+    schema: Schema
+
+
+def _checksum(saved: str) -> str:
+    return hashlib.sha256(saved.encode()).hexdigest()[:12]
+
+
+def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Sequence[tuple[Member, str]]) -> None:
+    """Members are named by their content and the description is replaced last, so the folder is always whole."""
+    members = []
+    for member, saved in fitted:
+        members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{FAMILIES[member.family].suffix}"))
+        write_text(folder / members[-1].file, saved)
+    write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema))))
+    for path in folder.iterdir():
+        if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
+            path.unlink()
+
+
+def load_model(folder: str | os.PathLike[str]) -> Model:
+    """Loads a model folder, such as a study's `model/`."""
+    folder = Path(folder).expanduser()
+    try:
+        stored = json.loads((folder / DESCRIPTION).read_bytes())
+        if stored["format"] != FORMAT:
+            raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
+        description = TypeAdapter(_Description).validate_python(stored)
+        predictors = [FAMILIES[member.family].load(_read_member(folder, member)) for member in description.members]
+    except OSError as error:
+        raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{folder / DESCRIPTION} is damaged, or is not hpo's. Fit the model again.") from None
+    return Model(description.schema, description.threshold, description.members, predictors)
+
+
+def _read_member(folder: Path, member: Member) -> str:
+    named = _MEMBER_FILE.fullmatch(member.file)
+    if named is None:
+        raise ValueError(member.file)
+    saved = (folder / member.file).read_text(encoding="utf-8")
+    # LightGBM can crash the process on a file that was cut short.
+    if _checksum(saved) != named[1]:
+        raise InputError(f"{folder / member.file} has changed since it was saved. Fit the model again.")
+    return saved

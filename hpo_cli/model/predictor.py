@@ -1,0 +1,85 @@
+"""A saved model, ready to predict."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.config.sections import FileOptions
+from hpo_cli.data.cells import Cells
+from hpo_cli.data.reading import read_frame
+from hpo_cli.data.schema import Encoder, Schema
+from hpo_cli.errors import InputError, counted, listing
+from hpo_cli.families.protocol import Predict
+from hpo_cli.metrics import predicted_codes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_log = logging.getLogger("hpo_cli")
+
+
+@dataclass(frozen=True)
+class Member:
+    trial: int
+    family: str
+    share: float
+    params: dict[str, Any]
+    file: str = ""
+
+
+def describe(members: Sequence[Member]) -> str:
+    trials = list(dict.fromkeys(member.trial for member in members))
+    if len(members) == 1:
+        return f"trial {trials[0]} alone"
+    return f"an average of {counted(len(members), 'model')}, from trial{'s' * (len(trials) > 1)} {listing(trials, 10)}"
+
+
+def all_classes(probabilities: Floats) -> Floats:
+    return np.column_stack([1 - probabilities, probabilities]) if probabilities.ndim == 1 else probabilities
+
+
+class Model:
+    """One fitted model or a weighted average of several. Columns are matched by name."""
+
+    def __init__(
+        self, schema: Schema, threshold: float | None, members: Sequence[Member], predictors: Sequence[Predict]
+    ) -> None:
+        self.schema = schema
+        self.threshold = threshold
+        self.members = members
+        self._predictors = predictors
+
+    @property
+    def classes(self) -> Sequence[object]:
+        """The labels, in the order of `predict_proba`'s columns. Of two, the second is the positive one."""
+        return self.schema.target.labels
+
+    def predict(self, frame: "pd.DataFrame") -> np.ndarray:
+        """A label or a number for each row."""
+        values = self._predict_frame(frame)
+        return np.asarray(self.classes)[predicted_codes(values, self.threshold)] if self.classes else values
+
+    def predict_proba(self, frame: "pd.DataFrame") -> Floats:
+        """Each row's probability of each class."""
+        if not self.classes:
+            raise InputError("A regression model has no probabilities. Use predict.")
+        return all_classes(self._predict_frame(frame))
+
+    def predict_cells(self, cells: Cells, encoder: Encoder) -> Floats:
+        reader = encoder.reader(cells)
+        matrix, exposure = np.ascontiguousarray(encoder.matrix(reader)), encoder.exposure(reader)
+        if not len(matrix):
+            return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
+        parts = zip(self.members, self._predictors, strict=True)
+        return np.asarray(sum(member.share * predict(matrix, exposure) for member, predict in parts))
+
+    def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
+        encoder = Encoder(self.schema, FileOptions())
+        values = self.predict_cells(read_frame(frame), encoder)
+        for notice in encoder.notices:
+            _log.warning(notice)
+        return values

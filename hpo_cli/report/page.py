@@ -1,0 +1,41 @@
+"""The report: one HTML file with everything in it."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from hpo_cli import __version__
+from hpo_cli.evaluation.verdict import figure
+from hpo_cli.files import write_text
+from hpo_cli.report.model_charts import model_charts
+from hpo_cli.report.search_charts import parameter_charts, search_charts
+from hpo_cli.results.parameters import edges
+from hpo_cli.results.summary import summarize
+from hpo_cli.storage.study import Study
+
+
+def write_report(study: Study, path: Path) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("hpo_cli.report", ""), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["figure"] = figure
+    summary = summarize(study, path.parent)
+    failures = [trial.user_attrs["failure"] for trial in study.ledger.trials if "failure" in trial.user_attrs]
+    page = environment.get_template("report.html").render(
+        summary=summary,
+        target=study.schema.target,
+        folds=study.settings.folds,
+        failures=list(dict.fromkeys(failures))[:5],
+        edges=edges(study),
+        sections={
+            "The search": search_charts(study),
+            "Score against each parameter": parameter_charts(study),
+            "The model": model_charts(study),
+        },
+        params=json.dumps(summary.params, indent=2),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+        version=__version__,
+    )
+    write_text(path, page)

@@ -1,0 +1,166 @@
+"""Charts of how the search went."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from optuna.trial import FrozenTrial, TrialState
+
+from hpo_cli.config.space import Parameter, Range
+from hpo_cli.config.space_syntax import inline
+from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, RED, Chart, Trace, axis, bars, named_axis, points
+from hpo_cli.results.parameters import importances, position_in
+from hpo_cli.results.summary import count_states
+from hpo_cli.search.pruners import estimated_scores
+from hpo_cli.storage.study import Study, in_state
+
+_MOST_LINES = 120
+_MOST_PARAMETERS = 24
+_ESTIMATE_NOTE = "A pruned trial is placed by how far it trailed the best trial when it was stopped."
+
+
+def search_charts(study: Study) -> list[Chart]:
+    states = bars("Trials by state", dict(count_states(study)), "trials", colors=[BLUE, GREY, RED, GREEN, ORANGE])
+    charts = [_best_against_time(study) if study.ranked else None, states, _learning_curves(study)]
+    if shares := importances(study):
+        charts.append(bars("Parameter importance", shares, "share", "PED-ANOVA: what sets the best trials apart."))
+    return [chart for chart in charts if chart]
+
+
+def parameter_charts(study: Study) -> list[Chart]:
+    scores, searched = estimated_scores(study), study.space.searched[:_MOST_PARAMETERS]
+    if not scores or not searched:
+        return []
+    return [_parallel_coordinates(study, searched, scores), *(_slice(study, each, scores) for each in searched)]
+
+
+def _score_axis(study: Study, scores: Sequence[float], title: str = "") -> dict[str, Any]:
+    """A few terrible trials would flatten all the rest, so the view starts without them."""
+    low, high = np.percentile(scores, [10, 100] if study.scorer.metric.maximize else [0, 90])
+    zoom = {"range": [low - (high - low) / 12, high + (high - low) / 12]} if len(scores) > 20 and high > low else {}
+    return axis(title or study.settings.metric, **zoom)
+
+
+def _search_clock(study: Study) -> dict[int, float]:
+    """When each trial ended, counting only time in which some trial ran, and so no pauses between runs."""
+    spans = sorted(
+        (trial.datetime_start.timestamp(), trial.datetime_complete.timestamp(), trial.number)
+        for trial in study.finished
+        if trial.datetime_start and trial.datetime_complete
+    )
+    ended, idle, busy_until = {}, 0.0, 0.0
+    for start, end, number in spans:
+        idle += max(0.0, start - busy_until)
+        busy_until = max(busy_until, end)
+        ended[number] = end - idle
+    return ended
+
+
+def _best_against_time(study: Study) -> Chart:
+    clock, sign = _search_clock(study), study.scorer.sign
+    trials = sorted(study.ranked, key=lambda trial: clock[trial.number])
+    times, losses = [clock[trial.number] for trial in trials], [study.loss_of(trial) for trial in trials]
+    scores, best = [sign * loss for loss in losses], [sign * loss for loss in accumulate(losses, min)]
+    traces = [
+        points(times, scores, "complete trial", "markers", marker={"color": BLUE, "opacity": 0.5}, text=_names(trials)),
+        points(
+            [*times, max(clock.values())],
+            [*best, best[-1]],
+            "best so far",
+            "lines",
+            line={"color": ORANGE, "shape": "hv"},
+        ),
+    ]
+    layout = {"xaxis": axis("seconds of search", rangemode="tozero"), "yaxis": axis(study.settings.metric)}
+    return Chart("Best score against time", traces, layout, "Cross-validated scores. The best of many is a lucky one.")
+
+
+def _names(trials: Sequence[FrozenTrial]) -> list[str]:
+    return [f"trial {trial.number}" for trial in trials]
+
+
+def _thinned(trials: Sequence[FrozenTrial]) -> Sequence[FrozenTrial]:
+    return trials[:: 1 + len(trials) // _MOST_LINES]
+
+
+def _looks(study: Study) -> list[tuple[str, Sequence[FrozenTrial], str]]:
+    ranked = study.ranked
+    pruned = in_state(study.ledger.trials, TrialState.PRUNED)
+    return [("pruned", pruned, GREY), ("complete", ranked[1:], BLUE), ("best", ranked[:1], ORANGE)]
+
+
+def _lines(lines: Sequence[Sequence[Sequence[Any]]], name: str, color: str) -> Trace:
+    """Many lines as one trace, with gaps between them."""
+    joined = [point for line in lines for point in (*line, (None, None))]
+    style = {"line": {"color": color, "width": 3 if name == "best" else 1}, "opacity": 1 if name == "best" else 0.5}
+    return points((x for x, _ in joined), (y for _, y in joined), name, "lines", hoverinfo="skip", **style)
+
+
+def _learning_curves(study: Study) -> Chart | None:
+    traces, ends = [], []
+    for name, trials, color in _looks(study):
+        shown = [trial for trial in _thinned(trials) if trial.user_attrs.get("curve")]
+        curves = [trial.user_attrs["curve"] for trial in shown]
+        ends += [curve[-1][1] for curve in curves]
+        if curves:
+            traces.append(_lines(curves, name, color))
+        if curves and name == "pruned":
+            x, y = zip(*(curve[-1] for curve in curves), strict=True)
+            mark = {"symbol": "x", "color": RED, "size": 6}
+            traces.append(points(x, y, "pruned here", "markers", marker=mark, text=_names(shown)))
+    if not traces:
+        return None
+    measure = study.settings.metric if study.scorer.metric.rows else "logloss"
+    layout = {"xaxis": axis("boosting round", type="log"), "yaxis": axis(measure)}
+    return Chart("Learning curves", traces, layout, "On the first fold, which every trial trains.")
+
+
+def _place(parameter: Parameter, value: Any) -> float | None:
+    domain = parameter.domain
+    if value is None:
+        return None
+    return position_in(domain, value) if isinstance(domain, Range) else domain.choices.index(value) / (domain.size - 1)
+
+
+def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: dict[int, float]) -> Chart:
+    """Drawn with plain lines: Plotly's own kind needs WebGL, which remote desktops and printers lack."""
+    low, high = min(scores.values()), max(scores.values())
+
+    def line(trial: FrozenTrial) -> list[tuple[int, float | None]]:
+        score = (scores.get(trial.number, low) - low) / (high - low or 1)
+        return list(enumerate([*(_place(each, trial.params.get(each.name)) for each in searched), score]))
+
+    traces = [
+        _lines([line(t) for t in _thinned(trials)], name, color) for name, trials, color in _looks(study) if trials
+    ]
+    ends = [
+        (each.domain.low, each.domain.high) if isinstance(each.domain, Range) else each.domain.choices
+        for each in searched
+    ] + [(float(f"{low:.4g}"), float(f"{high:.4g}"))]
+    ticks = [
+        (x, place / (len(values) - 1), value) for x, values in enumerate(ends) for place, value in enumerate(values)
+    ]
+    x, y, values = zip(*ticks, strict=True)
+    text = named_axis(value if isinstance(value, str) else inline(value) for value in values)["ticktext"]
+    places = ["bottom center" if place == 0 else "top center" for place in y]
+    traces.append(points(x, y, "", "text", text=text, textposition=places, showlegend=False, hoverinfo="skip"))
+    names = named_axis([*(each.name for each in searched), study.settings.metric]) | {"showgrid": True}
+    layout = {"xaxis": names, "yaxis": {"visible": False, "range": [-0.1, 1.1]}, "height": 420}
+    return Chart("Parallel coordinates", traces, layout, _ESTIMATE_NOTE, "full")
+
+
+def _slice(study: Study, parameter: Parameter, scores: dict[int, float]) -> Chart:
+    domain, traces = parameter.domain, []
+    for name, trials, color in _looks(study):
+        shown = [trial for trial in trials if parameter.name in trial.params and trial.number in scores]
+        values = [trial.params[parameter.name] for trial in shown]
+        x = values if isinstance(domain, Range) else [domain.choices.index(value) for value in values]
+        marker = {"color": color, "size": 10 if name == "best" else 5, "opacity": 0.8}
+        traces.append(points(x, (scores[t.number] for t in shown), name, "markers", marker=marker, text=_names(shown)))
+    if isinstance(domain, Range):
+        x_axis = axis(type="log" if domain.log else "linear", nticks=5)
+    else:
+        x_axis = named_axis(map(inline, domain.choices), range=[-0.5, domain.size - 0.5])
+    layout = {"xaxis": x_axis, "yaxis": _score_axis(study, list(scores.values())), "height": 220, "showlegend": False}
+    return Chart(parameter.name, traces, layout, size="third")

@@ -1,0 +1,82 @@
+"""What a study shows about its parameters: which matter, and which want a wider range."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from statistics import median
+
+import optuna
+
+from hpo_cli.config.space import Parameter, Range
+from hpo_cli.config.space_syntax import declaration_of, inline
+from hpo_cli.families import FAMILIES
+from hpo_cli.search.pruners import estimated_scores
+from hpo_cli.storage.optuna_tables import Mirror
+from hpo_cli.storage.study import Study
+
+_LEAST_TRIALS = 8
+_IMPORTANCE_TRIALS = 300
+_AT_THE_EDGE, _NEAR_THE_EDGE = 0.05, 0.15
+
+
+@dataclass(frozen=True)
+class Edge:
+    name: str
+    side: str
+    wider: str
+
+
+def importances(study: Study) -> dict[str, float]:
+    """PED-ANOVA. Pruned trials count by their estimated scores: without them, only good trials would be seen."""
+    scores = estimated_scores(study)
+    if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not study.space.searched:
+        return {}
+    mirror = Mirror()
+    mirror.identify(study.name, maximize=False)
+    for number in sorted(scores)[:: math.ceil(len(scores) / _IMPORTANCE_TRIALS)]:
+        trial, loss = study.ledger.trials[number], study.scorer.sign * scores[number]
+        shown = optuna.trial.create_trial(params=trial.params, distributions=trial.distributions, value=loss)
+        shown.number = len(mirror.trials)
+        mirror.put(shown)
+    with warnings.catch_warnings(action="ignore"):
+        found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror))
+    return {name: float(share) for name, share in found.items()}
+
+
+def position_in(domain: Range, value: float) -> float:
+    scale = math.log if domain.log else float
+    return (scale(value) - scale(domain.low)) / (scale(domain.high) - scale(domain.low))
+
+
+def edges(study: Study) -> list[Edge]:
+    """Ranges whose best trial sits at one end, with the runners-up near it, and which could go further."""
+    if len(study.finished) < _LEAST_TRIALS:
+        return []
+    leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
+    found = []
+    for parameter in study.space.searched:
+        domain, values = parameter.domain, [each.params.get(parameter.name) for each in leaders]
+        if not isinstance(domain, Range) or not values or values[0] is None:
+            continue
+        places = [position_in(domain, value) for value in values if value is not None]
+        for side, gaps in (("low", places), ("high", [1 - place for place in places])):
+            at_edge = gaps[0] <= _AT_THE_EDGE and median(gaps) <= _NEAR_THE_EDGE
+            if at_edge and (wider := _widened(study, parameter, domain, side)):
+                declared = inline(declaration_of(replace(parameter, domain=wider)))
+                found.append(Edge(parameter.name, side, f"{parameter.name}: {declared}"))
+    return found
+
+
+def _widened(study: Study, parameter: Parameter, domain: Range, side: str) -> Range | None:
+    end, outward = (domain.low, -1) if side == "low" else (domain.high, 1)
+    reach = end * 4**outward if domain.log else end + outward * (domain.high - domain.low)
+    # Where LightGBM does not allow the full reach, its limit is one of these, or lies close to 0.
+    for value in sorted([reach, 0, 1, 2, end / 2], key=lambda each: -outward * each):
+        if domain.step or domain.integer:
+            value = domain.at(int(round((value - domain.low) / (domain.step or 1), 6)))
+        else:
+            value = float(f"{value:.2g}")
+        usable = (value - end) * outward > 0 and (value - reach) * outward <= abs(reach) / 20
+        if usable and (value > 0 or not domain.log) and FAMILIES[study.settings.family].allows(parameter.name, value):
+            return replace(domain, low=value) if side == "low" else replace(domain, high=value)
+    return None

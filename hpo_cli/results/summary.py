@@ -1,0 +1,76 @@
+"""Where a study stands."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from hpo_cli.errors import HpoError
+from hpo_cli.evaluation.verdict import Verdict
+from hpo_cli.model.predictor import describe
+from hpo_cli.results.trials import STATE_NAMES, export_record, trial_record
+from hpo_cli.storage.study import Study, open_study, study_names
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`best` is the best trial as `hpo trials` gives it, and `params` are its parameters as exported.
+    `verdict` and `predicts_with` speak of the saved model, which was made after `model_trials` trials."""
+
+    study: str
+    folder: Path
+    metric: str
+    direction: str
+    trials: dict[str, int]
+    best: dict[str, Any] | None
+    params: dict[str, Any] | None
+    verdict: Verdict | None
+    predicts_with: str | None
+    model_trials: int | None
+
+    @property
+    def model_folder(self) -> Path:
+        return self.folder / "model"
+
+    @property
+    def finished(self) -> int:
+        return self.trials["complete"] + self.trials["pruned"]
+
+    def as_json(self) -> dict[str, Any]:
+        verdict = self.verdict and asdict(self.verdict) | {"sentence": self.verdict.sentence}
+        return asdict(self) | {"folder": str(self.folder), "verdict": verdict}
+
+
+def count_states(study: Study) -> dict[str, int]:
+    counts = Counter(trial.state for trial in study.ledger.trials)
+    return {name: counts[state] for state, name in STATE_NAMES.items()}
+
+
+def summarize(study: Study, folder: Path) -> Summary:
+    ranked, result = study.ranked, study.result
+    return Summary(
+        study=study.name,
+        folder=folder,
+        metric=study.settings.metric,
+        direction="maximize" if study.scorer.metric.maximize else "minimize",
+        trials=count_states(study),
+        best=trial_record(study, ranked[0]) if ranked else None,
+        params=export_record(study)["params"] if ranked else None,
+        verdict=result.verdict if result else None,
+        predicts_with=describe(result.members) if result else None,
+        model_trials=result.basis["trials"] if result else None,
+    )
+
+
+def summarize_all(studies_dir: Path, warn: Callable[[str], None]) -> list[Summary]:
+    """One study that cannot be read does not hide the others."""
+    summaries = []
+    for database in sorted(studies_dir.glob("*/study.db")):
+        try:
+            for name in study_names(database):
+                with open_study(database, name) as study:
+                    summaries.append(summarize(study, database.parent))
+        except HpoError as error:
+            warn(str(error))
+    return summaries

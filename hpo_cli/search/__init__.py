@@ -1,0 +1,1 @@
+"""Drawing, pruning and running trials."""

@@ -1,0 +1,86 @@
+"""When a search must stop: by trials, by patience, or in time for the final fit."""
+
+import math
+import time
+from collections.abc import Iterable
+
+from optuna.trial import FrozenTrial, TrialState
+
+from hpo_cli.config.sections import Config
+from hpo_cli.evaluation.cross_validation import Forecast
+from hpo_cli.evaluation.evidence import KEPT_VALUES
+from hpo_cli.search.job import Job
+from hpo_cli.storage.study import Study, in_state
+
+# A final fit also writes its model out and sends it over.
+_FIT_OVERHEAD = 1.3
+_ENSEMBLE_SHARE = 0.18
+_CHEAPEST_ROUNDS = 50
+
+
+class OutOfTime(Exception):
+    """The trial cannot end in time, and goes back to the queue."""
+
+
+def has_trials_left(study: Study, config: Config) -> bool:
+    taken = in_state(study.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED, TrialState.RUNNING)
+    return len(taken) < (config.trial_budget or math.inf) and not is_out_of_patience(study, config)
+
+
+def is_out_of_patience(study: Study, config: Config) -> bool:
+    if config.patience is None or not study.ranked:
+        return False
+    best = study.ranked[0].number
+    return sum(trial.number > best for trial in study.finished) >= config.patience
+
+
+def closing_seconds(job: Job) -> float:
+    """For what follows the final fit: the verdict, the files and the report."""
+    return 0.4 + 1.0 * min(1, len(job.table) * max(1, job.problem.classes - 1) / KEPT_VALUES)
+
+
+def fitting_seconds(job: Job, fit_seconds: Iterable[float]) -> float:
+    """The wall time of some trials' final fits, shared among the workers."""
+    test_share = 0 if job.test is None else len(job.test) / len(job.table)
+    loads = [0.0] * job.workers
+    for seconds in sorted(list(fit_seconds) * job.config.ensemble.seeds, reverse=True):
+        loads[loads.index(min(loads))] += seconds * (_FIT_OVERHEAD + test_share)
+    return max(loads)
+
+
+def fit_seconds_of(trial: FrozenTrial) -> float:
+    return float(trial.user_attrs["fit_seconds"])
+
+
+class Timetable:
+    """How a run's time is divided, as the study stands when a trial starts."""
+
+    def __init__(self, job: Job, study: Study) -> None:
+        self._job = job
+        self._leaders = [fit_seconds_of(trial) for trial in study.ranked[: job.config.ensemble.trials]]
+
+    def seconds_left(self, own_fit_seconds: float = 0.0) -> float:
+        """For searching, after setting aside the final fits, which may include the running trial's own."""
+        job = self._job
+        if job.deadline is None or job.config.timeout is None:
+            return math.inf
+        winner = fitting_seconds(job, [max([own_fit_seconds, *self._leaders[:1]])])
+        ensemble = min(fitting_seconds(job, self._leaders), _ENSEMBLE_SHARE * job.config.timeout)
+        return job.deadline - time.time() - closing_seconds(job) - max(winner, ensemble)
+
+    def affords(self, forecast: Forecast, stops_early: bool) -> bool:
+        """Whether a trial may train on. One that stops early may be cut short, and still gives a true score."""
+        if self._leaders and not self._job.follows_the_clock:
+            if self.seconds_left(forecast.fit_seconds) < 0:
+                raise OutOfTime
+            return True
+        if forecast.seconds <= self.seconds_left(forecast.fit_seconds):
+            return True
+        if not self._leaders:  # there must be a model, even a late one
+            return not stops_early or forecast.rounds <= _CHEAPEST_ROUNDS
+        if stops_early and forecast.rounds > _CHEAPEST_ROUNDS:
+            return False
+        # Estimates from the first few rounds are too rough to give up on.
+        if forecast.rounds > 10 or self.seconds_left() < 0:
+            raise OutOfTime
+        return True

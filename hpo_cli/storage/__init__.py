@@ -1,0 +1,1 @@
+"""The study in Optuna's database."""

@@ -1,0 +1,185 @@
+"""Every use of Optuna's private names: its tables, and its in-memory storage.
+
+Optuna writes a trial one value and one transaction at a time. Written whole, a trial is either there or not after
+a kill, and costs a tenth as much. The rows are those that Optuna itself would write.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, cast
+
+import sqlalchemy as sa
+from optuna.distributions import distribution_to_json, json_to_distribution
+from optuna.storages import InMemoryStorage
+from optuna.storages._in_memory import _StudyInfo
+from optuna.storages._rdb import models
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+
+_TABLES = models.BaseModel.metadata.tables
+_STUDIES, _TRIALS, _PARAMS = _TABLES["studies"], _TABLES["trials"], _TABLES["trial_params"]
+_VALUES, _STEPS = _TABLES["trial_values"], _TABLES["trial_intermediate_values"]
+_USER_ATTRS, _SYSTEM_ATTRS = _TABLES["trial_user_attributes"], _TABLES["trial_system_attributes"]
+_STUDY_ATTRS = _TABLES["study_system_attributes"]
+_DETAILS = (_PARAMS, _VALUES, _STEPS, _USER_ATTRS, _SYSTEM_ATTRS)
+_IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
+_SELECT = {table: table.select().where(table.c.trial_id.in_(_IDS)).order_by(*table.primary_key) for table in _DETAILS}
+_DELETE = {table: table.delete().where(table.c.trial_id == sa.bindparam("id")) for table in _DETAILS}
+_INSERT = {table: table.insert() for table in (_TRIALS, *_DETAILS)}
+_UPDATE_TRIAL = _TRIALS.update().where(_TRIALS.c.trial_id == sa.bindparam("id"))
+_SELECT_TRIALS = (
+    _TRIALS.select()
+    .where(_TRIALS.c.study_id == sa.bindparam("study"))
+    .where((_TRIALS.c.trial_id > sa.bindparam("after")) | _TRIALS.c.trial_id.in_(_IDS))
+    .order_by(_TRIALS.c.number)
+)
+_IDS_PER_QUERY = 500
+_distribution = lru_cache(1000)(json_to_distribution)
+
+View = Callable[[list[FrozenTrial]], list[FrozenTrial]]
+
+
+def study_ids(connection: sa.Connection) -> dict[str, int]:
+    return {row.study_name: row.study_id for row in connection.execute(_STUDIES.select())}
+
+
+def insert_study(connection: sa.Connection, name: str, maximize: bool) -> int:
+    study_id: int = connection.execute(
+        _STUDIES.insert().returning(_STUDIES.c.study_id), {"study_name": name}
+    ).scalar_one()
+    row = {"study_id": study_id, "direction": direction_of(maximize), "objective": 0}
+    connection.execute(_TABLES["study_directions"].insert(), row)
+    return study_id
+
+
+def direction_of(maximize: bool) -> StudyDirection:
+    return StudyDirection.MAXIMIZE if maximize else StudyDirection.MINIMIZE
+
+
+def _study_attr(study_id: int, key: str) -> sa.ColumnElement[bool]:
+    return sa.and_(_STUDY_ATTRS.c.study_id == study_id, _STUDY_ATTRS.c.key == key)
+
+
+def read_study_attr(connection: sa.Connection, study_id: int, key: str) -> Any:
+    stored = connection.scalar(sa.select(_STUDY_ATTRS.c.value_json).where(_study_attr(study_id, key)))
+    return None if stored is None else json.loads(stored)
+
+
+def write_study_attr(connection: sa.Connection, study_id: int, key: str, value: object) -> None:
+    connection.execute(_STUDY_ATTRS.delete().where(_study_attr(study_id, key)))
+    connection.execute(_STUDY_ATTRS.insert(), {"study_id": study_id, "key": key, "value_json": json.dumps(value)})
+
+
+def trial_rows(connection: sa.Connection, study_id: int, after_id: int, also_ids: Sequence[int]) -> Sequence[Any]:
+    """Rows with trial_id, number, state and datetime_start, for the newer trials and some named ones."""
+    return connection.execute(_SELECT_TRIALS, {"study": study_id, "after": after_id, "ids": also_ids}).all()
+
+
+def read_trials(connection: sa.Connection, rows: Sequence[Any]) -> list[FrozenTrial]:
+    trials = {
+        row.trial_id: new_trial(row.number, row.state, _local(row.datetime_start), _local(row.datetime_complete))
+        for row in rows
+    }
+    for start in range(0, len(rows), _IDS_PER_QUERY):
+        ids = {"ids": [row.trial_id for row in rows[start : start + _IDS_PER_QUERY]]}
+        for row in connection.execute(_SELECT[_PARAMS], ids):
+            trial, distribution = trials[row.trial_id], _distribution(row.distribution_json)
+            trial.distributions[row.param_name] = distribution
+            trial.params[row.param_name] = distribution.to_external_repr(row.param_value)
+        for row in connection.execute(_SELECT[_VALUES], ids):
+            trials[row.trial_id].values = [models.TrialValueModel.stored_repr_to_value(row.value, row.value_type)]
+        for row in connection.execute(_SELECT[_STEPS], ids):
+            decode = models.TrialIntermediateValueModel.stored_repr_to_intermediate_value
+            value = decode(row.intermediate_value, row.intermediate_value_type)
+            trials[row.trial_id].intermediate_values[row.step] = value
+        for row in connection.execute(_SELECT[_USER_ATTRS], ids):
+            trials[row.trial_id].user_attrs[row.key] = json.loads(row.value_json)
+        for row in connection.execute(_SELECT[_SYSTEM_ATTRS], ids):
+            trials[row.trial_id].system_attrs[row.key] = json.loads(row.value_json)
+    return list(trials.values())
+
+
+def write_trial(connection: sa.Connection, study_id: int, trial_id: int | None, trial: FrozenTrial) -> int:
+    """Inserts the trial, or replaces all that is stored under `trial_id`."""
+    row = {"state": trial.state, "datetime_start": utc(trial.datetime_start)}
+    row["datetime_complete"] = utc(trial.datetime_complete)
+    if trial_id is None:
+        inserted = connection.execute(_INSERT[_TRIALS], row | {"study_id": study_id, "number": trial.number})
+        trial_id = cast(int, cast(Any, inserted.inserted_primary_key)[0])
+    else:
+        connection.execute(_UPDATE_TRIAL, row | {"id": trial_id})
+        for table in _DETAILS:
+            connection.execute(_DELETE[table], {"id": trial_id})
+    for table, details in _details_of(trial).items():
+        if details:
+            connection.execute(_INSERT[table], [detail | {"trial_id": trial_id} for detail in details])
+    return trial_id
+
+
+def _details_of(trial: FrozenTrial) -> dict[sa.Table, list[dict[str, Any]]]:
+    details: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in _DETAILS}
+    for name, distribution in trial.distributions.items():
+        value, declared = distribution.to_internal_repr(trial.params[name]), distribution_to_json(distribution)
+        details[_PARAMS].append({"param_name": name, "param_value": value, "distribution_json": declared})
+    for objective, value in enumerate(trial.values or ()):
+        stored, kind = models.TrialValueModel.value_to_stored_repr(value)
+        details[_VALUES].append({"objective": objective, "value": stored, "value_type": kind})
+    for step, value in trial.intermediate_values.items():
+        stored, step_kind = models.TrialIntermediateValueModel.intermediate_value_to_stored_repr(value)
+        details[_STEPS].append({"step": step, "intermediate_value": stored, "intermediate_value_type": step_kind})
+    for table, attrs in ((_USER_ATTRS, trial.user_attrs), (_SYSTEM_ATTRS, trial.system_attrs)):
+        details[table] = [{"key": key, "value_json": json.dumps(value)} for key, value in attrs.items()]
+    return details
+
+
+def utc(local: datetime | None) -> datetime | None:
+    return local and local.astimezone(UTC).replace(tzinfo=None)
+
+
+def _local(stored: datetime | None) -> datetime | None:
+    return stored and stored.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
+
+
+def new_trial(
+    number: int, state: TrialState, started: datetime | None = None, finished: datetime | None = None
+) -> FrozenTrial:
+    return FrozenTrial(number, state, None, started, finished, {}, {}, {}, {}, {}, trial_id=number)
+
+
+class Mirror(InMemoryStorage):
+    """A copy of one study for Optuna's samplers and pruners to work on. A trial's id here is its number."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._studies[0] = _StudyInfo("", [StudyDirection.MINIMIZE])  # create_new_study would log a line
+        self._prev_waiting_trial_number[0] = 0
+        self._view: View | None = None
+
+    def identify(self, name: str, maximize: bool) -> None:
+        self._studies[0].name, self._studies[0].directions = name, [direction_of(maximize)]
+        self._study_name_to_id = {name: 0}
+
+    @property
+    def trials(self) -> list[FrozenTrial]:
+        return self._studies[0].trials
+
+    def put(self, trial: FrozenTrial) -> None:
+        self.trials[trial.number : trial.number + 1] = [trial]
+        self._trial_id_to_study_id_and_number[trial.number] = (0, trial.number)
+
+    @contextmanager
+    def seen_through(self, view: View | None) -> Iterator[None]:
+        """Within the block, Optuna sees the trials as `view` presents them."""
+        self._view = view
+        try:
+            yield
+        finally:
+            self._view = None
+
+    def get_all_trials(self, study_id: int, deepcopy: bool = True, states: Any = None) -> list[FrozenTrial]:
+        if self._view is None:
+            return super().get_all_trials(study_id, deepcopy, states)
+        return [trial for trial in self._view(self.trials) if states is None or trial.state in states]

@@ -1,0 +1,1 @@
+"""What each command does, from a config to a result, without printing."""

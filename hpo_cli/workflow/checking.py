@@ -1,0 +1,59 @@
+"""`hpo check`: what a run would do, with nothing written."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpo_cli.config.load import LoadedConfig
+from hpo_cli.config.space_syntax import declarations_of
+from hpo_cli.errors import counted, listing
+from hpo_cli.search.resources import thread_count, worker_count
+from hpo_cli.storage.study import open_study, study_names
+from hpo_cli.workflow.identity import NEW_STUDY, identity_of_plan, require_same
+from hpo_cli.workflow.plan import Plan, describe_plan, make_plan, points_to_start_from
+
+
+@dataclass(frozen=True)
+class Checked:
+    lines: list[str]
+    columns: list[tuple[str, str, int, str]]  # name, type, missing values, and levels or range
+    space: dict[str, object]
+    warnings: list[str]
+
+
+def check(loaded: LoadedConfig) -> Checked:
+    config, notices = loaded.config, list[str]()
+    plan = make_plan(config, notices)
+    workers = worker_count(config.workers, config.trial_budget, notices)
+    if config.name in study_names(loaded.database):
+        with open_study(loaded.database, config.name) as study:
+            require_same(study, identity_of_plan(plan), NEW_STUDY)
+            space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
+    else:
+        points_to_start_from(plan, notices)
+        space, action = plan.space, "start a new study"
+    lines = [
+        f"File: {plan.setup.form}.",
+        *describe_plan(plan, workers, thread_count(workers, plan.setup.table.matrix.size)),
+        *notices,
+        f"A run would {action} in {config.folder}.",
+    ]
+    return Checked(lines, _columns(plan), declarations_of(space), [advice.text for advice in plan.advice])
+
+
+def _columns(plan: Plan) -> list[tuple[str, str, int, str]]:
+    table, rows, position = plan.setup.table, [], 0
+    for column in table.schema.columns:
+        values = table.matrix[:, position]
+        position += len(column.features)
+        low, high = np.nanmin(values), np.nanmax(values)
+        if column.kind == "category":
+            detail = (
+                f"{counted(len(column.levels), 'level')}: {listing((repr(each[:24]) for each in column.levels), 5)}"
+            )
+        elif column.kind == "date":
+            detail = f"{np.datetime64(int(low // 1), 'D')} to {np.datetime64(int(high // 1), 'D')}"
+        else:
+            detail = f"{low:.10g} to {high:.10g}"
+        rows.append((column.name, str(column.kind), int(np.isnan(values).sum()), detail))
+    return rows

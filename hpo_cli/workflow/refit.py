@@ -1,0 +1,101 @@
+"""Training one trial again: `hpo fit` and `hpo oof`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hpo_cli.config.sections import Config, Cv
+from hpo_cli.data.reading import read_file
+from hpo_cli.data.table import Table, learn_table
+from hpo_cli.data.target import label_key
+from hpo_cli.errors import InputError, listing
+from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.families import FAMILIES
+from hpo_cli.model.folder import DESCRIPTION, save_model
+from hpo_cli.model.predictor import Member
+from hpo_cli.model.sheets import prediction_columns
+from hpo_cli.problem import define_problem
+from hpo_cli.results.trials import complete_trial
+from hpo_cli.search.resources import thread_count
+from hpo_cli.storage.study import Study, candidate_of
+from hpo_cli.workflow.identity import identity_of_setup, require_same
+from hpo_cli.workflow.plan import Setup, make_setup
+
+
+def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
+    setup = make_setup(config, [])
+    require_same(study, identity_of_setup(setup), way_on)
+    return setup
+
+
+def fit_trial(
+    config: Config, study: Study, number: int | None, data: Path | None, folder: Path | None, notices: list[str]
+) -> tuple[int, Path]:
+    """Gives the trial's number and the folder of its model."""
+    trial = complete_trial(study, number)
+    candidate = candidate_of(trial)
+    family = FAMILIES[candidate.family]
+    if folder is None:
+        # The model of a finished run is replaced only when asked for by name.
+        is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
+        name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
+        folder = config.folder / "model" if is_first else config.folder / "fits" / name
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the model.")
+    if data is None:
+        table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
+    else:
+        table = _newer_table(config, study, data, notices)
+    fitted = family.trainer(table, thread_count(1, table.matrix.size)).fit(candidate)
+    member = Member(trial.number, family.name, 1.0, family.export(candidate))
+    save_model(folder, table.schema, trial.user_attrs["threshold"], [(member, fitted.saved)])
+    return trial.number, folder
+
+
+def _newer_table(config: Config, study: Study, path: Path, notices: list[str]) -> Table:
+    """The study's features, in its order and with its types, but with the levels that the newer rows have."""
+    schema, cells = study.schema, read_file(path, config.data)
+    target = schema.target
+    wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
+    cells = replace(cells, columns={name: cells.columns[cells.find(name)] for name in wanted}, repeats={}, nameless={})
+    changes = {
+        "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
+        "categorical": tuple({target.name} & set(config.data.categorical)),
+        "positive": target.classes[1] if target.task == "binary" else None,
+    }  # fmt: skip
+    table = learn_table(cells, config.data.model_copy(update=changes), Cv(), target.task, notices, like=schema)
+    if list(map(label_key, table.schema.target.classes)) != list(map(label_key, target.classes)):
+        found = listing(table.schema.target.classes)
+        raise InputError(f"{path} has the classes {found}, and the study has {listing(target.classes)}.")
+    judged: dict[str, object] = {
+        "loss": study.settings.loss,
+        "metric": study.settings.metric,
+        "also_report": (),
+        "monotone": {},
+    }
+    define_problem(config.model_copy(update=judged), cells, table)  # refuses targets that the loss cannot take
+    return table
+
+
+def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[object]]:
+    """Storage keeps a bounded sample of predictions, so the best trial's folds are trained again."""
+    trial = complete_trial(study)
+    setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
+    table, folds, candidate = setup.table, setup.folds.folds, candidate_of(trial)
+    trainer = FAMILIES[candidate.family].trainer(table, thread_count(1, table.matrix.size))
+    predictions = CrossValidation(candidate, trainer, table, folds, setup.problem).finish().predictions
+    scored = np.concatenate([fold.valid for fold in folds])
+    rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train
+    target, y = table.schema.target, table.truth.y[rows]
+    repeats = [fold.repeat for fold in folds for _ in fold.valid]
+    columns: dict[str, Sequence[object]] = {
+        "row": table.positions[rows].tolist(),
+        **({"repeat": repeats} if config.cv.repeats > 1 else {}),
+        "fold": [fold.name for fold in folds for _ in fold.valid],
+        "actual": [target.classes[int(code)] for code in y] if target.classes else y.tolist(),
+        **prediction_columns(target, predictions, trial.user_attrs["threshold"]),
+    }
+    order = np.lexsort((rows, np.pad(repeats, (0, len(rows) - len(scored))))).tolist()
+    return {name: [each[at] if at < len(each) else None for at in order] for name, each in columns.items()}

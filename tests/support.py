@@ -1,0 +1,163 @@
+"""Made-up tables, and three ways to drive hpo: as a process, as a command in this process, and as one worker."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from hpo_cli.cli.commands import app
+from hpo_cli.config.load import load_config
+from hpo_cli.errors import HpoError
+from hpo_cli.evaluation.evidence import evidence_of_folds
+from hpo_cli.search.job import Job
+from hpo_cli.search.queue import enqueue
+from hpo_cli.search.worker import Worker
+from hpo_cli.storage.study import creating_study, open_study, study_names
+from hpo_cli.workflow.identity import settings_of
+from hpo_cli.workflow.plan import make_plan
+
+ROOT = Path(__file__).parent.parent
+HPO = [sys.executable, "-m", "hpo_cli"]
+
+
+def table(task="binary", rows=300, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": rng.normal(size=rows).round(4), "b": rng.normal(size=rows).round(4)})
+    frame["colour"] = rng.choice(["red", "green", "blue"], rows)
+    signal = 2 * frame["a"] - frame["b"] + (frame["colour"] == "red") + rng.normal(size=rows)
+    targets = {
+        "binary": np.where(signal > 1, "yes", "no"),
+        "multiclass": pd.cut(signal, [-np.inf, -1, 1.5, np.inf], labels=["low", "mid", "high"]).astype(str),
+        "regression": signal.round(4),
+        "positive": np.exp(signal / 4).round(4),
+        "count": rng.poisson(np.exp(signal / 4)),
+    }
+    return frame.assign(y=targets[task])
+
+
+def choices(*values, **more):
+    return {"type": "categorical", "choices": list(values), **more}
+
+
+def floats(low, high, **more):
+    return {"type": "float", "low": low, "high": high, **more}
+
+
+def ints(low, high, **more):
+    return {"type": "int", "low": low, "high": high, **more}
+
+
+SMALL_SPACE = {"num_leaves": ints(2, 16), "learning_rate": floats(0.1, 0.4), "feature_fraction": floats(0.5, 1)}
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def csv(self, **options):
+        assert self.status == 0, self.err
+        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip", **options)
+
+
+def hpo(*arguments):
+    """A command, in this process to spare the imports. A run still starts real workers."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            app([str(argument) for argument in arguments], prog_name="hpo")
+        except SystemExit as stop:
+            status = stop.code
+        except HpoError as error:
+            status = error.exit_status
+            print(error, file=err)
+    return Done(status, out.getvalue(), err.getvalue())
+
+
+def hpo_process(*arguments, **options):
+    done = subprocess.run([*HPO, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return Done(done.returncode, done.stdout, done.stderr)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            pytest.fail("gave up waiting")
+        time.sleep(0.02)
+    return found
+
+
+class Project:
+    """A folder with a table and a config."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.config = folder / "c.yaml"
+        self.study_folder = folder / "studies" / "c"
+
+    def write(self, frame=None, space=None, data=None, **keys):
+        (table() if frame is None else frame).to_csv(self.folder / "train.csv", index=False)
+        config = {"data": {"path": "train.csv", "target": "y"} | (data or {}), "workers": 1, "n_trials": 3} | keys
+        if space is not None:
+            config["space"] = {"lightgbm": space}
+        self.config.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+        return self
+
+    def hpo(self, command, *arguments):
+        return hpo(command, self.config, *arguments)
+
+    def run(self, *arguments):
+        done = self.hpo("run", *arguments)
+        assert done.status == 0, done.err
+        return done
+
+    def refusal(self, command="check", *arguments):
+        done = self.hpo(command, *arguments)
+        assert done.status == 2, done
+        return done.err
+
+    def plan(self, notices=None):
+        return make_plan(load_config(self.config).config, [] if notices is None else notices)
+
+    def job(self, **overrides):
+        loaded = load_config(self.config, overrides)
+        plan = make_plan(loaded.config, [])
+        setup, name = plan.setup, loaded.config.name
+        if name not in study_names(loaded.database):
+            evidence = evidence_of_folds(setup.table, setup.folds)
+            with creating_study(loaded.database, name, settings_of(plan), setup.table.schema, evidence) as ledger:
+                enqueue(ledger, plan.enqueued)
+        return Job(
+            loaded.config, loaded.database, setup.table, setup.folds, setup.problem, plan.test, 1, 1, time.time()
+        )
+
+    def search(self, **overrides):
+        """The search alone, on the real database, by one worker in this process."""
+        Worker(self.job(**overrides)).search()
+        return self.trials(overrides.get("name", "c"))
+
+    def trials(self, name="c"):
+        return self.hpo("trials", "--format", "json", "--set", f"name={name}").json()
+
+    def study(self):
+        return open_study(self.study_folder / "study.db", "c")
+
+
+def without_times(trials):
+    return [{key: value for key, value in trial.items() if key != "seconds"} for trial in trials]

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+from support import hpo, table
+
+from hpo_cli.config.load import load_config
+from hpo_cli.workflow.plan import make_plan
+
+
+def troubled_table():
+    frame = table(rows=600)
+    return frame.assign(
+        row=np.arange(600) + 1,
+        constant="same",
+        refund=np.where(frame["y"] == "yes", 10 + frame["b"].abs(), 0),
+        day=pd.date_range("2024-01-01", periods=600),
+        customer_id=np.arange(600) % 50,
+        **{"no: #1": frame["b"] ** 2},
+    )
+
+
+def test_init_check_and_run_point_out_what_would_mislead(project):
+    project.write(troubled_table(), n_trials=1)
+    for done in (hpo("init", "train.csv", "--target", "y"), project.hpo("check"), project.run()):
+        said = " ".join(done.err.split())
+        assert "'refund' alone gives the target away" in said
+        assert "'day' is a date" in said
+        assert "'customer_id' looks like an id that repeats" in said
+        assert "'row'" in said
+        assert "'constant'" in said
+
+
+def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
+    assert project.write(table("regression", 2000)).plan().advice == []
+    frame = table("multiclass")
+    frame.loc[:5, "y"] = "odd"
+    assert "'odd' (6)" in project.write(frame).hpo("check").err
+
+
+def test_init_writes_a_config_that_equals_the_built_in_one(project):
+    project.write(troubled_table(), data={"drop": ["row", "constant"]})
+    assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
+    written, automatic = make_plan(load_config("sub/new.yaml").config, []), project.plan()
+    assert (written.space, written.setup.problem) == (automatic.space, automatic.setup.problem)
+    assert (project.folder / "sub" / "hpo.schema.json").exists()
+    before = project.config.read_text()
+    assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2
+    assert project.config.read_text() == before

@@ -1,0 +1,91 @@
+"""The report, opened in a real browser."""
+
+import copy
+import os
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from support import SMALL_SPACE, choices, floats, ints, table
+
+HOSTILE = '</script><img src="x" onerror="alert(1)"><a href="x">{{7*7}}'
+COMMON = {"Trials by state", "Best score against time", "Learning curves", "Feature importance", "Parallel coordinates"}
+CLASSES = {"ROC", "Calibration", "Confusion matrix"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def open_report(browser, project):
+    page, trouble = browser.new_page(), []
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda dialog: trouble.append(dialog.message))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+
+    def drawn_charts():
+        page.goto((project.study_folder / "report.html").as_uri())
+        page.wait_for_function(
+            "[...document.querySelectorAll('.chart')].every(c => c.querySelector('.point, .js-line, .hm image'))"
+        )
+        assert trouble == []
+        return page, set(page.locator("figure h3").all_inner_texts())
+
+    yield drawn_charts
+    page.close()
+
+
+@pytest.mark.parametrize(("task", "own"), [("binary", CLASSES), ("multiclass", CLASSES), ("regression", {"Residuals"})])
+def test_every_chart_is_drawn_offline_and_the_users_text_stays_text(project, open_report, task, own):
+    frame = table(task).rename(columns={"a": "<b>a</b>", "y": HOSTILE}).replace({"yes": HOSTILE, "low": HOSTILE})
+    space = SMALL_SPACE | {"extra_trees": choices(False, True), "max_bin": ints(9, 11, when={"extra_trees": True})}
+    project.write(frame, space, data={"target": HOSTILE}, n_trials=14).run()
+    page, charts = open_report()
+    assert charts >= COMMON | own | {"Parameter importance", "num_leaves", "extra_trees"}
+    assert project.hpo("status", "--format", "json").json()["verdict"]["sentence"] in page.inner_text("main > section")
+    assert HOSTILE in page.inner_text("main")
+    assert "<b>a</b>" in page.locator(".ytick").all_text_contents()
+    assert page.locator("main img, main a").count() == 0
+    assert '"num_iterations"' in page.inner_text("#params")
+
+
+def test_one_trial(project, open_report):
+    project.write(n_trials=1).run()
+    assert open_report()[1] >= COMMON | CLASSES
+
+
+def test_no_complete_trial(project, open_report):
+    project.write(pruner={"name": "threshold", "upper": 0.001}).search()
+    assert project.hpo("report").status == 0
+    page, charts = open_report()
+    assert charts == {"Trials by state", "Learning curves"}
+    assert "No trial is complete" in page.inner_text("#verdict")
+
+
+def test_a_range_that_is_too_narrow_is_named_with_a_wider_one(project):
+    space = {"eta": floats(0.001, 0.01, log=True), "feature_fraction": floats(0.3, 1), "n_estimators": 20}
+    project.write(table("regression"), space, n_trials=30).search()
+    project.hpo("report")
+    page = (project.study_folder / "report.html").read_text(encoding="utf-8")
+    assert "eta: {type: float, low: 0.001, high: 0.04, log: true}" in page
+    assert "<b>feature_fraction</b>" not in page  # its best is at 1, beyond which there is nothing
+
+
+def test_two_thousand_trials_stay_under_ten_megabytes(project):
+    project.write(n_trials=12).search()
+    with project.study() as study, study.ledger.writing():
+        rng = np.random.default_rng(0)
+        for number in range(12, 2000):
+            trial = copy.deepcopy(study.ledger.trials[number % 12])
+            trial.number, trial.value = number, trial.value + rng.random()
+            study.ledger.save(trial)
+    assert project.hpo("report").status == 0
+    assert (project.study_folder / "report.html").stat().st_size < 10_000_000
