@@ -89,9 +89,9 @@ def test_cmaes_advances_under_pruning_and_names_what_it_cannot_model(project):
         assert study.ledger.trials[-1].system_attrs["cma:generation"] >= 4
 
 
-def test_the_first_trial_is_the_untuned_default_and_all_stay_in_the_users_space(project):
+def test_the_untuned_default_is_an_opening_and_all_stay_in_the_users_space(project):
     defaults = lgb.LGBMClassifier().get_params()
-    first = project.write(table(rows=1000), n_trials=1).search()[0]["params"]
+    first = project.write(table(rows=1000), n_trials=3).search()[2]["params"]
     assert (first["learning_rate"], first["num_leaves"]) == (defaults["learning_rate"], defaults["num_leaves"])
     own = project.write(space={"eta": floats(0.3, 0.4), "num_leaves": ints(3, 9, step=3)}, n_trials=12).search(
         name="own"

@@ -149,12 +149,20 @@ class Loss(Section):
 
 class Ensemble(Section):
     trials: Annotated[Count, Field(le=10)] = Field(6, description="The most trials to average.")
-    seeds: Annotated[Count, Field(le=20)] = Field(1, description="Models fitted for each of those trials.")
+    seeds: Annotated[Count, Field(le=20)] | None = Field(
+        None, description="Models fitted for each of those trials. Default: up to 8 in all, as time allows."
+    )
 
 
 def _ensemble(given: Any) -> Any:
     word = str(given).lower()
-    return {} if word in ("true", "yes", "auto") else {"trials": 1} if word in ("false", "no", "none") else given
+    return (
+        {}
+        if word in ("true", "yes", "auto")
+        else {"trials": 1, "seeds": 1}
+        if word in ("false", "no", "none")
+        else given
+    )
 
 
 def _workers(given: Any) -> Any:

@@ -11,7 +11,7 @@ from hpo_cli.data.cells import Cells, is_text
 from hpo_cli.data.words import Words, flags, matching
 
 _PROBE_ROWS = 300
-_COMMONLY_MISSING = pa.array(["", "NA", "N/A", "NaN", "nan", "null", "NULL", "?"])
+_COMMONLY_MISSING = ("", "NA", "N/A", "NaN", "nan", "null", "NULL", "?")
 _DECORATIONS = (
     (r"^\((.*\d.*)\)$", r"-\1"),  # an accountant's negative
     ("^\u2212", "-"),
@@ -93,7 +93,7 @@ def plain_numbers(column: pa.ChunkedArray) -> Floats | None:
     try:
         # A cast that fails is slow, so a few rows go first.
         for part in (column.slice(0, _PROBE_ROWS), column):
-            missing = pc.is_in(part, _COMMONLY_MISSING)
+            missing = pc.is_in(part, pa.array(_COMMONLY_MISSING))
             numbers = to_floats(pc.if_else(missing, None, part) if pc.any(missing).as_py() else part)
     except pa.ArrowInvalid:
         return None

@@ -23,7 +23,7 @@ from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
 
 # Gains below this share of the loss do not keep a model training.
-_LEAST_GAIN = 2e-4
+_LEAST_GAIN = 5e-4
 _CURVE_POINTS = 16
 
 
@@ -172,7 +172,7 @@ class CrossValidation:
             if rounds == 1 or loss < last_gain - _LEAST_GAIN * abs(last_gain):
                 last_gain, gained_at = loss, rounds
             yield rounds
-            if patience is not None and rounds - gained_at >= max(patience, gained_at // 8):
+            if patience is not None and rounds - gained_at >= max(patience, gained_at // 7):
                 return
 
     def _forecast(self, rounds: int) -> Forecast:

@@ -63,7 +63,7 @@ class Family(Protocol):
     def allows(self, name: str, value: object) -> bool: ...
 
     def starting_points(self, problem: Problem) -> list[Values]:
-        """The library's defaults, then settings that do well on many tables. By canonical name."""
+        """Settings that do well on many tables, the library's defaults among them. By canonical name."""
 
     def neighbours(self, best: Values) -> list[Values]:
         """The same changes, in the same order, to whichever values are best so far."""
@@ -76,6 +76,9 @@ class Family(Protocol):
     def untuned(self, problem: Problem) -> Candidate: ...
 
     def stopping(self, candidate: Candidate) -> Stopping: ...
+
+    def is_random(self, candidate: Candidate) -> bool:
+        """Whether another seed gives another model."""
 
     def reseeded(self, candidate: Candidate, offset: int) -> Candidate: ...
 

@@ -13,8 +13,9 @@ from hpo_cli.search.job import Job
 from hpo_cli.storage.study import Study, in_state
 
 # A final fit also writes its model out and sends it over.
-_FIT_OVERHEAD = 1.3
-_ENSEMBLE_SHARE = 0.18
+_FIT_OVERHEAD = 1.15
+_ENSEMBLE_SHARE = 0.15
+ENSEMBLE_MODELS = 8
 _CHEAPEST_ROUNDS = 50
 
 
@@ -36,14 +37,14 @@ def is_out_of_patience(study: Study, config: Config) -> bool:
 
 def closing_seconds(job: Job) -> float:
     """For what follows the final fit: the verdict, the files and the report."""
-    return 0.4 + 1.0 * min(1, len(job.table) * max(1, job.problem.classes - 1) / KEPT_VALUES)
+    return 0.4 + 0.6 * min(1, len(job.table) * max(1, job.problem.classes - 1) / KEPT_VALUES)
 
 
 def fitting_seconds(job: Job, fit_seconds: Iterable[float]) -> float:
     """The wall time of some trials' final fits, shared among the workers."""
     test_share = 0 if job.test is None else len(job.test) / len(job.table)
     loads = [0.0] * job.workers
-    for seconds in sorted(list(fit_seconds) * job.config.ensemble.seeds, reverse=True):
+    for seconds in sorted(list(fit_seconds) * (job.config.ensemble.seeds or 1), reverse=True):
         loads[loads.index(min(loads))] += seconds * (_FIT_OVERHEAD + test_share)
     return max(loads)
 
@@ -65,7 +66,8 @@ class Timetable:
         if job.deadline is None or job.config.timeout is None:
             return math.inf
         winner = fitting_seconds(job, [max([own_fit_seconds, *self._leaders[:1]])])
-        ensemble = min(fitting_seconds(job, self._leaders), _ENSEMBLE_SHARE * job.config.timeout)
+        fits = self._leaders if job.config.ensemble.seeds else (self._leaders * ENSEMBLE_MODELS)[:ENSEMBLE_MODELS]
+        ensemble = min(fitting_seconds(job, fits), _ENSEMBLE_SHARE * job.config.timeout)
         return job.deadline - time.time() - closing_seconds(job) - max(winner, ensemble)
 
     def affords(self, forecast: Forecast, stops_early: bool) -> bool:

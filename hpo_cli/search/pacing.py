@@ -4,6 +4,7 @@ A lower rate is nearly always a little better and always slower, so a sampler th
 trials that eat the budget. The default sampler therefore keeps the rate above a floor that depends on cost.
 """
 
+import math
 from statistics import median
 
 from optuna.trial import FrozenTrial
@@ -13,11 +14,13 @@ from hpo_cli.families import FAMILIES
 from hpo_cli.search.job import Job
 from hpo_cli.storage.study import Study, candidate_of
 
-_TRIAL_SHARE = 0.12  # of a run's time
-_UNTIMED_TRIAL_SECONDS = 3.0  # estimated, never measured, so that the study is reproducible
-_HIGHEST_FLOOR = 0.15
-_GUESSED_ROUNDS_AT_RATE_ONE = 20.0
-_RECENT = 9
+_TRIAL_SHARE = 0.07  # of a run's time
+_LONG_RUN_SECONDS = 10  # beyond this, more time goes half to more trials and half to slower ones
+_UNTIMED_TRIAL_SECONDS = 1.0  # estimated, never measured, so that the study is reproducible
+# Below this rate a model gains little. Above it, it loses enough that cost is only half heeded.
+_GOOD_RATE = 0.035
+_LOWEST_USEFUL_RATE = 0.01
+_LEADERS = 3
 
 
 class Pacer:
@@ -33,21 +36,38 @@ class Pacer:
         self._range = rate.domain if rate and usable and isinstance(rate.domain, Range) else None
         self._fold_share = sum(len(fold.train) for fold in job.folds.folds) / len(job.table)
 
-    def paced(self, values: Values, seconds_left: float) -> Values:
+    def paced(self, values: Values) -> Values:
         """The values, with the rate raised if the trial would take too long."""
         if self._range is None or self.name not in values:
             return values
-        job = self._job
+        cost, timeout = self._seconds_at_rate_one(values), self._job.config.timeout
         seconds = _UNTIMED_TRIAL_SECONDS
-        if job.follows_the_clock and job.config.timeout is not None:
-            seconds = max(1e-3, min(_TRIAL_SHARE * job.config.timeout, seconds_left))
-        floor = min(_HIGHEST_FLOOR, self._seconds_at_rate_one(values) / seconds)
+        if self._job.follows_the_clock and timeout is not None:
+            seconds = _TRIAL_SHARE * min(timeout, math.sqrt(timeout * _LONG_RUN_SECONDS))
+        floor = min(cost / seconds, math.sqrt(cost / seconds * _GOOD_RATE))
         return values | {self.name: self._range.nearest(max(values[self.name], float(f"{floor:.2g}")))}
 
+    def slower_best(self, seconds_left: float) -> Values | None:
+        """Near the end of a timed run: the best trial again, at the lowest rate that there is still time for."""
+        ranked, timeout = self._study.ranked, self._job.config.timeout
+        if self._range is None or self.name is None or timeout is None or not ranked or not self._job.follows_the_clock:
+            return None
+        best, name = ranked[0].params, self.name
+        # The final fit slows down with it, and rounds grow a little faster than the rate falls.
+        room = seconds_left / (1.3 * ranked[0].user_attrs["seconds"])
+        rate = self._range.nearest(float(f"{max(_LOWEST_USEFUL_RATE, best[name] / min(3, max(1, room))):.2g}"))
+        others = {key: value for key, value in best.items() if key != name}.items()
+        tried = (
+            trial.params[name] for trial in self._study.ledger.trials if trial.params and others <= trial.params.items()
+        )
+        is_time = room < 4 and seconds_left < 0.55 * timeout
+        return best | {name: rate} if is_time and rate * 1.4 < min(tried) else None
+
     def _seconds_at_rate_one(self, values: Values) -> float:
-        known = [trial for trial in self._study.ranked if not trial.user_attrs.get("cut_short")][:_RECENT]
-        rounds = median(map(self._rounds_at_rate_one, known)) if known else _GUESSED_ROUNDS_AT_RATE_ONE
-        return rounds * self._family.work(values, self._job.problem) * self._fold_share
+        known = [trial for trial in self._study.ranked if not trial.user_attrs["cut_short"]][:_LEADERS]
+        guess = self._job.problem.rows**0.2 * 2.5  # more rows support more rounds
+        rounds = median(map(self._rounds_at_rate_one, known)) if known else guess
+        return float(rounds * self._family.work(values, self._job.problem) * self._fold_share)
 
     def _rounds_at_rate_one(self, trial: FrozenTrial) -> float:
         """By the clock, a slow machine counts as needing more rounds."""

@@ -13,6 +13,7 @@ from hpo_cli.config import strategies
 from hpo_cli.config.strategies import AnyPruner, Axis
 from hpo_cli.data.folds import Folds
 from hpo_cli.errors import InputError
+from hpo_cli.search.openings import KINDS, OPENING
 from hpo_cli.storage.study import Study, in_state
 
 _STEP_OPTIONS = ("min_resource", "n_warmup_steps", "interval_steps")
@@ -21,9 +22,11 @@ _DEFAULTS: dict[Axis, dict[str, int]] = {
     "rounds": {"min_resource": 50, "max_resource": 1350, "reduction_factor": 3, "n_warmup_steps": 50},
 }
 # Between two close models, a row's losses differ by about this share of the mean loss.
-_ROW_NOISE = 0.6
+_ROW_NOISE = 0.7
 # Labels and ranks are coarser than a loss.
 _COARSE_NOISE = 1.5
+# A model of another kind adds much to an ensemble, even if it trails by this share.
+_KIND_MARGIN = 0.05
 
 
 def axis_of(options: AnyPruner, fold_count: int) -> Axis:
@@ -72,6 +75,7 @@ class PairedPruner(BasePruner):
     def __init__(self, study: Study, fold_rows: Sequence[int], tolerance: float) -> None:
         self._study = study
         self._rows_seen = list(accumulate(fold_rows))
+        self._tolerance = tolerance
         self._noise = tolerance * (_ROW_NOISE if study.scorer.metric.rows else _COARSE_NOISE)
 
     def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:
@@ -84,7 +88,10 @@ class PairedPruner(BasePruner):
         scale = max(
             abs(to_beat - scorer.metric.ideal), abs(scorer.sign * self._study.loss_of(ranked[0]) - scorer.metric.ideal)
         )
-        return scorer.sign * (trial.intermediate_values[step] - to_beat) > self._noise * uncertainty * scale
+        margin = self._noise * uncertainty * scale
+        if trial.system_attrs.get(OPENING, math.inf) < KINDS:
+            margin = max(margin, _KIND_MARGIN * self._tolerance * scale)
+        return scorer.sign * (trial.intermediate_values[step] - to_beat) > margin
 
 
 def estimated_scores(study: Study) -> dict[int, float]:

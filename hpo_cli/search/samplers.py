@@ -18,7 +18,7 @@ from hpo_cli.config.space import Choice, Parameter, Range, Space, Values
 from hpo_cli.config.strategies import AnySampler
 from hpo_cli.errors import InputError, listing
 from hpo_cli.search.job import Job
-from hpo_cli.search.openings import OPENING, next_opening
+from hpo_cli.search.openings import KINDS, OPENING, next_opening
 from hpo_cli.search.pacing import Pacer
 from hpo_cli.search.pruners import estimated_scores
 from hpo_cli.storage.optuna_tables import View
@@ -75,29 +75,32 @@ class Drawer:
         random.Random(job.config.seed).shuffle(self._grid or [])  # so that part of a grid is spread over all of it
         self._pacer = Pacer(job, study)
 
-    def presets(self) -> dict[str, Any] | None:
+    def presets(self, seconds_left: float) -> dict[str, Any] | None:
         """System attributes that settle the next new trial's values, if any do. None when no point is left."""
         trials = self._study.ledger.trials
         if self._grid is not None:
             visited = {frozenset(trial.params.items()) for trial in trials if trial.state != TrialState.WAITING}
             return next(({PRESET: point} for point in self._grid if frozenset(point.items()) not in visited), None)
+        if self._options.name != "auto":
+            return {}
+        if slower := self._pacer.slower_best(seconds_left):
+            return {PRESET: slower}
         # Openings that are skipped for one best trial could be new for the next, so they get only the first trials.
-        is_opening = self._options.name == "auto" and len(trials) < _OPENING_TRIALS
-        opening = next_opening(self._study, self._job.problem) if is_opening else None
+        opening = next_opening(self._study, self._job.problem) if len(trials) < _OPENING_TRIALS else None
         return {} if opening is None else {OPENING: opening[0], PRESET: opening[1]}
 
     def draw(self, number: int, seconds_left: float) -> Values:
         """Fills in the parameters of a running trial in the mirror, keeping any that it has. Gives all its values."""
         mirror = self._study.ledger.mirror
-        before = mirror.trials[number]
+        attrs, is_rerun = mirror.trials[number].system_attrs, bool(mirror.trials[number].params)
         seed = int(np.random.SeedSequence([self._job.config.seed, number]).generate_state(1)[0])
         sampler, view = self._sampler(seed)
         with mirror.seen_through(view):
             trial = optuna.Trial(optuna.Study(self._study.name, mirror, sampler), number)
             values = self._study.space.draw(lambda parameter: _suggest(trial, parameter))
-        is_users_own = PRESET in before.system_attrs and OPENING not in before.system_attrs
-        if self._options.name == "auto" and not before.params and not is_users_own:
-            values = self._pacer.paced(values, seconds_left)
+        is_settled = PRESET in attrs and attrs.get(OPENING, KINDS) >= KINDS
+        if self._options.name == "auto" and not is_rerun and not is_settled:
+            values = self._pacer.paced(values)
         drawn = mirror.trials[number]
         drawn.params = {name: values[name] for name in drawn.params}
         drawn.system_attrs = {key: value for key, value in drawn.system_attrs.items() if not key.startswith("tpe:")}

@@ -83,7 +83,7 @@ class TrialLoop:
                 return None
             trial = next(iter(in_state(trials, TrialState.WAITING)), None)
             if trial is None:
-                if (presets := self._drawer.presets()) is None:
+                if (presets := self._drawer.presets(seconds_left)) is None:
                     return None
                 trial = new_trial(len(trials), TrialState.WAITING)
                 trial.system_attrs = presets

@@ -1,7 +1,6 @@
 """The end of a run: choose and fit the final model, judge it, and write the files."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,8 @@ from hpo_cli.model.folder import DESCRIPTION, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.report.page import write_report
 from hpo_cli.results.trials import export_record
-from hpo_cli.search.budget import closing_seconds, fit_seconds_of, fitting_seconds
+from hpo_cli.search.budget import closing_seconds
+from hpo_cli.search.final_fits import FinalFits
 from hpo_cli.search.job import Job
 from hpo_cli.search.worker import FinalFit
 from hpo_cli.storage.study import Result, Study, candidate_of
@@ -49,9 +49,9 @@ def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -
     write_best(study, folder)
     selector = Selector(study.scorer, study.evidence, study.predictions)
     all_blocks, best = np.ones(selector.block_count), study.ranked[0]
-    allowed = _affordable_sets(job, study)
-    picks = selector.choose(all_blocks, allowed, first=best.number)
-    fits = _fit(job, study, supervisor, picks)
+    schedule = FinalFits(job, study)
+    picks = selector.choose(all_blocks, schedule.allows, first=best.number)
+    fits = _fit(job, study, supervisor, picks, schedule.seeded(shares_of(picks)))
     picks = tuple(number for number in picks if any(member.trial == number for member, _ in fits))
     if len(set(picks)) == 1:
         threshold = study.ledger.trials[picks[0]].user_attrs["threshold"]
@@ -71,37 +71,17 @@ def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -
     _say_if_rushed(job, study, listener)
 
 
-def _affordable_sets(job: Job, study: Study) -> Callable[[set[int]], bool]:
-    seconds = {trial.number: fit_seconds_of(trial) for trial in study.ranked}
-    left = float("inf") if job.deadline is None else job.deadline - closing_seconds(job) - time.time()
-    # The best trial is fitted whatever it takes, and others may as well use the workers that would wait for it.
-    left = max(left, fitting_seconds(job, [seconds[study.ranked[0].number]]))
-
-    def allowed(trials: set[int]) -> bool:
-        return (
-            len(trials) <= job.config.ensemble.trials and fitting_seconds(job, map(seconds.__getitem__, trials)) <= left
-        )
-
-    return allowed
-
-
-def _fit(job: Job, study: Study, supervisor: Supervisor, picks: Picks) -> Fits:
-    best, shares = study.ranked[0].number, shares_of(picks)
-    trials = sorted(
-        (study.ledger.trials[number] for number in shares), key=lambda t: (t.number != best, -fit_seconds_of(t))
-    )
-    wanted = [(trial, offset) for offset in range(job.config.ensemble.seeds) for trial in trials]
-    candidates = [FAMILIES[study.settings.family].reseeded(candidate_of(trial), offset) for trial, offset in wanted]
-    fits = supervisor.fit(candidates, job.deadline and job.deadline - closing_seconds(job) / 2)
-    numbers = [wanted[position][0].number for position in fits]
+def _fit(job: Job, study: Study, supervisor: Supervisor, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
+    family, shares = FAMILIES[study.settings.family], shares_of(picks)
+    candidates = [family.reseeded(candidate_of(study.ledger.trials[number]), offset) for number, offset in wanted]
+    fits = supervisor.fit(candidates, job.deadline and job.deadline - closing_seconds(job))
+    numbers = [wanted[position][0] for position in fits]
     total = sum(shares[number] for number in set(numbers))
     members = []
     for position in sorted(fits):
-        number, candidate = wanted[position][0].number, candidates[position]
+        number = wanted[position][0]
         share = shares[number] / total / numbers.count(number)
-        members.append(
-            (Member(number, candidate.family, share, FAMILIES[candidate.family].export(candidate)), fits[position])
-        )
+        members.append((Member(number, family.name, share, family.export(candidates[position])), fits[position]))
     return members
 
 

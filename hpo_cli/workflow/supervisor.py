@@ -43,7 +43,7 @@ class Supervisor:
         for slot in range(len(self._pool)):
             self._submit(slot, "search")
         while any(self._tasks):
-            done = self._wait("Searching")
+            done = self._wait("Searching", _POLL_SECONDS)
             if done and isinstance(done[1], FinalFit):
                 self.untuned_on_test = done[1].test_predictions
         self._study.ledger.refresh()
@@ -56,7 +56,7 @@ class Supervisor:
                 if waiting and not tasks:
                     running[slot] = waiting.popleft()
                     self._submit(slot, "fit", candidates[running[slot]])
-            if done := self._wait("Fitting the final model"):
+            if done := self._wait("Fitting the final model", _POLL_SECONDS / 5):
                 fits[running[done[0]]] = done[1]
         self._pool.close()
         return fits
@@ -65,9 +65,9 @@ class Supervisor:
         self._tasks[slot].append(task)
         self._pool.submit(slot, *task)
 
-    def _wait(self, phase: str) -> tuple[int, Any] | None:
+    def _wait(self, phase: str, seconds: float) -> tuple[int, Any] | None:
         self._listener.progress(self._progress(phase))
-        reply = self._pool.next_reply(_POLL_SECONDS)
+        reply = self._pool.next_reply(seconds)
         if reply is not None and isinstance(reply[1], Crash):
             self._recover(*reply)
             return None

@@ -72,7 +72,7 @@ def tune(
 
 @contextmanager
 def _only_run(folder: Path, database: Path) -> Iterator[None]:
-    """The system lets go of the lock when its holder dies, so any running trial that the next run finds is an orphan."""
+    """A lock dies with its holder, so any running trial that the next run finds is an orphan."""
     if (folder / "best.json").exists() and folder.name not in study_names(database):
         raise InputError(f"{folder} holds the results of a study that is not in {database}. Use another name.")
     try:

@@ -39,14 +39,15 @@ def space_for(problem: Problem) -> dict[str, Any]:
 
 
 def starting_points(problem: Problem) -> list[Values]:
-    """LightGBM's defaults, then one good setting of each kind of tree."""
+    """One good setting for each kind of tree, and then LightGBM's defaults."""
     leaves = max(6, round(0.25 * math.sqrt(problem.rows)))
     shared = _DEFAULTS | {
         "learning_rate": _RATE, "num_leaves": leaves, "min_data_in_leaf": max(3, problem.rows // 10_000),
         "lambda_l2": 1.0, "min_data_per_group": 20, "cat_smooth": 15.0, "max_cat_to_onehot": 8,
     }  # fmt: skip
     greedy = {"feature_fraction": 0.9, "feature_fraction_bynode": 0.7, "bagging_fraction": 0.85, "reg_sqrt": True}
-    return [_DEFAULTS, shared | greedy, shared | {"extra_trees": True, "feature_fraction": 0.9}]
+    random = {"extra_trees": True, "feature_fraction": 0.9, "learning_rate": 2 * _RATE}  # these learn half as fast
+    return [shared | greedy, shared | random, _DEFAULTS]
 
 
 def _other_kind(best: Values) -> Values:
@@ -70,16 +71,18 @@ _MOVES: tuple[Callable[[Values], Values], ...] = (
     lambda best: {"cat_smooth": 3.0, "min_data_per_group": 5},
     lambda best: {"num_leaves": round(best["num_leaves"] / 2)},
     lambda best: {"min_data_in_leaf": 1, "lambda_l2": 0.2},
+    lambda best: {"learning_rate": max(0.015, best["learning_rate"] / 2.5)},
 )
 
 
 def neighbours(best: Values) -> list[Values]:
-    return [best | {"learning_rate": _RATE} | move(_DEFAULTS | best) for move in _MOVES]
+    return [best | move(_DEFAULTS | best) for move in _MOVES]
 
 
 def round_seconds(values: Values, problem: Problem) -> float:
+    """Fitted to timings on 22 tables, and mostly within a factor of two."""
     leaves = min(values.get("num_leaves", 31), problem.rows / max(1, values.get("min_data_in_leaf", 20)))
     columns = problem.features * values.get("feature_fraction", 1.0)
-    histograms = problem.rows * (columns + 8) * math.log2(1 + leaves) * 0.35e-9
-    splits = leaves * (columns + 4) * 0.6e-6
+    histograms = problem.rows * (columns + 12) * math.log2(1 + leaves) * 0.8e-9
+    splits = (leaves * columns + 150) * 0.4e-6
     return float((histograms + splits) * (problem.classes if problem.task == "multiclass" else 1))

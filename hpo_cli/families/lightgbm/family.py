@@ -82,10 +82,16 @@ class LightGbm:
         if candidate.rounds is not None:
             return Stopping(candidate.rounds)
         params = candidate.params
-        patience = params.get("early_stopping_round", max(10, math.ceil(1.2 / params.get("learning_rate", 0.1))))
+        patience = params.get("early_stopping_round", max(15, math.ceil(1.5 / params.get("learning_rate", 0.1))))
         reweights = params.get("is_unbalance") or params.get("scale_pos_weight", 1) != 1
         resamples = params.get("pos_bagging_fraction", 1) != params.get("neg_bagging_fraction", 1)
         return Stopping(_MOST_ROUNDS, patience, on_the_metric=reweights or resamples)
+
+    def is_random(self, candidate: Candidate) -> bool:
+        params = candidate.params
+        samples_columns = min(params.get("feature_fraction", 1), params.get("feature_fraction_bynode", 1)) < 1
+        samples_rows = rules.is_bagged(params) or params.get("data_sample_strategy") == "goss"
+        return bool(samples_columns or samples_rows or params.get("extra_trees") or params.get("boosting") == "dart")
 
     def reseeded(self, candidate: Candidate, offset: int) -> Candidate:
         return replace(candidate, params=candidate.params | {"seed": candidate.params["seed"] + offset})

@@ -1,0 +1,33 @@
+"""What each sampler and pruner is worth: one change to the defaults at a time, at equal time."""
+
+from benchmarks.race import geometric_mean
+from benchmarks.running import Results, load, run_hpo, scratch
+from benchmarks.tables import SUITE
+
+SECONDS = 6
+TABLES = ("churn", "credit", "hpc", "ames")
+# The grid needs a space of its own, and the threshold pruner a bound for each table, so neither is here.
+VARIANTS = {
+    "defaults": {},
+    **{f"sampler: {name}": {"sampler": name} for name in ("tpe", "cmaes", "random")},
+    **{f"pruner: {name}": {"pruner": name} for name in ("asha", "hyperband", "median", "none")},
+    "pruner: asha, by rounds": {"pruner": {"name": "asha", "by": "rounds"}},
+}
+
+
+def measure():
+    results = Results("strategies")
+    for name in TABLES:
+        with scratch() as folder:
+            SUITE[name].write_split(folder, 0)
+            for variant, keys in VARIANTS.items():
+                results.add(table=name, variant=variant, **run_hpo(SUITE[name], folder, 0, SECONDS, **keys))
+
+
+def summarize():
+    rows = load("strategies").set_index(["variant", "table"])
+    ratios = (rows[["exported", "predict"]] / rows.loc["defaults", ["exported", "predict"]]).groupby(
+        "variant", sort=False
+    )
+    finished = rows["trials"].str.findall(r"(\d+) (?:complete|pruned)").map(lambda counts: sum(map(int, counts)))
+    print(ratios.agg(geometric_mean).round(3).assign(trials=finished.groupby("variant").mean()).to_string())
