@@ -36,15 +36,18 @@ def figures(verdict):
 
 def measure():
     results = Results("honesty")
-    for make, keys, trials in ((noise, {"metric": "auc"}, 60), (planted, {}, 20)):
-        for seed in range(SEEDS):
+    auc = {"metric": "auc"}
+    for name, make, keys, trials in (
+        ("noise", noise, auc, 60),
+        ("noise, long", noise, auc, 400),
+        ("planted", planted, {}, 20),
+    ):
+        for seed in range(SEEDS if trials < 100 else SEEDS // 2):
             with scratch() as folder:
                 make(np.random.default_rng(seed)).to_csv(folder / "train.csv", index=False)
                 summary = tune(folder, "y", seed, trials, **keys)
             truth = 0.5 if make is noise else None
-            results.add(
-                table=make.__name__, seed=seed, truth=truth, best=summary.best["score"], **figures(summary.verdict)
-            )
+            results.add(table=name, seed=seed, truth=truth, best=summary.best["score"], **figures(summary.verdict))
     for name, table in SUITE.items():
         for seed in range(SPLITS):
             with scratch() as folder:
@@ -64,7 +67,9 @@ def measure():
 def summarize():
     rows = load("honesty")
     rows["covered"] = (rows["low"] <= rows["truth"]) & (rows["truth"] <= rows["high"])
-    rows["flattered"] = np.where(rows["table"] == "noise", rows["truth"] < rows["low"], rows["truth"] > rows["high"])
+    rows["flattered"] = np.where(
+        rows["table"].str.startswith("noise"), rows["truth"] < rows["low"], rows["truth"] > rows["high"]
+    )
     rows["covered, no claim"] = rows["covered"] & ~rows["claimed"]
     by_table = rows.groupby("table", sort=False)
     counts = by_table[["covered", "flattered", "claimed", "covered, no claim"]].sum().assign(runs=by_table.size())

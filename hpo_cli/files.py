@@ -13,9 +13,10 @@ from hpo_cli.errors import InputError
 def encoding_of(raw: bytes) -> str:
     import charset_normalizer
 
-    # Any table looks messy to a detector made for prose, so no amount of mess rules an encoding out.
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
-    return match.encoding if match else "utf_8"
+    # Any table looks messy to a detector made for prose, so of those that fit, the strictest encoding wins.
+    strictest_first = ["utf_8", "utf_16", "cp1252"]
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=strictest_first, threshold=100)
+    return min((match.encoding for match in matches), key=strictest_first.index, default="utf_8")
 
 
 @contextmanager

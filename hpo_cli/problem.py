@@ -117,6 +117,9 @@ def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
                 f"{counted(int((y == code).sum()), 'row')}. Merge or remove the class, or change the folds.",
                 ("cv",),
             )
+        if problem.loss.name in _LOG_LINK_LOSSES and not y[fold.train].any():
+            message = f"fold {fold.name} would train on targets that are all 0, which {problem.loss.name} cannot fit."
+            raise InputError(f"{message} Change the folds.", ("cv",))
         check_scorable(problem, table.truth.take(fold.valid), f"fold {fold.name}", ("cv",))
 
 

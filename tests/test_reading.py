@@ -220,7 +220,7 @@ def test_merged_labels_are_announced(project):
         ("t.csv", "x,y\n", "a header but no rows"),
         ("t.csv", lines(range(9)) + "1,a,extra\n", "row 11: 3 values where the header has 2"),
         ("t.csv", lines(range(9)) + "1\n", "row 11: 1 values where the header has 2"),
-        ("t.csv", lines(range(9)) + '1,"a\n2,b\n3,a\n', "row 11: a quote is opened and never closed"),
+        ("t.csv", lines(range(9)) + '1,"a\n2,b\n3,a\n', "row 11: a quote is opened"),
         ("t.csv", bytes(range(256)) * 9, "is a binary file"),
         ("t.csv", "x,y\n" + "1,a\n" * 9, "a single class"),
         ("t.csv", lines(range(4)), "5 folds need at least 5 rows"),

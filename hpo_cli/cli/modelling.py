@@ -17,6 +17,7 @@ from hpo_cli.cli.options import (
     inputs_of,
     results_to,
     study_of,
+    without_a_config,
 )
 from hpo_cli.errors import InputError
 
@@ -33,7 +34,6 @@ def predict(
     """Predict for new rows, as CSV."""
     from hpo_cli import load_model
     from hpo_cli.cli.display import Terminal
-    from hpo_cli.config.document import Document
     from hpo_cli.config.load import validate
     from hpo_cli.config.sections import FileOptions
     from hpo_cli.workflow.predicting import predict_file
@@ -41,16 +41,19 @@ def predict(
     inputs: list[Path | None] = [data]
     if source.is_dir():
         folder = source / "model" if (source / "model").is_dir() else source
-        with Document("--set", {}).locating_errors():
+        with without_a_config():
             options = validate(FileOptions, data_options_of(assignments))
     else:
         with config_at(source, assignments, None) as loaded:
             folder, options = loaded.config.folder / "model", loaded.config.data
+            # The model remembers how the training file wrote numbers and dates. This file may show otherwise.
+            overridden = {key[-1] for key in loaded.document.overridden}
+            options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
             inputs += [source, options.path, options.test, loaded.config.folder / "study.db"]
         if not folder.exists():
             raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
     model = load_model(folder)
-    with results_to(output, *inputs) as stream:
+    with results_to(output, *inputs, folder / "model.json", *folder.glob("trial-*")) as stream:
         notices = predict_file(model, data.expanduser(), options, copy or (), stream)
     for notice in notices:
         Terminal().notice(notice)

@@ -41,6 +41,17 @@ def data_options_of(assignments: Sequence[str] | None) -> dict[str, Any]:
 
 
 @contextmanager
+def without_a_config() -> Iterator[None]:
+    """Messages name config keys, which here can only be given as options."""
+    try:
+        yield
+    except InputError as error:
+        hint = " Give such a key with --set, as in --set data.KEY=VALUE." if " data." in str(error) else ""
+        keys = "".join(f"{'.'.join(map(str, key))}: " for key in error.keys if key != ("data", "path"))
+        raise InputError(f"{keys}{error}{hint}") from None
+
+
+@contextmanager
 def config_at(path: Path, assignments: Sequence[str] | None, storage: str | None) -> Iterator["LoadedConfig"]:
     from hpo_cli.config.load import load_config
 

@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Storage, config_at, data_options_of, overrides_of
+from hpo_cli.cli.options import (
+    Assignments,
+    ConfigPath,
+    DataPath,
+    Storage,
+    config_at,
+    data_options_of,
+    overrides_of,
+    without_a_config,
+)
 
 
 def init(
@@ -20,11 +29,10 @@ def init(
 ) -> None:
     """Write a commented config that fits a table."""
     from hpo_cli.cli.display import Terminal
-    from hpo_cli.config.document import Document
     from hpo_cli.workflow.starter import write_starter
 
     path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
-    with Document("init", {}).locating_errors():
+    with without_a_config():
         plan = write_starter(data.expanduser(), target, data_options_of(assignments), path, notices)
     for notice in notices:
         terminal.notice(notice)

@@ -86,6 +86,8 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise InputError(f"--set {text}: write key=value, such as --set cv.folds=3")
+    if len(value) == 1 and not value.isalnum():  # such as a decimal comma, which alone is not YAML
+        return key.strip(), value
     return key.strip(), _Reader(f"--set {key}").parse(value)
 
 
@@ -129,6 +131,8 @@ class _Reader:
             name, line = name_node.value, name_node.start_mark.line + 1
             if not isinstance(name, str):
                 raise self._error(line, "a key must be a plain name.")
+            if name == "<<":
+                raise self._error(line, "merge keys (<<) are not supported. Write the keys out.")
             if name in mapping:
                 first = self.lines[(*key, name)]
                 raise self._error(line, f"{name} is given twice, here and on line {first}. Keep one.")
@@ -148,4 +152,4 @@ def _scalar(text: str) -> Any:
         return int(text)
     if _FLOAT.fullmatch(text):
         return float(text)
-    return _CONSTANTS.get(text.lower(), text)
+    return text if text == "NULL" else _CONSTANTS.get(text.lower(), text)  # NULL is what data.missing may list

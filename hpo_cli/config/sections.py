@@ -25,7 +25,7 @@ from hpo_cli.config.strategies import AutoSampler, PairedPruner, Pruner, Sampler
 
 Task = Literal["binary", "multiclass", "regression"]
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 LossName = Literal["logloss", "squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"]
 MetricName = Literal[
     "logloss", "auc", "gini", "ks", "average_precision", "brier", "accuracy", "balanced_accuracy", "f1",
@@ -48,7 +48,8 @@ class FileOptions(Section):
     """What settles a file that could be read in two ways."""
 
     sheet: Text | None = Field(None, description="The sheet of a workbook.")
-    delimiter: str | None = Field(None, min_length=1, max_length=1, description="Found from the file if left out.")
+    delimiter: str | None = Field(None, description="One character. Found from the file if left out.")
+    header_row: Annotated[Count, Field(le=100)] | None = Field(None, description="From 1. Found if left out.")
     encoding: str | None = Field(None, description="Such as cp1250. UTF-8, UTF-16 and Windows-1252 need none.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where 1,234 could be either.")
     date_order: Annotated[DateOrder, one_of(get_args(DateOrder))] | None = Field(
@@ -59,7 +60,10 @@ class FileOptions(Section):
     @field_validator("delimiter", mode="before")
     @classmethod
     def _delimiter_by_name(cls, given: Any) -> Any:
-        return _DELIMITERS.get(str(given).lower(), given)
+        delimiter = _DELIMITERS.get(str(given).lower(), str(given))
+        if not re.fullmatch(r"[\t\x01 !#-~]", delimiter):
+            raise refusal(f"this must be one ASCII character, or tab, not {given!r}.")
+        return delimiter
 
     @field_validator("encoding")
     @classmethod
@@ -96,7 +100,9 @@ class Data(FileOptions):
 def _span(given: Any) -> int | timedelta:
     if type(given) is int and given >= 0:
         return given
-    if isinstance(given, str) and (seconds := seconds_in(given)) < timedelta.max.total_seconds():
+    if re.search(r"(?i)\d\s*m\b", str(given)):
+        raise refusal("m could be minutes or months. Write min, or days as in 30d.")
+    if isinstance(given, str) and re.search("[a-zA-Z]", given) and (seconds := seconds_in(given)) < 1e12:
         return timedelta(seconds=seconds)
     raise refusal("write a count of timestamps, such as 7, or a duration, such as 7d.")
 

@@ -101,11 +101,15 @@ def check_width(source: str, width: int) -> None:
         raise InputError(f"{source} has {width:,} columns. The limit is {MAX_COLUMNS:,}.")
 
 
-def header_position(source: str, head: Sequence[Sequence[object]]) -> int:
+def header_position(source: str, head: Sequence[Sequence[object]], given_row: int | None) -> int:
     """The first row that is neither empty nor a title, which fills at most half of the table's width."""
     filled = [sum(bool(str(cell).strip()) for cell in row) for row in head]
     if not any(filled):
         raise InputError(f"{source} is empty.")
+    if given_row is not None:
+        if not any(filled[given_row - 1 : given_row]):
+            raise InputError(f"{source} has nothing in row {given_row}. Change data.header_row.")
+        return given_row - 1
     used = [(count, len(row)) for count, row in zip(filled, head, strict=True) if count]
     typical_count = sorted(count for count, _ in used)[len(used) // 2]
     typical_length = sorted(length for _, length in used)[len(used) // 2]

@@ -1,6 +1,8 @@
 """A column's type: inferred once from training rows, then applied to any file."""
 
 from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,7 +13,7 @@ from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.dates import DateSpellings, date_part, parts_for, stored_seconds
-from hpo_cli.data.numbers import Spellings, are_strays, has_codes, mark_of_file, plain_numbers, stored_numbers
+from hpo_cli.data.numbers import Spellings, are_strays, has_codes, plain_numbers, proven_marks, stored_numbers
 from hpo_cli.data.words import Words, in_natural_order, level_of, words_of
 
 Kind = Literal["number", "boolean", "category", "date", "empty"]
@@ -28,7 +30,7 @@ class Column:
     levels: tuple[str, ...] = ()
     ignore_case: bool = False
     parts: tuple[str, ...] = ()
-    date_order: DateOrder | None = None  # as in the training file, for later files that do not show theirs
+    date_order: DateOrder | None = None  # as in the training file, and so in later files too
 
     @property
     def features(self) -> list[str]:
@@ -48,13 +50,17 @@ class Column:
 class ColumnReader:
     """Gives each column of some cells as floats: numbers, 0 and 1, level codes, or seconds since 1970.
 
-    `usual_mark` is the decimal mark to assume where the cells themselves do not show one.
+    Only the columns named in `used` have a say in the decimal mark. Where they show none, it is `usual_mark`.
     """
 
-    def __init__(self, cells: Cells, options: FileOptions, usual_mark: str | None = None) -> None:
+    def __init__(
+        self, cells: Cells, options: FileOptions, used: Collection[str], usual_mark: str | None = None
+    ) -> None:
         self.cells = cells
         self.options = options
-        self.mark = options.decimal or mark_of_file(cells) or usual_mark
+        self.used = used
+        self._marks = proven_marks(cells.columns[name] for name in used)
+        self.mark = options.decimal or (next(iter(self._marks)) if len(self._marks) == 1 else usual_mark)
         self.unseen: Counter[str] = Counter()
         self.date_orders: dict[str, DateOrder] = {}
 
@@ -105,7 +111,9 @@ class ColumnReader:
         if len(known) <= 50 and {word.lower() for word in known.to_pylist()} <= {"true", "false"}:
             return Column(name, "boolean"), self._booleans(name, words)
         spellings = Spellings.of(words.distinct)
-        if are_strays(words, spellings.is_number) and not has_codes(words.distinct):
+        # A few values such as 1,2 in a file with decimal points are lists of options.
+        lists_options = "." in self._marks and spellings.proven_mark == "," and len(known) <= 20
+        if are_strays(words, spellings.is_number) and not (lists_options or has_codes(words.distinct)):
             return Column(name, "number"), self._spelled_numbers(name, words, spellings, _MEND + _OR_CATEGORICAL)
         dates = DateSpellings.of(words.distinct)
         if are_strays(words, dates.is_date):
@@ -149,28 +157,29 @@ class ColumnReader:
 
     def _without_sentinels(self, values: Floats) -> Floats:
         for word in self.options.missing:
-            if word.lstrip("-").replace(".", "", 1).isdecimal():
+            with suppress(ValueError):
                 values[values == float(word)] = np.nan
         return values
 
     def _spelled_numbers(self, name: str, words: Words, spellings: Spellings, fix: str) -> Floats:
-        mark = self.options.decimal or spellings.proven_mark or self.mark
-        if mark is None:
-            doubtful = spellings.containing(",") | (spellings.containing(".") & (not self._point_is_decimal))
-            self._refuse(
-                name, words, doubtful, 'could have decimals or thousands. Set data.decimal to "." or "," to settle it.'
-            )
+        certain = self.options.decimal or spellings.proven_mark
+        mark = certain or self.mark
+        if certain is None:
+            # In a comma-separated file, no other column can turn 1.125 into over a thousand.
+            doubts_points = not self._point_is_decimal and (mark is None or self.cells.delimiter == ",")
+            doubtful = (spellings.containing(",") & (mark is None)) | (spellings.containing(".") & doubts_points)
+            self._refuse(name, words, doubtful, 'could have decimals or thousands. Set data.decimal to "." or ",".')
         problem = f"is not a number{' with a decimal comma' if mark == ',' else ''}. {fix}."
         return self._without_sentinels(self._all_read(name, words, spellings.values(mark or "."), problem))
 
     def _dates(self, name: str, words: Words, dates: DateSpellings, usual: DateOrder | None, fix: str) -> Floats:
-        order = self.options.date_order or dates.proven_order or usual
+        order = self.options.date_order or usual or dates.proven_order
         if order is None:
-            problem = "could start with the day or the month. Set data.date_order to dmy or mdy to settle it."
+            problem = "could be read in two ways. Set data.date_order to dmy, mdy or ymd."
             self._refuse(name, words, dates.ambiguous, problem)
-        elif dates.year_last.any():
+        elif dates.needs_order.any():
             self.date_orders[name] = order
-        in_order = f" in {order} order" if name in self.date_orders else ""
+        in_order = f" in {order} order (see data.date_order)" if name in self.date_orders else ""
         return self._all_read(name, words, dates.seconds(order), f"is not a date{in_order}. {fix}.")
 
     def _all_read(self, name: str, words: Words, values: Floats, problem: str) -> Floats:

@@ -1,5 +1,6 @@
 """Dates in their common spellings, and the features made from them."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +12,21 @@ from hpo_cli.config.sections import DateOrder
 from hpo_cli.data.words import matching
 
 DAY = 86_400
-_TIME = r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+_CLOCK = r"(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+_ZONE = r" ?(?:Z|[A-Z]{2,3}[TC]|[-+]\d\d(?::?\d\d)?)"
+_TIME = f"(?:{_CLOCK}(?:{_ZONE})?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_YEAR_FIRST = r"[12]\d{3}[-/.]\d\d?[-/.]\d\d?"
-_YEAR_AND_MONTH = r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
-_WORDED = rf"{_WEEKDAY}(?:{_DAY}[- /]{_MONTH},?[- /]|{_MONTH}[- /]{_DAY},?[- /])(?:\d\d){{1,2}}"
-_YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
-_FIELDS = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]"
+_YEAR = r"(?:[12]\d{3}|9999)"
+_YEAR_FIRST = rf"{_YEAR}[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?"
+_WORDED = rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- /]{_DAY},?[- /])(?:\d\d){{1,2}}"
+_MONTHS_ALONE = rf"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|(?:0[1-9]/|1[0-2]/|{_MONTH}[- ])(?:19|20)\d\d"
+# With points, a short year needs padded fields: 1.2.10 is a version.
+_NUMERIC = rf"\d\d?(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?){_YEAR}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"
+_FIELDS = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<third>\d+)"
+_SHORT_YEAR = re.compile(rf"(?i)^(\D*\d\d?\D+)(\d\d)(?=$|{_CLOCK})")
+_CENTURY_PIVOT = 50
 
 
 @dataclass(frozen=True)
@@ -28,45 +35,65 @@ class DateSpellings:
 
     distinct: pa.Array
     is_date: Flags
-    year_last: Flags
-    first: Floats  # the two leading fields of dates that end in the year
-    second: Floats
+    needs_order: Flags  # such as 01/02/2024
+    fields: Floats  # the three numbers of each of those, by field
 
     @classmethod
     def of(cls, distinct: pa.Array) -> "DateSpellings":
-        year_last = matching(distinct, f"(?:{_YEAR_LAST}){_TIME}")
-        is_date = year_last | matching(distinct, f"(?:{_YEAR_FIRST}|{_WORDED}){_TIME}|{_YEAR_AND_MONTH}")
-        fields = pc.extract_regex(pc.if_else(pa.array(year_last), distinct, "0/0/"), _FIELDS)
-        first, second = (fields.field(index).cast(pa.float64()).to_numpy() for index in (0, 1))
-        return cls(distinct, is_date, year_last, first, second)
+        numeric = matching(distinct, f"(?:{_NUMERIC}){_TIME}")
+        is_date = numeric | matching(distinct, f"(?:{_YEAR_FIRST}|{_WORDED}){_TIME}|{_MONTHS_ALONE}")
+        found = pc.extract_regex(distinct.filter(pa.array(numeric)), _FIELDS)
+        fields = np.array([found.field(index).cast(pa.float64()).to_numpy() for index in range(3)])
+        return cls(distinct, is_date, numeric, fields)
+
+    @property
+    def _may_start_with_the_year(self) -> bool:
+        """As in 24-01-05, 24-01-06: a last field that could be the day, and changes more than the first."""
+        first, second, third = self.fields
+        return bool((second <= 12).all() and (third <= 31).all() and len(set(first)) < len(set(third)))
 
     @property
     def proven_order(self) -> DateOrder | None:
-        day_first, day_second = (self.first > 12).sum(), (self.second > 12).sum()
-        return None if day_first == day_second == 0 else "dmy" if day_first >= day_second else "mdy"
+        day_first, day_second = (self.fields[:2] > 12).sum(axis=1)
+        if day_first == day_second == 0 or self._may_start_with_the_year:
+            return None
+        return "dmy" if day_first >= day_second else "mdy"
 
     @property
     def ambiguous(self) -> Flags:
-        return np.asarray(self.first != self.second)
+        marked = self.needs_order.copy()
+        marked[self.needs_order] = (self.fields[0] != self.fields[1]) | self._may_start_with_the_year
+        return marked
 
     def seconds(self, order: DateOrder | None) -> Floats:
-        """Each word's time since 1970 in UTC, or NaN where it is no date."""
+        """Each word's time since 1970 by its own clock, whatever its zone, or NaN where it is no date."""
         import pandas as pd
 
-        # pandas reads the month first, and would silently swap a month above 12 with the day.
-        valid = self.is_date & ((self.second if order == "dmy" else self.first) <= 12)
-        month_first = r"\2/\1/" if order == "dmy" else r"\1/\2/"
-        text = pc.replace_substring_regex(pc.if_else(pa.array(valid), self.distinct, None), _FIELDS, month_first)
-        times = pd.to_datetime(text.to_pandas(), format="mixed", errors="coerce", utc=True)
+        dates = pc.if_else(pa.array(self.is_date), self.distinct, None)
+        texts = pc.replace_substring_regex(dates, f"(?i)({_CLOCK}){_ZONE}$", r"\1").to_pylist()
+        for index, numbers in zip(np.flatnonzero(self.needs_order), self.fields.T.astype(int).tolist(), strict=True):
+            field = dict(zip(order or "dmy", numbers, strict=True))
+            written = f"{_full_year(field['y'])}-{field['m']:02}-{field['d']:02}"
+            # pandas would silently swap a month above 12 with the day.
+            texts[index] = re.sub(_FIELDS, written, texts[index]) if field["m"] <= 12 and field["d"] <= 31 else None
+        for index in np.flatnonzero(self.is_date & matching(self.distinct, f".*{_MONTH}.*")):
+            texts[index] = _SHORT_YEAR.sub(lambda found: f"{found[1]}{_full_year(int(found[2]))}", texts[index])
+        times = pd.to_datetime(pd.Series(texts, dtype=object), format="mixed", errors="coerce")
         seconds = stored_seconds(pa.chunked_array([pa.array(times)]))
         assert seconds is not None
         return seconds
+
+
+def _full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year < _CENTURY_PIVOT else 1900)
 
 
 def stored_seconds(column: pa.ChunkedArray) -> Floats | None:
     """The column's times, if its format already holds them as times."""
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         return None
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        column = pc.local_timestamp(column)
     micro = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).cast(pa.float64(), safe=False)
     return np.asarray(micro.to_numpy() / 1e6)
 

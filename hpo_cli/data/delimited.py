@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import itertools
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,10 +15,13 @@ from typing import IO, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from hpo_cli.arrays import Ints
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.cells import HEAD_ROWS, Cells, check_width, header_position, name_columns
+from hpo_cli.data.words import flags
 from hpo_cli.errors import InputError, listing
 from hpo_cli.files import encoding_of
 
@@ -44,11 +48,21 @@ def read_delimited(path: Path, options: FileOptions) -> Iterator[Cells]:
         rows = np.arange(next_row, next_row + batch.num_rows)
         next_row += batch.num_rows
         cells = name_columns(str(path), layout.header, [pa.chunked_array([each]) for each in batch.columns], rows)
-        # An unclosed quote in the last column takes in the rest of the file, with no error from the parser.
-        last = (batch.columns[-1][-1].as_py() or "") if batch.num_rows else ""
-        if any(line.count(layout.delimiter) == len(layout.header) - 1 > 0 for line in last.splitlines()[1:]):
-            raise InputError(f"{path}, row {rows[-1]}: a quote is opened and never closed.")
+        _refuse_swallowed_rows(path, layout, batch, rows)
         yield replace(cells, form=form, delimiter=layout.delimiter).without_empty_rows()
+
+
+def _refuse_swallowed_rows(path: Path, layout: _Layout, batch: pa.RecordBatch, rows: Ints) -> None:
+    """A stray quote takes whole rows into one value, with no error from the parser."""
+    separators = len(layout.header) - 1
+    for column in batch.columns if separators else ():
+        characters = column.buffers()[2]
+        if characters is None or b"\n" not in characters.to_pybytes():
+            continue
+        for index in np.flatnonzero(flags(pc.greater(pc.count_substring(column, "\n"), 2).fill_null(False))):
+            inner = column[int(index)].as_py().split("\n")[1:-1]
+            if sum(line.count(layout.delimiter) == separators for line in inner) > 0.8 * len(inner):
+                raise InputError(f"{path}, row {rows[index]}: a quote is opened, and takes in the next rows. Mend it.")
 
 
 @contextmanager
@@ -86,7 +100,7 @@ def _layout(path: Path, options: FileOptions) -> _Layout:
     if len(raw) > _BATCH_BYTES and 1 < len(head) < HEAD_ROWS:
         head.pop()  # cut short
     check_width(str(path), max(map(len, head), default=0))
-    position = header_position(str(path), head)
+    position = header_position(str(path), head, options.header_row)
     body = [row for row in head[position + 1 :] if any(cell.strip() for cell in row)]
     if not body and len(head) < HEAD_ROWS:
         raise InputError(f"{path} has a header but no rows.")
@@ -99,7 +113,11 @@ def _delimiter(text: str) -> str:
     lines = [line for line in text[: 40 * _DIALECT_SAMPLE_CHARACTERS].splitlines() if line.strip()]
     count = max(6, min(60, _DIALECT_SAMPLE_CHARACTERS * len(lines) // (sum(map(len, lines)) or 1)))
     sample = "\n".join(line[:_DIALECT_SAMPLE_CHARACTERS] for line in lines[:count])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITER_NAMES)) if sample else None
+    # A separator is in every row, the header too, which commas in the values are not.
+    unquoted = re.sub('"[^"]*"', "", sample).splitlines()
+    reach = {each: sum(each in line for line in unquoted) for each in _DELIMITER_NAMES}
+    candidates = [each for each in reach if reach[each] == max(reach.values())]
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
     return (dialect and dialect.delimiter) or ","
 
 
@@ -152,7 +170,8 @@ def _batches(path: Path, layout: _Layout) -> Iterator[pa.RecordBatch]:
         if ragged:
             raise InputError(
                 f"{path}, row {ragged[0].number}: {ragged[0].actual_columns} values where the header has "
-                f"{len(names)}. Mend the row, or set data.delimiter if {layout.delimiter!r} is not the separator."
+                f"{len(names)}. Mend the row, or set data.delimiter (now {layout.delimiter!r}) "
+                f"or data.header_row (now {layout.rows_above_data})."
             ) from None
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise InputError(f"{path} is not {layout.encoding} text throughout. Set data.encoding.") from None

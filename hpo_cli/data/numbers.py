@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, thousands separators, currency and percent signs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hpo_cli.arrays import Flags, Floats
-from hpo_cli.data.cells import Cells, is_text
+from hpo_cli.data.cells import is_text
 from hpo_cli.data.words import Words, flags, matching
 
 _PROBE_ROWS = 300
@@ -64,18 +65,16 @@ class Spellings:
         return numbers
 
 
-def mark_of_file(cells: Cells) -> str | None:
-    """The decimal mark that the file's number columns prove, if they agree on one."""
+def proven_marks(columns: Iterable[pa.ChunkedArray]) -> set[str]:
+    """The decimal marks that the first rows of the number columns prove."""
     marks = set()
-    for column in cells.columns.values():
-        if is_text(column):
-            probe = pc.utf8_trim_whitespace(column.slice(0, _PROBE_ROWS).drop_null().unique())
-            if pc.any(pc.match_substring_regex(probe, r"\d[.,]\d")).as_py():
-                spellings = Spellings.of(probe)
-                if spellings.is_number.mean() > 0.8:
-                    marks.add(spellings.proven_mark)
-    marks.discard(None)
-    return marks.pop() if len(marks) == 1 else None
+    for column in filter(is_text, columns):
+        probe = pc.utf8_trim_whitespace(column.slice(0, _PROBE_ROWS).drop_null().unique())
+        if pc.any(pc.match_substring_regex(probe, r"\d[.,]\d")).as_py():
+            spellings = Spellings.of(probe)
+            if spellings.is_number.mean() > 0.8 and spellings.proven_mark:
+                marks.add(spellings.proven_mark)
+    return marks
 
 
 def stored_numbers(column: pa.ChunkedArray) -> Floats | None:
@@ -101,11 +100,12 @@ def plain_numbers(column: pa.ChunkedArray) -> Floats | None:
 
 
 def has_codes(text: pa.ChunkedArray | pa.Array) -> bool:
-    """Whether a value such as 007 shows that the digits are names."""
-    if text.type != pa.string() and text.type != pa.large_string():
+    """Whether a value such as 007 shows that the digits are names. A fraction shows that they are not."""
+    if not is_text(text):
         return False
     suspects = text.filter(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
-    return bool(pc.any(pc.utf8_is_digit(suspects)).as_py())
+    is_padded = pc.any(pc.utf8_is_digit(suspects)).as_py()
+    return bool(is_padded and not pc.any(pc.match_substring_regex(text, r"^-?\d*[.,]\d*[1-9]")).as_py())
 
 
 def are_strays(words: Words, readable: Flags) -> bool:
@@ -113,7 +113,7 @@ def are_strays(words: Words, readable: Flags) -> bool:
     other = ~readable & ~words.spells_missing
     read_rows, other_rows = words.counts[readable].sum(), words.counts[other].sum()
     few_rows = other_rows <= max(1, 0.02 * read_rows) and other_rows < read_rows
-    few_words = readable.sum() > 20 and other.sum() <= max(5, 0.05 * readable.sum())
+    few_words = readable.sum() > 20 and (other.sum() <= 5 or other_rows <= read_rows / 4)
     return bool(few_rows or few_words)
 
 

@@ -79,7 +79,7 @@ def _batches_by_suffix(path: Path, options: FileOptions) -> Iterator[Cells]:
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         from hpo_cli.data.workbook import read_workbook
 
-        return iter([read_workbook(path, options.sheet)])
+        return iter([read_workbook(path, options)])
     return read_delimited(path, options)
 
 

@@ -21,6 +21,7 @@ class Schema:
     weight: str | None = None
     exposure: str | None = None
     missing: tuple[str, ...] = ()
+    exposure_scale: float = 1.0
     # How the training file was written, for later files that are written alike but do not show it.
     delimiter: str | None = None
     decimal: str | None = None
@@ -47,6 +48,7 @@ class Schema:
             "missing": list(self.missing),
             "weight": self.weight,
             "exposure": self.exposure,
+            "exposure_scale": self.exposure_scale if self.exposure_scale != 1 else None,
         }
         return {key: value for key, value in described.items() if value}
 
@@ -83,7 +85,10 @@ class Encoder:
 
     def reader(self, cells: Cells) -> ColumnReader:
         alike = cells.delimiter == self.schema.delimiter
-        reader = ColumnReader(cells, self.options, self._mark or (self.schema.decimal if alike else None))
+        schema = self.schema
+        numeric = [schema.weight, schema.exposure, *(each.name for each in schema.columns if each.kind == "number")]
+        used = {found for name in numeric if name and (found := cells.lookup(name))}
+        reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
         reader.unseen, reader.date_orders, self._mark = self.unseen, self._date_orders, reader.mark
         return reader
 
@@ -105,7 +110,9 @@ class Encoder:
 
     def exposure(self, reader: ColumnReader) -> Floats | None:
         name = self.schema.exposure
-        return None if name is None else read_amounts(reader, reader.cells.find(name), "exposure")
+        if name is None:
+            return None
+        return read_amounts(reader, reader.cells.find(name), "exposure") * self.schema.exposure_scale
 
     @property
     def notices(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The rows that a study learns from or is tested on, as arrays."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -49,7 +49,7 @@ def learn_table(
     roles = _roles(cells, data, cv)
     dropped = {cells.find(name, ("data", "drop")) for name in data.drop}
     categorical = {cells.find(name, ("data", "categorical")) for name in data.categorical}
-    reader = ColumnReader(cells, data)
+    reader = ColumnReader(cells, data, cells.columns.keys() - dropped - categorical)
     is_text = roles["target"] in categorical
     target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices)
     if data.positive is not None and target.task != "binary":
@@ -63,7 +63,7 @@ def learn_table(
         columns = [reader.relearn(column) for column in like.columns]
     schema = Schema(
         tuple(column for column, _ in columns), target, roles.get("weight"), roles.get("exposure"),
-        data.missing, cells.delimiter, reader.mark,
+        data.missing, delimiter=cells.delimiter, decimal=reader.mark,
     )  # fmt: skip
     if len(set(schema.features)) < len(schema.features):
         twice = next(name for name in schema.features if schema.features.count(name) > 1)
@@ -71,8 +71,19 @@ def learn_table(
     weight, exposure = (
         read_amounts(reader, roles[key], key) if key in roles else None for key in ("weight", "exposure")
     )
+    if exposure is not None:
+        schema = replace(schema, exposure_scale=like.exposure_scale if like else _exposure_scale(y, exposure))
+        exposure = exposure * schema.exposure_scale
+        if schema.exposure_scale != 1:
+            notices.append(f"The exposure is multiplied by {schema.exposure_scale:g}, to bring the rate near 1.")
     matrix = matrix_of(columns, len(y))
     return Table(schema, matrix, Truth(y, weight), exposure, positions, *_split_column(reader, cv))
+
+
+def _exposure_scale(y: Floats, exposure: Floats) -> float:
+    """Given an offset, LightGBM starts from a rate of 1. From far off it arrives late, or never."""
+    rate = float(y.sum() / exposure.sum())
+    return 1.0 if rate <= 0 or 0.03 <= rate <= 10 else float(f"{rate:.1g}")
 
 
 def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list[str]) -> Table:
@@ -111,7 +122,7 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
         raise InputError(f"{reader.cells.source} has no row with a target.")
     if len(positions) < len(y):
         notices.append(f"{reader.cells.source}: left out {counted(len(y) - len(positions), 'row')} with no target.")
-        reader = ColumnReader(reader.cells.take(positions), reader.options, reader.mark)
+        reader = ColumnReader(reader.cells.take(positions), reader.options, reader.used, reader.mark)
     return reader, y[positions], positions
 
 

@@ -16,7 +16,7 @@ MISSING_SPELLINGS = (
     "", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "?", "-", "--", "\u2013", "\u2014", ".",
     "\\n", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#num!",
 )  # fmt: skip
-_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
+_WHOLE_FLOAT = re.compile(r"(-?\d+)(?:\.0+|,0)")
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,12 @@ class Words:
 def words_of(cells: Cells, name: str, missing: tuple[str, ...]) -> Words:
     text = as_text(cells, name)
     encoded = text.cast(pa.large_string()).combine_chunks().fill_null("").dictionary_encode()
-    distinct = pc.utf8_trim_whitespace(encoded.dictionary).cast(pa.string())
+    # After a separator and a space, the parser leaves quotes in the value.
+    unquoted = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")
+    distinct = pc.utf8_trim_whitespace(unquoted).cast(pa.string())
     if missing:
-        distinct = pc.if_else(pc.is_in(distinct, pa.array(missing)), "", distinct)
+        levels = pc.replace_substring_regex(distinct, f"^{_WHOLE_FLOAT.pattern}$", r"\1")
+        distinct = pc.if_else(pc.is_in(levels, pa.array(list(map(level_of, missing)))), "", distinct)
     return Words(distinct, encoded.indices.to_numpy())
 
 

@@ -8,18 +8,20 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
+from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.cells import HEAD_ROWS, Cells, header_position, name_columns
+from hpo_cli.data.words import MISSING_SPELLINGS
 from hpo_cli.errors import InputError, listing, suggestion
 
 
-def read_workbook(path: Path, sheet: str | None) -> Cells:
+def read_workbook(path: Path, options: FileOptions) -> Cells:
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            name = _sheet_name(path, workbook, sheet)
+            name = _sheet_name(path, workbook, options.sheet)
             grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}") from None
-    position = header_position(str(path), grid[:HEAD_ROWS])
+    position = header_position(str(path), grid[:HEAD_ROWS], options.header_row)
     header, body = [_text(cell) or "" for cell in grid[position]], grid[position + 1 :]
     columns = [_column([row[index] for row in body]) for index in range(len(header))]
     cells = name_columns(str(path), header, columns, np.arange(len(body)) + position + 2)
@@ -41,14 +43,18 @@ def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> s
 
 def _column(cells: list[object]) -> pa.ChunkedArray:
     # True numbers stay numbers, so that no doubt arises about their decimal mark.
-    if all(type(cell) in (int, float) or cell == "" for cell in cells):
-        return pa.chunked_array([[None if cell == "" else cell for cell in cells]], pa.float64())
+    numbers = [cell if type(cell) in (int, float) else None for cell in cells]
+    others = {str(cell).strip().lower() for cell, number in zip(cells, numbers, strict=True) if number is None}
+    if others <= set(MISSING_SPELLINGS):
+        return pa.chunked_array([numbers], pa.float64())
     return pa.chunked_array([[_text(cell) for cell in cells]], pa.string())
 
 
 def _text(cell: object) -> str | None:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, float) and round(cell, 3) == cell != round(cell, 2):
+        return f"{cell:.4f}"  # three decimals could pass for thousands
     if isinstance(cell, date | datetime):
         return cell.isoformat()
     return str(cell) or None

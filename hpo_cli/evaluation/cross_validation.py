@@ -24,6 +24,7 @@ from hpo_cli.problem import Problem
 
 # Gains below this share of the loss do not keep a model training.
 _LEAST_GAIN = 5e-4
+_LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady share for ever
 _CURVE_POINTS = 16
 
 
@@ -34,6 +35,8 @@ class Forecast:
     rounds: int
     seconds: float
     fit_seconds: float
+    # For a candidate whose rounds are given: the seconds until it has them all.
+    seconds_to_the_end: float | None
 
 
 @dataclass(frozen=True)
@@ -159,17 +162,23 @@ class CrossValidation:
     def _grow(self) -> Iterator[int]:
         """Early stopping on the mean loss of the folds started so far."""
         patience = self._stopping.patience
-        least = last_gain = math.inf
+        least = last_gain = least_gain = math.inf
         gained_at = 0
         for rounds in self._checkpoints:
             needs_growth = rounds > 1 and self._runs[-1].rounds < rounds
-            if needs_growth and not self._affordable(self._forecast(rounds)):
+            # Without early stopping the last round counts, so every fold must end where the first did.
+            is_open = patience is not None or self._runs[0].rounds < rounds
+            if needs_growth and is_open and not self._affordable(self._forecast(rounds)):
                 self.cut_short = True
+                if patience is None:
+                    self._checkpoints = [each for each in self._checkpoints if each < rounds]
                 return
             loss = sum(run.loss_at(rounds) for run in self._runs) / len(self._runs)
             if loss < least or patience is None or rounds == 1:
                 least, self._best_rounds = loss, rounds
-            if rounds == 1 or loss < last_gain - _LEAST_GAIN * abs(last_gain):
+            if rounds == 1:
+                least_gain = _LEAST_GAIN_OF_FIRST * abs(loss)
+            if rounds == 1 or loss < last_gain - max(least_gain, _LEAST_GAIN * abs(last_gain)):
                 last_gain, gained_at = loss, rounds
             yield rounds
             if patience is not None and rounds - gained_at >= max(patience, gained_at // 7):
@@ -180,9 +189,14 @@ class CrossValidation:
         per_row_round = sum(run.seconds for run in self._runs) / sum(run.rounds * len(f.train) for run, f in started)
         per_row_start = self._start_seconds / sum(len(fold.train) for _, fold in started)
         waiting_rows = sum(len(fold.train) for fold in self._folds[len(started) :])
-        row_rounds = sum(max(0, rounds - run.rounds) * len(fold.train) for run, fold in started) + rounds * waiting_rows
+
+        def seconds_to(target: int) -> float:
+            behind = sum(max(0, target - run.rounds) * len(fold.train) for run, fold in started)
+            return (behind + target * waiting_rows) * per_row_round + waiting_rows * per_row_start
+
         fit_seconds = len(self._table) * (rounds * per_row_round + per_row_start)
-        return Forecast(rounds, row_rounds * per_row_round + waiting_rows * per_row_start, fit_seconds)
+        given = self._candidate.rounds
+        return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given))
 
     def _predictions(self) -> list[Floats]:
         return [run.learner.predict(self._best_rounds) for run in self._runs]

@@ -60,6 +60,8 @@ class Selector:
                 break
             picks = min(options, key=lambda option: self._smooth_loss(option, block_weights))
             best = min(best, picks, key=lambda option: self._smooth_loss(option, block_weights))
+            if len(picks) > len(best) + 1:  # two steps with no gain
+                break
         return best if len(set(best)) > 1 and loss(best) < loss(alone) else alone
 
     def _prepare(self, picks: Picks) -> Weighted:

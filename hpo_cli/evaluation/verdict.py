@@ -1,6 +1,7 @@
 """The score to expect on new rows, and whether tuning beat the defaults by more than noise."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +19,7 @@ Interval = tuple[float, float]
 Method = Literal["bbc-cv", "test"]
 _RESAMPLES = 80
 _TEST_RESAMPLES = 300
+_LEAST_RESAMPLES = 16
 _LEAST_BLOCKS = 4
 _NEW_ROWS = {"group": "rows from new groups", "time": "rows later in time", "fold": "rows held out as your folds are"}
 
@@ -59,44 +61,55 @@ def figure(value: float, digits: int = 4) -> str:
 
 
 def verdict_from_folds(
-    selector: Selector, allowed: Callable[[set[int]], bool], untuned: Floats | None, scheme: Scheme
+    selector: Selector,
+    allowed: Callable[[set[int]], bool],
+    untuned: Floats | None,
+    scheme: Scheme,
+    until: float | None = None,
 ) -> Verdict:
     """BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
-    out-of-fold predictions, and score it on the rows that the resample left out."""
+    out-of-fold predictions, and score it on the rows that the resample left out.
+
+    Past the Unix time `until`, fewer resamples do, and the interval widens to match."""
     scorer, y = selector.scorer, selector.evidence.truth.y
     scores = []
-    for counts in _resamples(selector.block_count, _RESAMPLES):
+    for counts in _resamples(selector.block_count, _RESAMPLES, until):
         inside, outside = selector.row_weights(counts), selector.row_weights((counts == 0).astype(np.float64))
         contenders = [selector.blend(selector.choose(counts, allowed)), *([] if untuned is None else [untuned])]
         scores.append([scorer.prepare(y, p, scorer.threshold(Truth(y, inside), p))(outside) for p in contenders])
     samples = np.array(scores)
     samples = samples[np.isfinite(samples).all(axis=1)]
     verdict = Verdict(scorer.name, "bbc-cv", _NEW_ROWS.get(scheme, "new rows like these"))
-    if len(samples) < _RESAMPLES // 4:
+    if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
-    return _with_figures(verdict, scorer, samples.mean(axis=0), samples, selector.block_count)
+    return _with_figures(verdict, scorer, samples.mean(axis=0), samples, selector.evidence)
 
 
-def verdict_from_test(scorer: Scorer, evidence: Evidence, contenders: list[tuple[Floats, float | None]]) -> Verdict:
+def verdict_from_test(
+    scorer: Scorer, evidence: Evidence, contenders: list[tuple[Floats, float | None]], until: float | None
+) -> Verdict:
     """`contenders` are the tuned model's predictions and threshold, and then the untuned model's, if any."""
     prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
-    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES))
+    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES, until))
     samples = np.array([[score(each) for score in prepared] for each in resampled])
     samples = samples[np.isfinite(samples).all(axis=1)]
     verdict = Verdict(scorer.name, "test", "rows like those in the test file")
-    if len(samples) < _TEST_RESAMPLES // 4:
+    if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
-    return _with_figures(verdict, scorer, np.array([score(weights) for score in prepared]), samples, block_count)
+    return _with_figures(verdict, scorer, np.array([score(weights) for score in prepared]), samples, evidence)
 
 
-def _resamples(blocks: int, count: int) -> Iterator[Floats]:
+def _resamples(blocks: int, count: int, until: float | None) -> Iterator[Floats]:
     rng = np.random.default_rng(0)
-    for _ in range(count):
+    for done in range(count):
+        if done >= _LEAST_RESAMPLES and until is not None and time.time() > until:
+            return
         yield np.bincount(rng.integers(blocks, size=blocks), minlength=blocks).astype(np.float64)
 
 
-def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, blocks: int) -> Verdict:
+def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, evidence: Evidence) -> Verdict:
+    blocks = int(evidence.blocks.max()) + 1
     if blocks < _LEAST_BLOCKS:
         return verdict
     # Student's t at 97.5%, by its series in the degrees of freedom.
@@ -104,7 +117,7 @@ def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Fl
     quantile = 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
 
     def around(centre: float, draws: Floats, bounds: Interval = (-math.inf, math.inf)) -> Interval:
-        reach = quantile * float(draws.std(ddof=1))
+        reach = max(quantile * float(draws.std(ddof=1)), _least_reach(scorer, evidence))
         return max(bounds[0], centre - reach), min(bounds[1], centre + reach)
 
     tuned = float(centres[0])
@@ -119,3 +132,11 @@ def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Fl
         return Verdict(*known)
     gain = scorer.sign * float(centres[1] - tuned) + 0.0
     return Verdict(*known, float(centres[1]), gain, around(gain, samples[:, 1] - samples[:, 0]))
+
+
+def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
+    """The rule of three. No resample of flawless rows shows a flaw, however few the rows are."""
+    if scorer.metric.rows is not None:
+        return 0.0
+    by_class = np.unique(evidence.truth.y, return_counts=True)[1]
+    return float(3 / (by_class.sum() if scorer.name == "accuracy" else by_class.min() * (len(by_class) - 1 or 1)))

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Space, Values
+from hpo_cli.config.space import Parameter, Space, Values
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
@@ -67,6 +67,9 @@ class Family(Protocol):
 
     def neighbours(self, best: Values) -> list[Values]:
         """The same changes, in the same order, to whichever values are best so far."""
+
+    def paced_rate(self, space: Space) -> Parameter | None:
+        """The learning rate, if it has the built-in range and decides the cost. A user's own range is never paced."""
 
     def work(self, values: Values, problem: Problem) -> float:
         """A rough count of the work in one round on all rows, in seconds of an ordinary core."""

@@ -54,9 +54,10 @@ def edges(study: Study) -> list[Edge]:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
     found = []
+    paced = FAMILIES[study.settings.family].paced_rate(study.space)  # its best value tells of the budget
     for parameter in study.space.searched:
         domain, values = parameter.domain, [each.params.get(parameter.name) for each in leaders]
-        if not isinstance(domain, Range) or not values or values[0] is None:
+        if parameter == paced or not isinstance(domain, Range) or not values or values[0] is None:
             continue
         places = [position_in(domain, value) for value in values if value is not None]
         for side, gaps in (("low", places), ("high", [1 - place for place in places])):

@@ -37,7 +37,7 @@ def is_out_of_patience(study: Study, config: Config) -> bool:
 
 def closing_seconds(job: Job) -> float:
     """For what follows the final fit: the verdict, the files and the report."""
-    return 0.4 + 0.6 * min(1, len(job.table) * max(1, job.problem.classes - 1) / KEPT_VALUES)
+    return 0.45 + 1.0 * min(1, len(job.table) * max(1, job.problem.classes - 1) / KEPT_VALUES)
 
 
 def fitting_seconds(job: Job, fit_seconds: Iterable[float]) -> float:
@@ -70,19 +70,17 @@ class Timetable:
         ensemble = min(fitting_seconds(job, fits), _ENSEMBLE_SHARE * job.config.timeout)
         return job.deadline - time.time() - closing_seconds(job) - max(winner, ensemble)
 
-    def affords(self, forecast: Forecast, stops_early: bool) -> bool:
-        """Whether a trial may train on. One that stops early may be cut short, and still gives a true score."""
-        if self._leaders and not self._job.follows_the_clock:
-            if self.seconds_left(forecast.fit_seconds) < 0:
-                raise OutOfTime
-            return True
-        if forecast.seconds <= self.seconds_left(forecast.fit_seconds):
-            return True
+    def affords(self, forecast: Forecast) -> bool:
+        """Whether a trial may train on. One that is cut short still gets the true score of the rounds that it had."""
+        left = self.seconds_left(forecast.fit_seconds)
         if not self._leaders:  # there must be a model, even a late one
-            return not stops_early or forecast.rounds <= _CHEAPEST_ROUNDS
-        if stops_early and forecast.rounds > _CHEAPEST_ROUNDS:
-            return False
-        # Estimates from the first few rounds are too rough to give up on.
-        if forecast.rounds > 10 or self.seconds_left() < 0:
+            return forecast.seconds <= left or forecast.rounds <= _CHEAPEST_ROUNDS
+        if not self._job.follows_the_clock:
+            needed = 0.0
+        elif forecast.seconds_to_the_end is None and forecast.rounds > _CHEAPEST_ROUNDS:
+            return forecast.seconds <= left
+        else:  # estimates from the first few rounds are too rough to give up on
+            needed = (forecast.seconds_to_the_end or forecast.seconds) if forecast.rounds > 10 else 0.0
+        if needed > left:
             raise OutOfTime
         return True

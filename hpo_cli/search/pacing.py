@@ -20,6 +20,7 @@ _UNTIMED_TRIAL_SECONDS = 1.0  # estimated, never measured, so that the study is 
 # Below this rate a model gains little. Above it, it loses enough that cost is only half heeded.
 _GOOD_RATE = 0.035
 _LOWEST_USEFUL_RATE = 0.01
+_TRIALS_BEFORE_SLOWING = 8  # until then, another setting is likely to gain more
 _LEADERS = 3
 
 
@@ -28,12 +29,9 @@ class Pacer:
         self._job = job
         self._study = study
         self._family = FAMILIES[study.settings.family]
-        names = {self._family.canonical(parameter.name): parameter for parameter in study.space.parameters}
-        rate = names.get("learning_rate")
-        # With the rounds given, the rate changes the model and not the cost.
-        usable = rate is not None and not rate.when and "num_iterations" not in names
-        self.name = rate.name if rate and usable else None
-        self._range = rate.domain if rate and usable and isinstance(rate.domain, Range) else None
+        rate = self._family.paced_rate(study.space)
+        self.name = rate.name if rate else None
+        self._range = rate.domain if rate and isinstance(rate.domain, Range) else None
         self._fold_share = sum(len(fold.train) for fold in job.folds.folds) / len(job.table)
 
     def paced(self, values: Values) -> Values:
@@ -49,8 +47,8 @@ class Pacer:
 
     def slower_best(self, seconds_left: float) -> Values | None:
         """Near the end of a timed run: the best trial again, at the lowest rate that there is still time for."""
-        ranked, timeout = self._study.ranked, self._job.config.timeout
-        if self._range is None or self.name is None or timeout is None or not ranked or not self._job.follows_the_clock:
+        ranked = self._study.ranked
+        if self._range is None or self.name is None or not ranked or not self._job.follows_the_clock:
             return None
         best, name = ranked[0].params, self.name
         # The final fit slows down with it, and rounds grow a little faster than the rate falls.
@@ -60,7 +58,7 @@ class Pacer:
         tried = (
             trial.params[name] for trial in self._study.ledger.trials if trial.params and others <= trial.params.items()
         )
-        is_time = room < 4 and seconds_left < 0.55 * timeout
+        is_time = room < 3.5 and len(self._study.finished) >= _TRIALS_BEFORE_SLOWING
         return best | {name: rate} if is_time and rate * 1.4 < min(tried) else None
 
     def _seconds_at_rate_one(self, values: Values) -> float:

@@ -41,6 +41,8 @@ def main() -> None:
             reply = getattr(worker, task)(*arguments)
         except HpoError as error:
             reply = error
+        except Exception as error:  # it would only happen again in a new process
+            reply = HpoError(f"A worker failed: {type(error).__name__}: {error}")
         send(replies, pickle.dumps(reply))
 
 

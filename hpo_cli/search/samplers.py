@@ -79,7 +79,7 @@ class Drawer:
         """System attributes that settle the next new trial's values, if any do. None when no point is left."""
         trials = self._study.ledger.trials
         if self._grid is not None:
-            visited = {frozenset(trial.params.items()) for trial in trials if trial.state != TrialState.WAITING}
+            visited = {frozenset(trial.params.items()) for trial in trials if trial.datetime_start or trial.params}
             return next(({PRESET: point} for point in self._grid if frozenset(point.items()) not in visited), None)
         if self._options.name != "auto":
             return {}

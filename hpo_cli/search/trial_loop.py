@@ -27,6 +27,7 @@ from hpo_cli.storage.study import Study, in_state
 
 FIRST_FAILURES = 5
 FAILURES_IN_A_ROW = 30
+_MOST_PUT_OFF = 20
 _NOT_FINITE = "the score is not a finite number"
 
 
@@ -59,6 +60,8 @@ class TrialLoop:
         self._axis = axis_of(job.config.pruner, len(job.folds.folds))
         self._pruner = make_pruner(job.config.pruner, job.folds, study)
         self._optuna = optuna.Study(study.name, study.ledger.mirror, optuna.samplers.RandomSampler(), self._pruner)
+        self._inherited = len(study.ledger.trials)
+        self._too_slow: set[int] = set()
         self._kept = kept_positions(job.table, job.folds)
 
     def run(self) -> None:
@@ -68,7 +71,11 @@ class TrialLoop:
             ending = self._evaluate(trial.number, candidate)
             self._store(trial, ending, time.perf_counter() - started)
             if ending.state == TrialState.WAITING:
-                return
+                # One slow trial must not hold up the rest, but near the end no other would fit either.
+                self._too_slow.add(trial.number)
+                is_early = time.time() < self._job.started + (self._job.config.timeout or 0) / 2
+                if not (is_early or trial.number < self._inherited) or len(self._too_slow) > _MOST_PUT_OFF:
+                    return
 
     def _claim(self) -> tuple[FrozenTrial, Candidate] | None:
         """Counting, drawing and storing are one transaction, so no trial is run twice and the total is exact."""
@@ -81,7 +88,7 @@ class TrialLoop:
             seconds_left = Timetable(self._job, study).seconds_left()
             if seconds_left <= 0 and (study.finished or in_state(trials, TrialState.RUNNING)):
                 return None
-            trial = next(iter(in_state(trials, TrialState.WAITING)), None)
+            trial = next((t for t in in_state(trials, TrialState.WAITING) if t.number not in self._too_slow), None)
             if trial is None:
                 if (presets := self._drawer.presets(seconds_left)) is None:
                     return None
@@ -95,11 +102,8 @@ class TrialLoop:
             return copy.copy(trials[trial.number]), self._family.candidate(values, self._job.problem)
 
     def _evaluate(self, number: int, candidate: Candidate) -> _Ending:
-        job, timetable, stops_early = self._job, Timetable(self._job, self._study), candidate.rounds is None
-        validation = CrossValidation(
-            candidate, self._trainer, job.table, job.folds.folds, job.problem,
-            lambda forecast: timetable.affords(forecast, stops_early),
-        )  # fmt: skip
+        job, affords = self._job, Timetable(self._job, self._study).affords
+        validation = CrossValidation(candidate, self._trainer, job.table, job.folds.folds, job.problem, affords)
         try:
             for step, score in validation.steps(self._axis):
                 if not math.isfinite(score):

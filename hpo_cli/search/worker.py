@@ -47,7 +47,7 @@ class Worker:
         end = None if job.deadline is None else now + share * (job.deadline - closing_seconds(job) - now)
 
         def affordable(forecast: Forecast) -> bool:
-            return end is None or forecast.rounds < 10 or time.time() + forecast.seconds < end
+            return end is None or forecast.rounds < 20 or time.time() + (forecast.seconds_to_the_end or 0) < end
 
         trainer = self._trainer(candidate.family)
         validation = CrossValidation(candidate, trainer, job.table, job.folds.folds, job.problem, affordable)

@@ -106,8 +106,8 @@ class Study:
         stored = self.ledger.get("result")
         return None if stored is None else _RESULT.validate_python(stored)
 
-    def store_result(self, result: Result) -> None:
-        self.ledger.set("result", _RESULT.dump_python(result, mode="json"))
+    def store_result(self, result: Result | None) -> None:
+        self.ledger.set("result", result and _RESULT.dump_python(result, mode="json"))
 
     @property
     def evidence(self) -> Evidence:

@@ -25,6 +25,7 @@ from hpo_cli.storage.study import Result, Study, candidate_of
 from hpo_cli.workflow.listener import Listener
 from hpo_cli.workflow.supervisor import Supervisor
 
+_FILES_SECONDS = 0.2
 Fits = list[tuple[Member, FinalFit]]
 
 
@@ -60,10 +61,12 @@ def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -
     if job.test is None:
         most = len(set(picks))
         verdict = verdict_from_folds(
-            selector, lambda trials: len(trials) <= most, study.untuned_predictions, job.folds.scheme
+            selector, lambda trials: len(trials) <= most, study.untuned_predictions, job.folds.scheme, _verdict_due(job)
         )
     else:
         verdict = _verdict_on_test(job, study, fits, threshold, supervisor.untuned_on_test)
+    # Until the new report is there, the next run knows that this one did not end.
+    (folder / "report.html").unlink(missing_ok=True)
     save_model(folder / "model", job.table.schema, threshold, [(member, fit.saved) for member, fit in fits])
     members = tuple(member for member, _ in fits)
     study.store_result(Result(_basis(job, study), members, threshold, verdict, _importances(fits)))
@@ -85,6 +88,10 @@ def _fit(job: Job, study: Study, supervisor: Supervisor, picks: Picks, wanted: l
     return members
 
 
+def _verdict_due(job: Job) -> float | None:
+    return job.deadline and job.deadline - _FILES_SECONDS
+
+
 def _verdict_on_test(job: Job, study: Study, fits: Fits, threshold: float | None, untuned: Floats | None) -> Verdict:
     assert job.test is not None
     scorer = job.problem.scorer
@@ -94,7 +101,9 @@ def _verdict_on_test(job: Job, study: Study, fits: Fits, threshold: float | None
         contenders.append((untuned, None))
     elif untuned is not None and (out_of_fold := study.untuned_predictions) is not None:
         contenders.append((untuned, scorer.threshold(study.evidence.truth, out_of_fold)))
-    return verdict_from_test(scorer, evidence_of_rows(job.test, np.arange(len(job.test)), job.folds.scheme), contenders)
+    return verdict_from_test(
+        scorer, evidence_of_rows(job.test, np.arange(len(job.test)), job.folds.scheme), contenders, _verdict_due(job)
+    )
 
 
 def _importances(fits: Fits) -> list[float]:

@@ -124,10 +124,15 @@ def points_to_start_from(plan: Plan, notices: list[str]) -> list[Values]:
     try:
         other = load_config(plan.config.start_from)
         with other.document.locating_errors(), open_study(other.database, other.config.name) as study:
-            best = [candidate_of(trial) for trial in study.ranked]
+            best = [(candidate_of(trial), trial.params) for trial in study.ranked]
     except InputError as error:
         raise InputError(str(error), ("start_from",)) from None
-    values = (each.params | {"num_iterations": each.rounds} for each in best if each.family == plan.family.name)
+    family = plan.family
+    values = (
+        family.export(candidate) | {family.canonical(name): value for name, value in drawn.items()}
+        for candidate, drawn in best
+        if candidate.family == family.name
+    )
     points = [point for each in values if (point := point_if_it_fits(each, plan.space, plan.family))]
     points = points[:_TRIALS_TO_START_FROM]
     name = other.config.name

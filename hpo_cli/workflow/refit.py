@@ -50,6 +50,8 @@ def fit_trial(
         table = _newer_table(config, study, data, notices)
     fitted = family.trainer(table, thread_count(1, table.matrix.size)).fit(candidate)
     member = Member(trial.number, family.name, 1.0, family.export(candidate))
+    if folder.resolve() == (config.folder / "model").resolve():
+        study.store_result(None)  # its verdict would speak of a model that is gone
     save_model(folder, table.schema, trial.user_attrs["threshold"], [(member, fitted.saved)])
     return trial.number, folder
 

@@ -27,12 +27,13 @@ def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Pat
     given = {"path": str(data), "target": target, **options}
     plan = make_plan(validate(Config, {"data": given}), notices)
     useless = [advice.column for advice in plan.advice if advice.topic in ("id", "constant")]
-    given |= {"path": Path(os.path.relpath(data.absolute(), path.absolute().parent)).as_posix()}
     given["target"] = plan.setup.table.schema.target.name
     if useless and len(useless) < len(plan.setup.table.schema.columns):
-        given["drop"] = [*given.get("drop", ()), *useless]
+        given["drop"] = [*plan.config.data.drop, *useless]
         notices.append(f"The config drops these id-like or constant columns: {listing(map(repr, useless))}.")
-        plan = make_plan(validate(Config, {"data": given | {"path": str(data)}}), [])
+        plan = make_plan(validate(Config, {"data": given}), [])
+    for key in given.keys() & {"path", "test"}:
+        given[key] = Path(os.path.relpath(getattr(plan.config.data, key), path.parent)).as_posix()
     write_text(path.with_name(SCHEMA_FILE), config_schema())
     write_text(path, "\n".join(_lines(plan, given)) + "\n")
     return plan
@@ -46,7 +47,7 @@ def _lines(plan: Plan, data: Mapping[str, Any]) -> list[str]:
     problem, target = plan.setup.problem, plan.setup.table.schema.target
     lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", "data:"]
     lines += [f"  {key}: {inline(value)}" for key, value in data.items()]
-    if target.task == "binary":
+    if target.task == "binary" and "positive" not in data:
         lines.append(f"  positive: {inline(target.classes[1])}  # the rarer class")
     others = [
         name for name, metric in METRICS.items() if metric.of == METRICS[problem.metric].of and name != problem.metric

@@ -10,6 +10,7 @@ import pyarrow as pa
 from optuna.trial import TrialState
 
 from hpo_cli.config.load import LoadedConfig
+from hpo_cli.config.sections import Config
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.evaluation.evidence import evidence_of_folds
 from hpo_cli.report.page import write_report
@@ -42,7 +43,8 @@ class Interrupted(KeyboardInterrupt):
 def tune(
     loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str], started: float, resume: bool
 ) -> Summary:
-    config, database = loaded.config, loaded.database
+    database = loaded.database
+    config = _with_last_budget(loaded.config, database) if resume else loaded.config
     plan = make_plan(config, notices)
     pa.default_memory_pool().release_unused()
     setup, threads = plan.setup, thread_count(len(pool), plan.setup.table.matrix.size)
@@ -70,6 +72,14 @@ def tune(
             raise Interrupted(_stop(job, pool)) from None
 
 
+def _with_last_budget(config: Config, database: Path) -> Config:
+    """After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10."""
+    if config.n_trials is not None or config.timeout is not None:
+        return config
+    with open_study(database, config.name) as study:
+        return config.model_copy(update=study.ledger.get("budget"))
+
+
 @contextmanager
 def _only_run(folder: Path, database: Path) -> Iterator[None]:
     """A lock dies with its holder, so any running trial that the next run finds is an orphan."""
@@ -88,6 +98,7 @@ def _only_run(folder: Path, database: Path) -> Iterator[None]:
 
 def _search_and_finish(plan: Plan, job: Job, study: Study, pool: Pool, listener: Listener) -> None:
     config = plan.config
+    study.ledger.set("budget", {"n_trials": config.n_trials, "timeout": config.timeout})
     requeue_all(study.ledger)
     enqueue(study.ledger, plan.enqueued)
     tried = len(study.finished) + (len(in_state(study.ledger.trials, TrialState.FAIL)) if plan.grid_size else 0)
@@ -120,7 +131,7 @@ def _report_failures(job: Job, study: Study, listener: Listener) -> None:
     first = failed and f"{counted(len(failed), 'trial')} failed. The first cause: {failed[0].user_attrs.get('failure')}"
     if not study.ranked:
         write_report(study, job.config.folder / "report.html")
-        pruned = "Every trial was pruned. Loosen the pruner and run again." if study.finished else "No trial ended."
+        pruned = f"Every trial was pruned. Loosen the pruner, and raise --trials above {len(study.finished)}."
         raise HpoError(f"No trial is complete, so there is no model. {first or pruned}")
     if first:
         listener.warning(first)

@@ -13,6 +13,7 @@ _DEFAULTS = {
     "min_data_per_group": 100, "cat_smooth": 10.0, "max_cat_to_onehot": 4, "reg_sqrt": False,
 }  # fmt: skip
 _RATE = 0.03
+RATE_RANGE = {"type": "float", "low": 0.005, "high": 0.2, "log": True}
 
 
 def _range(kind: str, low: float, high: float, log: bool = False) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def _range(kind: str, low: float, high: float, log: bool = False) -> dict[str, A
 def space_for(problem: Problem) -> dict[str, Any]:
     either = {"type": "categorical", "choices": [False, True]}
     space = {
-        "learning_rate": _range("float", 0.005, 0.2, log=True),
+        "learning_rate": RATE_RANGE,
         "num_leaves": _range("int", 2, min(512, max(31, problem.rows // 40)), log=True),
         "min_data_in_leaf": _range("int", 1, min(500, max(20, round(math.sqrt(problem.rows)))), log=True),
         "feature_fraction": _range("float", 0.3, 1.0),

@@ -56,6 +56,11 @@ class LightGbm:
     def neighbours(self, best: Values) -> list[Values]:
         return built_in.neighbours(_by_canonical_name(best))
 
+    def paced_rate(self, space: Space) -> Parameter | None:
+        rate = parse_parameter("learning_rate", built_in.RATE_RANGE, ())
+        has_given_rounds = any(canonical(parameter.name) == "num_iterations" for parameter in space.parameters)
+        return rate if rate in space.parameters and not has_given_rounds else None
+
     def work(self, values: Values, problem: Problem) -> float:
         return built_in.round_seconds(_by_canonical_name(values), problem)
 
