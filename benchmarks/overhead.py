@@ -63,7 +63,7 @@ def trial_times(folder):
 
 def trials_per_second(train, workers):
     """Random sampling with no pruner gives both runs the same trials."""
-    space = {"lightgbm": {"base": "auto", "learning_rate": 0.1}}
+    space = {"lightgbm": {"base": "auto", "num_iterations": 100}}
     with scratch() as folder:
         config = write_config(folder, train, "churn", space=space, sampler="random", pruner="none", n_trials=40)
         timed(*HPO, "run", config, "--workers", workers)

@@ -25,7 +25,7 @@ def measure():
                     results.add(
                         table=name, seed=seed, who=peer, speedup=10, **run_peer(peer, table, folder, seed, budgets[10])
                     )
-                for speedup in (10, 30, 1) if seed == SEEDS[0] else (10, 30):
+                for speedup in (10, 30, 1) if seed == SEEDS[0] else (10,):
                     results.add(
                         table=name,
                         seed=seed,

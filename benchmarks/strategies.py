@@ -5,7 +5,7 @@ from benchmarks.running import Results, load, run_hpo, scratch
 from benchmarks.tables import SUITE
 
 SECONDS = 6
-TABLES = ("churn", "credit", "hpc", "ames")
+TABLES = ("churn", "credit", "ames")
 # The grid needs a space of its own, and the threshold pruner a bound for each table, so neither is here.
 VARIANTS = {
     "defaults": {},

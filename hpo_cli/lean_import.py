@@ -1,22 +1,26 @@
-"""Importing LightGBM without the libraries that it merely could use. They would be most of hpo's start-up."""
+"""Importing LightGBM and Optuna's importances without libraries that they merely could use.
 
+scikit-learn alone takes over a second, which would be most of hpo's start-up.
+"""
+
+import importlib
 import sys
 
-_OPTIONAL_FOR_LIGHTGBM = ("sklearn", "pandas")
+_UNUSED = ("sklearn", "pandas")
 _own_process = False
 
 
 def claim_process() -> None:
-    """Says that no one else's code runs in this process, so that LightGBM's wrappers will not be missed."""
+    """Says that no one else's code runs in this process, so that the parts left out will not be missed."""
     global _own_process
     _own_process = True
 
 
-def import_lightgbm() -> None:
-    hidden = [name for name in _OPTIONAL_FOR_LIGHTGBM if _own_process and name not in sys.modules]
+def import_leanly(module: str) -> None:
+    hidden = [name for name in _UNUSED if _own_process and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
-        import lightgbm  # noqa: F401
+        importlib.import_module(module)
     finally:
         for name in hidden:
             del sys.modules[name]

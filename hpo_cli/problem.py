@@ -35,6 +35,7 @@ class Problem:
     also_report: tuple[MetricName, ...]
     monotone: tuple[int, ...]  # by feature; empty without constraints
     categorical: tuple[int, ...]
+    most_levels: int
     has_exposure: bool
     rows: int
     features: int
@@ -82,6 +83,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         also_report=tuple(name for name in dict.fromkeys(config.also_report) if name != metric),
         monotone=_monotone(config, cells, table),
         categorical=tuple(table.schema.categorical),
+        most_levels=max(len(column.levels) for column in table.schema.columns),
         has_exposure=has_exposure,
         rows=len(table),
         features=table.matrix.shape[1],

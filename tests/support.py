@@ -71,7 +71,7 @@ class Done:
 
     def csv(self, **options):
         assert self.status == 0, self.err
-        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip", **options)
+        return pd.read_csv(io.StringIO(self.out), **options)
 
 
 def hpo(*arguments):

@@ -45,3 +45,14 @@ def test_init_writes_a_config_that_equals_the_built_in_one(project):
     before = project.config.read_text()
     assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2
     assert project.config.read_text() == before
+
+
+def test_init_keeps_the_data_keys_that_it_is_given(project):
+    troubled_table().to_csv("t.csv", index=False, sep=";", decimal=",")
+    troubled_table()[:99].to_csv("later.csv", index=False, sep=";", decimal=",")
+    keys = ("drop=refund", "positive=no", "test=later.csv", "decimal=,")
+    done = hpo("init", "t.csv", "--target", "y", "-o", "sub/t.yaml", *(f"--set=data.{key}" for key in keys))
+    assert done.status == 0, done.err
+    plan = make_plan(load_config("sub/t.yaml").config, [])
+    assert (plan.config.data.drop, plan.config.data.positive) == (("refund", "row", "constant"), "no")
+    assert len(plan.test) == 99

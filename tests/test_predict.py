@@ -151,3 +151,21 @@ def test_the_python_api_gives_what_the_commands_give(project):
     assert model.predict_proba(frame[:0]).shape == (0, 3)
     with pytest.raises(hpo_cli.InputError, match="lacks 'a'"):
         model.predict(frame.drop(columns="a"))
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e4])
+def test_the_unit_of_the_exposure_changes_little(project, unit):
+    frame = table("count").assign(years=np.linspace(0.5, 1.5, 300))
+    usual = project.write(frame, data={"exposure": "years"}, n_trials=1).search(name="usual")[0]["score"]
+    frame["years"] *= unit
+    predicted = fitted(project, frame, data={"exposure": "years"})(frame).csv()["prediction"]
+    assert project.hpo("export").json()["score"] == pytest.approx(usual, rel=0.02)
+    assert predicted.mean() == pytest.approx(frame["y"].mean(), rel=0.1)
+
+
+def test_a_model_fitted_over_the_final_one_takes_its_verdict_away(project):
+    project.write().run()
+    assert "would be overwritten" in project.refusal("predict", "train.csv", "-o", "studies/c/model/model.json")
+    project.hpo("fit", "--trial", 0, "-o", "studies/c/model")
+    assert project.hpo("status", "--format", "json").json()["verdict"] is None
+    assert "Verdict" in project.run().out

@@ -242,3 +242,68 @@ def test_a_file_that_cannot_be_used_gets_a_one_line_cause(project, name, content
     message = project.write(data={"path": name}).refusal()
     assert cause in message
     assert len(message.splitlines()) == 1
+
+
+def first_column(project, content, **data):
+    save(project.folder / "t.csv", content)
+    table = project.write(data={"path": "t.csv"} | data).plan().setup.table
+    return table.schema.columns[0], table.matrix[:, 0]
+
+
+@pytest.mark.parametrize("word", ["5 €", "≥65", "✓", "£"])
+def test_a_little_utf8_is_still_utf8(project, word):
+    assert set(first_column(project, lines([word, "b"] * 9))[0].levels) == {word, "b"}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("05Jan2024", "2024-01-05"),
+        ("2024-Jan-05", "2024-01-05"),
+        ("1-15-24", "2024-01-15"),
+        ("25/12/55", "1955-12-25"),
+        ("25-Dec-55", "1955-12-25"),
+        ("15. 01. 2024", "2024-01-15"),
+        ("Jan 2024", "2024-01-01"),
+        ("01/2024", "2024-01-01"),
+        ("1/15/2024 3:30 PM", "2024-01-15T15:30"),
+        ("2024-01-05T00:30+01:00", "2024-01-05T00:30"),
+        ("9999-12-31", "9999-12-31"),
+    ],
+)
+def test_dates_in_rarer_spellings(project, written, meant):
+    days = first_column(project, lines([written] * 18))[1]
+    assert days[0] == pytest.approx(np.datetime64(meant, "m").astype(float) / 1440, abs=1e-6)
+
+
+def test_a_short_year_that_may_come_first_is_not_guessed(project):
+    content = lines(f"24-01-{day:02}" for day in range(1, 21))
+    save(project.folder / "t.csv", content)
+    assert "data.date_order" in project.write(data={"path": "t.csv"}).refusal()
+    assert list(np.diff(first_column(project, content, date_order="ymd")[1])) == [1] * 19
+
+
+def test_a_list_of_options_decides_no_other_columns_decimal_mark(project):
+    content = "x,picks,y\n" + '1.125,"1,2",a\n2.375,3,b\n' * 9
+    assert first_column(project, content, drop=["picks"])[1][0] == 1.125
+    assert "data.decimal" in project.write(data={"path": "t.csv"}).refusal()
+
+
+@pytest.mark.parametrize(
+    ("content", "data", "values"),
+    [
+        (lines(["05", 1.37] * 9), {}, [5, 1.37]),
+        (lines(["9.99E+37", 1] * 9), {"missing": [9.99e37]}, [np.nan, 1]),
+        (lines(["-999.0", "4.0"] * 9), {"missing": [-999], "categorical": ["x"]}, [np.nan, 0]),
+        ("y, x\n" + 'a, "1.5"\nb, "2"\n' * 9, {}, [1.5, 2]),
+        ("y;x;street\n" + "a;0,3456;1 Main St, X, Y\nb;1,5;2 High St, X, Y\n" * 30, {}, [0.3456, 1.5]),
+        ("Exported,today\n" + lines([3, 4] * 9), {"header_row": 2}, [3, 4]),
+    ],
+)
+def test_awkward_numbers(project, content, data, values):
+    np.testing.assert_array_equal(first_column(project, content, **data)[1][:2], values)
+
+
+def test_a_stray_quote_does_not_swallow_rows(project):
+    save(project.folder / "t.csv", lines([1, 2, '"big', *range(9), '12" pipe', *range(9)], "\t"))
+    assert "row 4: a quote is opened" in project.write(data={"path": "t.csv"}).refusal()

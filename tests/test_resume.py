@@ -233,3 +233,20 @@ def test_a_file_that_is_no_study_is_left_alone(project):
     (project.study_folder / "study.db").write_text("my notes " * 100)
     assert "not a study's database" in project.write().refusal("run")
     assert (project.study_folder / "study.db").read_text() == "my notes " * 100
+
+
+def test_a_bare_resume_keeps_the_budget_of_the_last_run(project):
+    project.write(n_trials=None).run("--trials", 2)
+    assert "has its 2 trials" in project.hpo("resume").err
+
+
+def test_a_trial_too_slow_for_the_timeout_holds_up_no_other(project):
+    space = {"n_estimators": choices(5, 10**8), "num_leaves": choices(2, 3)}
+    queued = [{"n_estimators": 5, "num_leaves": 2}, {"n_estimators": 10**8, "num_leaves": 2}]
+    trials = project.write(
+        space=space, sampler="grid", pruner="none", enqueue=queued, n_trials=None, timeout=60
+    ).search()
+    assert sorted((trial["params"]["n_estimators"], trial["state"]) for trial in trials) == [
+        *[(5, "complete")] * 2,
+        *[(10**8, "waiting")] * 2,
+    ]

@@ -23,7 +23,7 @@ def pruner_options(name, metric, **more):
     return {"name": name} | (BOUNDS[metric] if name == "threshold" else {}) | more
 
 
-@pytest.mark.parametrize(("sampler", "pruner"), itertools.product(SAMPLERS, PRUNERS))
+@pytest.mark.parametrize(("sampler", "pruner"), list(itertools.product(SAMPLERS, PRUNERS)))
 def test_every_pair_works_and_resumes_exactly(project, sampler, pruner):
     metric = "auc" if (SAMPLERS.index(sampler) + PRUNERS.index(pruner)) % 2 else "rmse"
     frame = table("binary" if metric == "auc" else "regression", 120)

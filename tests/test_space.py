@@ -61,7 +61,7 @@ def test_a_bad_space_is_refused_with_the_fix(project, space, expected):
     ],
 )
 def test_mixed_boosters_fail_no_trial(project, space):
-    trials = project.write(space=space, n_trials=12, sampler="random", pruner="none").search()
+    trials = project.write(space=space | {"eta": 0.3}, n_trials=12, sampler="random", pruner="none").search()
     assert {trial["state"] for trial in trials} == {"complete"}
 
 

@@ -107,3 +107,9 @@ def test_a_test_file_gives_the_verdict_and_chooses_nothing(project):
     assert verdict["method"] == "test"
     assert verdict["tuned"] == pytest.approx(root_mean_squared_error(test["y"], without.csv()["prediction"]))
     assert verdict["untuned"] == pytest.approx(root_mean_squared_error(test["y"], untuned))
+
+
+def test_a_few_flawless_rows_do_not_give_a_certain_score():
+    y = np.arange(30.0) % 2
+    verdict = judge(Scorer("accuracy", Loss(name="logloss")), y, [y], None)
+    assert verdict.tuned_interval == pytest.approx((0.9, 1))

@@ -17,7 +17,7 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|rownames|rowid))$|[
 _LEAK_SHARE = 0.98
 _RARE_ROWS = 20
 
-Topic = Literal["id", "constant", "leak", "rare", "time", "group"]
+Topic = Literal["id", "constant", "leak", "rare", "spelling", "time", "group"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,10 @@ def _about_column(table: Table, column: Column, values: Floats, sample: Ints) ->
         return Advice("leak", name, text)
     if column.kind == "date":
         return Advice("time", name, f"{name!r} is a date. To predict later rows, score on later rows: set cv.time.")
+    by_key = {level.casefold().rstrip("."): level for level in column.levels}
+    if twin := next((level for level in column.levels if by_key[level.casefold().rstrip(".")] != level), None):
+        other = by_key[twin.casefold().rstrip(".")]
+        return Advice("spelling", name, f"{name!r} has both {twin!r} and {other!r}. They count as different levels.")
     known = values[~missing]
     named_as_id = bool(_ID_NAME.search(name))
     counts_rows = np.ptp(np.nan_to_num(known, posinf=0, neginf=0)) == len(values) - 1

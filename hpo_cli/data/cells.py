@@ -89,7 +89,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def tidy(text: str) -> str:
     """Text without the differences that saving a file brings: spaces around it, line ends, accent forms."""
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").strip())
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").strip())
 
 
 def _loosely(name: str) -> str:

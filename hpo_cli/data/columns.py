@@ -102,7 +102,9 @@ class ColumnReader:
         if values is not None:
             return self._as_date(name, values)
         values = self._quick_numbers(name)
-        if values is not None and not has_codes(self.cells.columns[name]):
+        if values is not None and (
+            np.modf(values[:100])[0].any(where=np.isfinite(values[:100])) or not has_codes(self.cells.columns[name])
+        ):
             return Column(name, "number"), values
         words = self.words(name)
         if words.spells_missing.all():

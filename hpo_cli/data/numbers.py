@@ -1,6 +1,7 @@
 """Numbers as people write them: either decimal mark, thousands separators, currency and percent signs."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,14 +90,17 @@ def plain_numbers(column: pa.ChunkedArray) -> Floats | None:
     """The quick way for text in which every value is written as a program would write it."""
     if not is_text(column):
         return None
-    try:
-        # A cast that fails is slow, so a few rows go first.
-        for part in (column.slice(0, _PROBE_ROWS), column):
-            missing = pc.is_in(part, pa.array(_COMMONLY_MISSING))
-            numbers = to_floats(pc.if_else(missing, None, part) if pc.any(missing).as_py() else part)
-    except pa.ArrowInvalid:
-        return None
-    return numbers
+    probe = column.slice(0, _PROBE_ROWS)
+    # A cast that fails is slow, so a few rows go first. Looking for missing values is slow too, so it comes second.
+    for prepare in (pa.chunked_array, _without_missing):
+        with suppress(pa.ArrowInvalid):
+            to_floats(prepare(probe))
+            return to_floats(prepare(column))
+    return None
+
+
+def _without_missing(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(text, pa.array(_COMMONLY_MISSING)), None, text)
 
 
 def has_codes(text: pa.ChunkedArray | pa.Array) -> bool:
@@ -118,4 +122,4 @@ def are_strays(words: Words, readable: Flags) -> bool:
 
 
 def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
-    return np.array(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    return np.require(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), requirements="W")

@@ -18,7 +18,7 @@ def read_workbook(path: Path, options: FileOptions) -> Cells:
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             name = _sheet_name(path, workbook, options.sheet)
-            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            grid = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}") from None
     position = header_position(str(path), grid[:HEAD_ROWS], options.header_row)
@@ -35,7 +35,11 @@ def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> s
         if not matches:
             raise InputError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
         return matches[0]
-    filled = [name for name in names if workbook.get_sheet_by_name(name).height] if len(names) > 1 else names
+    filled = (
+        [name for name in names if workbook.get_sheet_by_name(name, load_merged_cells=False).height]
+        if len(names) > 1
+        else names
+    )
     if len(filled) > 1:
         raise InputError(f"{path} has several sheets: {listing(filled)}. Choose one with data.sheet.")
     return (filled or names)[0]

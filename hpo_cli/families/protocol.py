@@ -65,7 +65,7 @@ class Family(Protocol):
     def starting_points(self, problem: Problem) -> list[Values]:
         """Settings that do well on many tables, the library's defaults among them. By canonical name."""
 
-    def neighbours(self, best: Values) -> list[Values]:
+    def neighbours(self, best: Values, problem: Problem) -> list[Values]:
         """The same changes, in the same order, to whichever values are best so far."""
 
     def paced_rate(self, space: Space) -> Parameter | None:

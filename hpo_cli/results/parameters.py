@@ -10,6 +10,7 @@ import optuna
 from hpo_cli.config.space import Parameter, Range
 from hpo_cli.config.space_syntax import declaration_of, inline
 from hpo_cli.families import FAMILIES
+from hpo_cli.lean_import import import_leanly
 from hpo_cli.search.pruners import estimated_scores
 from hpo_cli.storage.optuna_tables import Mirror
 from hpo_cli.storage.study import Study
@@ -38,6 +39,7 @@ def importances(study: Study) -> dict[str, float]:
         shown = optuna.trial.create_trial(params=trial.params, distributions=trial.distributions, value=loss)
         shown.number = len(mirror.trials)
         mirror.put(shown)
+    import_leanly("optuna.importance")
     with warnings.catch_warnings(action="ignore"):
         found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror))
     return {name: float(share) for name, share in found.items()}

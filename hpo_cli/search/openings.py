@@ -20,7 +20,7 @@ def next_opening(study: Study, problem: Problem) -> tuple[int, Values] | None:
     # A change is judged fairly only at the same rate, so with no complete trial yet it goes from the first one drawn.
     best = next((trial.params for trial in (*study.ranked, *trials) if trial.params), points[0])
 
-    for position, values in enumerate([*points, *family.neighbours(best)][start:], start):
+    for position, values in enumerate([*points, *family.neighbours(best, problem)][start:], start):
         point = nearest_point(values, study.space, family)
         if point and not any(point.items() <= trial.params.items() for trial in trials):
             return position, point

@@ -29,11 +29,11 @@ def main() -> None:
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
 
     # These imports run while the parent reads the table.
-    from hpo_cli.lean_import import claim_process, import_lightgbm
+    from hpo_cli.lean_import import claim_process, import_leanly
     from hpo_cli.search.worker import Worker
 
     claim_process()
-    import_lightgbm()
+    import_leanly("lightgbm")
     worker = Worker(pickle.loads(inbox.get()))
     while True:
         task, arguments = pickle.loads(inbox.get())

@@ -12,6 +12,7 @@ _DEFAULTS = {
     "feature_fraction_bynode": 1.0, "bagging_fraction": 1.0, "extra_trees": False, "lambda_l2": 0.0,
     "min_data_per_group": 100, "cat_smooth": 10.0, "max_cat_to_onehot": 4, "reg_sqrt": False,
 }  # fmt: skip
+_FOR_CATEGORIES = ("max_cat_to_onehot", "cat_smooth", "min_data_per_group")
 _RATE = 0.03
 RATE_RANGE = {"type": "float", "low": 0.005, "high": 0.2, "log": True}
 
@@ -76,8 +77,11 @@ _MOVES: tuple[Callable[[Values], Values], ...] = (
 )
 
 
-def neighbours(best: Values) -> list[Values]:
-    return [best | move(_DEFAULTS | best) for move in _MOVES]
+def neighbours(best: Values, problem: Problem) -> list[Values]:
+    whole = _DEFAULTS | best
+    # Once every category is split one level at a time, their other parameters would only give the same model again.
+    idle = _FOR_CATEGORIES if problem.most_levels < whole["max_cat_to_onehot"] else ()
+    return [best | {name: value for name, value in move(whole).items() if name not in idle} for move in _MOVES]
 
 
 def round_seconds(values: Values, problem: Problem) -> float:

@@ -53,8 +53,8 @@ class LightGbm:
     def starting_points(self, problem: Problem) -> list[Values]:
         return built_in.starting_points(problem)
 
-    def neighbours(self, best: Values) -> list[Values]:
-        return built_in.neighbours(_by_canonical_name(best))
+    def neighbours(self, best: Values, problem: Problem) -> list[Values]:
+        return built_in.neighbours(_by_canonical_name(best), problem)
 
     def paced_rate(self, space: Space) -> Parameter | None:
         rate = parse_parameter("learning_rate", built_in.RATE_RANGE, ())

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from hpo_cli.config.space import is_number
-from hpo_cli.lean_import import import_lightgbm
+from hpo_cli.lean_import import import_leanly
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ BINNING = (
 @cache
 def canonical_names() -> dict[str, str]:
     """Every name and alias that LightGBM knows, with the parameter that it stands for. The table is private."""
-    import_lightgbm()
+    import_leanly("lightgbm")
     from lightgbm.basic import _ConfigAliases
 
     return {alias: name for name, aliases in _ConfigAliases._get_all_param_aliases().items() for alias in aliases}

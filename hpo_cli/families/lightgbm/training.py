@@ -11,9 +11,9 @@ from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.families.lightgbm.parameters import BINNING
 from hpo_cli.families.protocol import Fitted, Predict
-from hpo_cli.lean_import import import_lightgbm
+from hpo_cli.lean_import import import_leanly
 
-import_lightgbm()
+import_leanly("lightgbm")
 import lightgbm as lgb  # noqa: E402
 
 _BINNINGS_KEPT = 4
