@@ -8,15 +8,17 @@ from benchmarks.peers import Split
 from benchmarks.running import Results, load, scratch
 from benchmarks.tables import SUITE
 
-SEEDS = 20
+SEEDS = range(100, 120)
 SPLITS = 5
 # Few training rows leave many test rows, so the test score comes close to the true one.
 TRAINING_ROWS = 700
 
 
-def tune(folder, target, seed, trials, **keys):
+def tune(folder, target, seed, trials, with_test=False, **keys):
     config = {"studies_dir": str(folder), "data": {"path": str(folder / "train.csv"), "target": target}, "seed": seed}
-    return hpo_cli.run(config | keys, trials=trials)
+    return hpo_cli.run(
+        config | keys, trials=trials, overrides={"data.test": str(folder / "test.csv")} if with_test else {}
+    )
 
 
 def noise(rng):
@@ -36,24 +38,34 @@ def figures(verdict):
 
 def measure():
     results = Results("honesty")
-    auc = {"metric": "auc"}
-    for name, make, keys, trials in (
-        ("noise", noise, auc, 60),
-        ("noise, long", noise, auc, 400),
-        ("planted", planted, {}, 20),
-    ):
-        for seed in range(SEEDS if trials < 100 else SEEDS // 2):
-            with scratch() as folder:
-                make(np.random.default_rng(seed)).to_csv(folder / "train.csv", index=False)
-                summary = tune(folder, "y", seed, trials, **keys)
-            truth = 0.5 if make is noise else None
-            results.add(table=name, seed=seed, truth=truth, best=summary.best["score"], **figures(summary.verdict))
+    measure_made_up(results, "noise", noise, SEEDS, 60)
+    measure_made_up(results, "noise, 400 trials", noise, SEEDS[:4], 400)
+    measure_made_up(results, "noise, rows set aside", noise, SEEDS[:8], 60, set_aside=60)
+    measure_made_up(results, "planted", planted, SEEDS, 20)
+    measure_real(results)
+
+
+def measure_made_up(results, name, make, seeds, trials, set_aside=0):
+    keys, truth = ({"metric": "auc"}, 0.5) if make is noise else ({}, None)
+    for seed in seeds:
+        with scratch() as folder:
+            frame = make(np.random.default_rng(seed))
+            frame[:set_aside].to_csv(folder / "test.csv", index=False)
+            frame[set_aside:].to_csv(folder / "train.csv", index=False)
+            summary = tune(folder, "y", seed, trials, bool(set_aside), **keys)
+        results.add(table=name, seed=seed, truth=truth, best=summary.best["score"], **figures(summary.verdict))
+
+
+def measure_real(results):
     for name, table in SUITE.items():
         for seed in range(SPLITS):
             with scratch() as folder:
                 table.write_split(folder, seed, test_size=len(table.frame()) - TRAINING_ROWS)
                 summary, split = tune(folder, table.target, seed, 15), Split.read(folder, table.target, table.task)
-                model, test = hpo_cli.load_model(summary.model_folder), pd.read_csv(folder / "test.csv")
+                model, test = (
+                    hpo_cli.load_model(summary.model_folder),
+                    pd.read_csv(folder / "test.csv", keep_default_na=False),
+                )
             predicted = model.predict_proba(test)[:, np.argsort(model.classes)] if split.labels else model.predict(test)
             results.add(
                 table=name,
@@ -71,6 +83,9 @@ def summarize():
         rows["table"].str.startswith("noise"), rows["truth"] < rows["low"], rows["truth"] > rows["high"]
     )
     rows["covered, no claim"] = rows["covered"] & ~rows["claimed"]
+    rows["width"] = rows["high"] - rows["low"]
     by_table = rows.groupby("table", sort=False)
     counts = by_table[["covered", "flattered", "claimed", "covered, no claim"]].sum().assign(runs=by_table.size())
-    print(counts.join(by_table[["best", "tuned", "truth"]].mean().round(3)).to_string())
+    counts = counts.astype(object)
+    counts.loc["planted", ["covered", "flattered", "covered, no claim"]] = ""  # its true score is not measured
+    print(counts.join(by_table[["best", "tuned", "truth", "width"]].mean().round(3)).to_string())

@@ -55,6 +55,8 @@ def summarize():
     table = rows.pivot_table("ratio", ["speedup", "who"], "table", geometric_mean)[list(SUITE)]
     table["all"] = table.apply(geometric_mean, axis=1)
     print(table.round(3).to_string())
+    at_a_tenth = table.loc[10, "all"]
+    print("predict / each peer:", (at_a_tenth["predict"] / at_a_tenth[list(PEERS)]).round(3).to_dict())
     print("recipe's seconds:", rows.groupby("table")["seconds_recipe"].mean().round().to_dict())
     print("most seconds over budget:", round((rows["seconds"] - rows["budget"]).max(), 2))
     plot(rows)

@@ -29,5 +29,10 @@ def summarize():
     ratios = (rows[["exported", "predict"]] / rows.loc["defaults", ["exported", "predict"]]).groupby(
         "variant", sort=False
     )
-    finished = rows["trials"].str.findall(r"(\d+) (?:complete|pruned)").map(lambda counts: sum(map(int, counts)))
+    finished = (
+        rows["trials"]
+        .str.replace(",", "")
+        .str.findall(r"(\d+) (?:complete|pruned)")
+        .map(lambda counts: sum(map(int, counts)))
+    )
     print(ratios.agg(geometric_mean).round(3).assign(trials=finished.groupby("variant").mean()).to_string())

@@ -20,6 +20,12 @@ def test_repeated_stratified_folds_partition_the_rows_and_keep_the_class_shares(
     assert set(folds[0].valid) != set(folds[4].valid)
 
 
+def test_oof_has_each_row_once_in_each_repeat(project):
+    project.write(cv={"folds": 3, "repeats": 2}, n_trials=1).search()
+    oof = project.hpo("oof").csv()
+    assert list(zip(oof["repeat"], oof["row"], strict=True)) == [(each, row) for each in (0, 1) for row in range(300)]
+
+
 def test_groups_stay_whole_and_rare_positives_are_spread(project):
     frame = table(rows=400).assign(g=np.random.default_rng(0).integers(60, size=400))
     frame["y"] = np.where(frame["g"] < 5, "yes", "no")

@@ -33,7 +33,10 @@ def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
     assert project.write(table("regression", 2000)).plan().advice == []
     frame = table("multiclass")
     frame.loc[:5, "y"] = "odd"
-    assert "'odd' (6)" in project.write(frame).hpo("check").err
+    frame.loc[0, "colour"] = "Red"
+    warnings = project.write(frame).hpo("check").err
+    assert "'odd' (6)" in warnings
+    assert "has both 'Red' and 'red'" in warnings
 
 
 def test_init_writes_a_config_that_equals_the_built_in_one(project):

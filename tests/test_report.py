@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import SMALL_SPACE, choices, floats, ints, table
 
+from hpo_cli.results.parameters import importances
+
 HOSTILE = '</script><img src="x" onerror="alert(1)"><a href="x">{{7*7}}'
 COMMON = {"Trials by state", "Best score against time", "Learning curves", "Feature importance", "Parallel coordinates"}
 CLASSES = {"ROC", "Calibration", "Confusion matrix"}
@@ -77,6 +79,13 @@ def test_a_range_that_is_too_narrow_is_named_with_a_wider_one(project):
     page = (project.study_folder / "report.html").read_text(encoding="utf-8")
     assert "eta: {type: float, low: 0.001, high: 0.04, log: true}" in page
     assert "<b>feature_fraction</b>" not in page  # its best is at 1, beyond which there is nothing
+
+
+def test_the_parameter_that_decides_the_score_is_the_most_important(project):
+    space = {"eta": floats(0.001, 0.3, log=True), "lambda_l2": floats(0, 0.01), "max_bin": ints(250, 255)}
+    project.write(table("regression"), space | {"n_estimators": 10}, sampler="random", n_trials=40).search()
+    with project.study() as study:
+        assert importances(study)["eta"] > 0.5
 
 
 def test_two_thousand_trials_stay_under_ten_megabytes(project):

@@ -111,6 +111,17 @@ def test_a_kill_while_the_study_is_being_created_harms_nothing(project, start):
     assert len(project.trials()) == 3
 
 
+def test_a_kill_during_the_final_fit_leaves_the_old_model_and_resume_makes_the_new(project, start):
+    project.write(space=SLOW, n_trials=1, pruner="none").run()
+    process = start("--trials", "2")
+    next(line for line in process.stderr if line.startswith("Fitting the final model"))
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert len(project.hpo("predict", "train.csv").csv()) == 300
+    assert project.hpo("resume", "--trials", 2).status == 0
+    assert project.hpo("status", "--format", "json").json()["model_trials"] == 2
+
+
 def test_a_killed_grid_visits_each_cell_once_and_then_has_nothing_to_do(project, start):
     space = {"num_leaves": choices(8, 16), "max_bin": choices(15, 255), "n_estimators": 400}
     project.write(space=space, sampler="grid", n_trials=10)

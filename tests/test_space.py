@@ -67,15 +67,15 @@ def test_mixed_boosters_fail_no_trial(project, space):
 
 def test_base_auto_takes_overrides_by_any_alias(project):
     space = project.write(space={"base": "auto", "eta": 0.3, "max_depth": ints(2, 4)}).plan().space
-    assert space.get("learning_rate") is None
-    assert {"eta", "max_depth", "num_leaves"} <= {parameter.name for parameter in space.parameters}
+    assert "learning_rate" not in declarations_of(space)
+    assert {"eta", "max_depth", "num_leaves"} <= set(declarations_of(space))
 
 
 def test_the_built_in_space_fits_a_small_table_and_never_reweights(project):
-    space = project.write(table(rows=100)).plan().space
-    assert space.get("num_leaves").domain.high <= 31
-    assert space.get("min_data_in_leaf").domain.high <= 20
-    assert not (space.get("is_unbalance") or space.get("scale_pos_weight"))
+    space = declarations_of(project.write(table(rows=100)).plan().space)
+    assert space["num_leaves"]["high"] <= 31
+    assert space["min_data_in_leaf"]["high"] <= 20
+    assert not {"is_unbalance", "scale_pos_weight"} & set(space)
 
 
 def test_nothing_to_search_is_one_trial(project):

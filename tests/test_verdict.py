@@ -28,9 +28,10 @@ def test_the_luck_of_being_chosen_is_removed():
         naive.append(max(AUC.score(Truth(y), each) for each in guesses[1:]))
         verdicts.append(judge(AUC, y, guesses[1:], guesses[0]))
     assert np.mean(naive) > 0.56
-    assert np.mean([verdict.tuned for verdict in verdicts]) == pytest.approx(0.5, abs=0.025)
+    assert 0.4 < np.mean([verdict.tuned for verdict in verdicts]) < 0.5
     assert all(
-        verdict.tuned_interval[0] < 0.5 and "cannot be told from noise" in verdict.sentence for verdict in verdicts
+        verdict.tuned_interval[0] < 0.5 < verdict.tuned_interval[1] and "cannot be told from noise" in verdict.sentence
+        for verdict in verdicts
     )
 
 

@@ -46,7 +46,7 @@ def predict(
     else:
         with config_at(source, assignments, None) as loaded:
             folder, options = loaded.config.folder / "model", loaded.config.data
-            # The model remembers how the training file wrote numbers and dates. This file may show otherwise.
+            # The model itself remembers how the training file wrote numbers and dates.
             overridden = {key[-1] for key in loaded.document.overridden}
             options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
             inputs += [source, options.path, options.test, loaded.config.folder / "study.db"]

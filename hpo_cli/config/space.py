@@ -89,9 +89,6 @@ class Space:
 
     parameters: tuple[Parameter, ...]
 
-    def get(self, name: str) -> Parameter | None:
-        return next((parameter for parameter in self.parameters if parameter.name == name), None)
-
     @property
     def searched(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if parameter.domain.size > 1]

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -82,7 +82,14 @@ def verdict_from_folds(
     verdict = Verdict(scorer.name, "bbc-cv", _NEW_ROWS.get(scheme, "new rows like these"))
     if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
-    return _with_figures(verdict, scorer, samples.mean(axis=0), samples, selector.evidence)
+    # Early stopping and pruning chose on these rows too, and cannot be repeated. On noise, they add about half as
+    # much luck again as the final choice does.
+    centres, whole = samples.mean(axis=0), np.ones(selector.block_count)
+    as_chosen = selector.blend(selector.choose(whole, allowed))
+    truth = selector.evidence.truth
+    luck = max(0.0, scorer.sign * (centres[0] - scorer.score(truth, as_chosen, scorer.threshold(truth, as_chosen))))
+    centres[0] = np.clip(centres[0] + scorer.sign * luck / 2, *scorer.metric.bounds)
+    return _with_figures(verdict, scorer, centres, samples, selector.evidence, doubt=float(luck / 2))
 
 
 def verdict_from_test(
@@ -108,7 +115,9 @@ def _resamples(blocks: int, count: int, until: float | None) -> Iterator[Floats]
         yield np.bincount(rng.integers(blocks, size=blocks), minlength=blocks).astype(np.float64)
 
 
-def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, evidence: Evidence) -> Verdict:
+def _with_figures(
+    verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, evidence: Evidence, doubt: float = 0.0
+) -> Verdict:
     blocks = int(evidence.blocks.max()) + 1
     if blocks < _LEAST_BLOCKS:
         return verdict
@@ -117,21 +126,17 @@ def _with_figures(verdict: Verdict, scorer: Scorer, centres: Floats, samples: Fl
     quantile = 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
 
     def around(centre: float, draws: Floats, bounds: Interval = (-math.inf, math.inf)) -> Interval:
-        reach = max(quantile * float(draws.std(ddof=1)), _least_reach(scorer, evidence))
+        reach = doubt + max(quantile * float(draws.std(ddof=1)), _least_reach(scorer, evidence))
         return max(bounds[0], centre - reach), min(bounds[1], centre + reach)
 
     tuned = float(centres[0])
-    known = (
-        verdict.metric,
-        verdict.method,
-        verdict.new_rows,
-        tuned,
-        around(tuned, samples[:, 0], scorer.metric.bounds),
-    )
+    verdict = replace(verdict, tuned=tuned, tuned_interval=around(tuned, samples[:, 0], scorer.metric.bounds))
     if len(centres) == 1:
-        return Verdict(*known)
+        return verdict
     gain = scorer.sign * float(centres[1] - tuned) + 0.0
-    return Verdict(*known, float(centres[1]), gain, around(gain, samples[:, 1] - samples[:, 0]))
+    return replace(
+        verdict, untuned=float(centres[1]), gain=gain, gain_interval=around(gain, samples[:, 1] - samples[:, 0])
+    )
 
 
 def _least_reach(scorer: Scorer, evidence: Evidence) -> float:

@@ -60,7 +60,8 @@ class Family(Protocol):
     def canonical(self, name: str) -> str:
         """The one name of a parameter that has several."""
 
-    def allows(self, name: str, value: object) -> bool: ...
+    def may_widen_to(self, name: str, value: float) -> bool:
+        """Whether a range could reach this far, and would then hold new models."""
 
     def starting_points(self, problem: Problem) -> list[Values]:
         """Settings that do well on many tables, the library's defaults among them. By canonical name."""

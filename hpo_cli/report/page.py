@@ -34,8 +34,12 @@ def write_report(study: Study, path: Path) -> None:
             "Score against each parameter": parameter_charts(study),
             "The model": model_charts(study),
         },
-        params=json.dumps(summary.params, indent=2),
+        params=_one_per_line(summary.params or {}),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
         version=__version__,
     )
     write_text(path, page)
+
+
+def _one_per_line(params: dict[str, object]) -> str:
+    return "{\n" + ",\n".join(f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in params.items()) + "\n}"

@@ -12,7 +12,7 @@ from hpo_cli.config.space_syntax import declaration_of, inline
 from hpo_cli.families import FAMILIES
 from hpo_cli.lean_import import import_leanly
 from hpo_cli.search.pruners import estimated_scores
-from hpo_cli.storage.optuna_tables import Mirror
+from hpo_cli.storage.optuna_tables import Mirror, new_trial
 from hpo_cli.storage.study import Study
 
 _LEAST_TRIALS = 8
@@ -35,13 +35,17 @@ def importances(study: Study) -> dict[str, float]:
     mirror = Mirror()
     mirror.identify(study.name, maximize=False)
     for number in sorted(scores)[:: math.ceil(len(scores) / _IMPORTANCE_TRIALS)]:
-        trial, loss = study.ledger.trials[number], study.scorer.sign * scores[number]
-        shown = optuna.trial.create_trial(params=trial.params, distributions=trial.distributions, value=loss)
-        shown.number = len(mirror.trials)
+        trial, shown = study.ledger.trials[number], new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
+        shown.params, shown.distributions = trial.params, trial.distributions
+        shown.value = study.scorer.sign * scores[number]
         mirror.put(shown)
     import_leanly("optuna.importance")
+    # Optuna advises at least five trials among the best.
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(
+        target_quantile=min(0.5, max(0.1, 5 / len(mirror.trials)))
+    )
     with warnings.catch_warnings(action="ignore"):
-        found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror))
+        found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror), evaluator=evaluator)
     return {name: float(share) for name, share in found.items()}
 
 
@@ -73,13 +77,17 @@ def edges(study: Study) -> list[Edge]:
 def _widened(study: Study, parameter: Parameter, domain: Range, side: str) -> Range | None:
     end, outward = (domain.low, -1) if side == "low" else (domain.high, 1)
     reach = end * 4**outward if domain.log else end + outward * (domain.high - domain.low)
-    # Where LightGBM does not allow the full reach, its limit is one of these, or lies close to 0.
-    for value in sorted([reach, 0, 1, 2, end / 2], key=lambda each: -outward * each):
+    # Where the full reach is too far, its limit is one of these, or lies close to 0.
+    for value in sorted([reach, 0, 1, 2, 256, end / 2], key=lambda each: -outward * each):
         if domain.step or domain.integer:
             value = domain.at(int(round((value - domain.low) / (domain.step or 1), 6)))
         else:
             value = float(f"{value:.2g}")
         usable = (value - end) * outward > 0 and (value - reach) * outward <= abs(reach) / 20
-        if usable and (value > 0 or not domain.log) and FAMILIES[study.settings.family].allows(parameter.name, value):
+        if (
+            usable
+            and (value > 0 or not domain.log)
+            and FAMILIES[study.settings.family].may_widen_to(parameter.name, value)
+        ):
             return replace(domain, low=value) if side == "low" else replace(domain, high=value)
     return None

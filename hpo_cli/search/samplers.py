@@ -89,7 +89,7 @@ class Drawer:
         opening = next_opening(self._study, self._job.problem) if len(trials) < _OPENING_TRIALS else None
         return {} if opening is None else {OPENING: opening[0], PRESET: opening[1]}
 
-    def draw(self, number: int, seconds_left: float) -> Values:
+    def draw(self, number: int) -> Values:
         """Fills in the parameters of a running trial in the mirror, keeping any that it has. Gives all its values."""
         mirror = self._study.ledger.mirror
         attrs, is_rerun = mirror.trials[number].system_attrs, bool(mirror.trials[number].params)

@@ -97,7 +97,7 @@ class TrialLoop:
             trial.state, trial.datetime_start = TrialState.RUNNING, datetime.now()
             trial.system_attrs[OWNER] = os.getpid()
             self._ledger.mirror.put(trial)
-            values = self._drawer.draw(trial.number, seconds_left)
+            values = self._drawer.draw(trial.number)
             self._ledger.save(trials[trial.number])
             return copy.copy(trials[trial.number]), self._family.candidate(values, self._job.problem)
 

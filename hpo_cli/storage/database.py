@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import filelock
 import sqlalchemy as sa
 from optuna.storages import RDBStorage
 
@@ -15,8 +16,18 @@ from hpo_cli.files import replacing
 _BUSY_SECONDS = 60
 
 
-def create_database(path: Path) -> None:
+def create_database_if_absent(path: Path) -> None:
+    """Studies of different names may share a file, and start at the same moment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+        if not path.exists():
+            _create_database(path)
+
+
+def _create_database(path: Path) -> None:
     """An empty Optuna database, which appears whole or not at all."""
+    for suffix in ("-wal", "-shm"):  # the log of a deleted database would be played into the new one
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
     engine = RDBStorage("sqlite://").engine
     with replacing(path) as scratch, engine.connect() as memory, closing(sqlite3.connect(scratch)) as file:
         source: Any = memory.connection.driver_connection

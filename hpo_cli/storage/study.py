@@ -15,14 +15,13 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.config.sections import Loss, MetricName
 from hpo_cli.config.space import Space
 from hpo_cli.config.space_syntax import parse_space
-from hpo_cli.data.folds import Scheme
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.metrics import Scorer
 from hpo_cli.model.predictor import Member
-from hpo_cli.storage.database import Database, create_database
+from hpo_cli.storage.database import Database, create_database_if_absent
 from hpo_cli.storage.ledger import Ledger
 from hpo_cli.storage.optuna_tables import study_ids
 
@@ -36,7 +35,6 @@ class Settings:
     identity: dict[str, Any]  # what may not change while the study goes on
     metric: MetricName
     loss: Loss
-    scheme: Scheme
     folds: str
     family: str
     space: dict[str, Any]
@@ -150,8 +148,7 @@ def open_study(path: Path, name: str) -> Iterator[Study]:
 
 @contextmanager
 def creating_study(path: Path, name: str, settings: Settings, schema: Schema, evidence: Evidence) -> Iterator[Ledger]:
-    if not path.exists():
-        create_database(path)
+    create_database_if_absent(path)
     maximize = Scorer(settings.metric, settings.loss).metric.maximize
     with closing(Database(path)) as database:
         database.use_write_ahead_log()

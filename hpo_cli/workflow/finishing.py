@@ -41,8 +41,10 @@ def _basis(job: Job, study: Study) -> dict[str, Any]:
 def is_up_to_date(job: Job, study: Study) -> bool:
     result, folder = study.result, job.config.folder
     files = (folder / "best.json", folder / "model" / DESCRIPTION, folder / "report.html")
-    is_whole = result is not None and result.verdict.untuned is not None and result.basis == _basis(job, study)
-    return is_whole and all(path.exists() for path in files)
+    if result is None or result.basis != _basis(job, study):
+        return False
+    lacks_untuned = result.verdict.tuned is not None and result.verdict.untuned is None
+    return not lacks_untuned and all(path.exists() for path in files)
 
 
 def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -> None:

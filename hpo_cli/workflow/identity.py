@@ -43,9 +43,7 @@ def identity_of_plan(plan: Plan) -> dict[str, Any]:
 def settings_of(plan: Plan) -> Settings:
     problem, folds = plan.setup.problem, plan.setup.folds
     space = declarations_of(plan.space)
-    return Settings(
-        identity_of_plan(plan), problem.metric, problem.loss, folds.scheme, folds.description, plan.family.name, space
-    )
+    return Settings(identity_of_plan(plan), problem.metric, problem.loss, folds.description, plan.family.name, space)
 
 
 def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:

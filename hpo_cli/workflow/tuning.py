@@ -84,7 +84,8 @@ def _with_last_budget(config: Config, database: Path) -> Config:
 def _only_run(folder: Path, database: Path) -> Iterator[None]:
     """A lock dies with its holder, so any running trial that the next run finds is an orphan."""
     if (folder / "best.json").exists() and folder.name not in study_names(database):
-        raise InputError(f"{folder} holds the results of a study that is not in {database}. Use another name.")
+        fix = "Use another name, or move that folder away."
+        raise InputError(f"{folder} holds the results of a study that is not in {database}. {fix}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / ".lock", timeout=_LOCK_SECONDS).acquire()
@@ -101,16 +102,7 @@ def _search_and_finish(plan: Plan, job: Job, study: Study, pool: Pool, listener:
     study.ledger.set("budget", {"n_trials": config.n_trials, "timeout": config.timeout})
     requeue_all(study.ledger)
     enqueue(study.ledger, plan.enqueued)
-    tried = len(study.finished) + (len(in_state(study.ledger.trials, TrialState.FAIL)) if plan.grid_size else 0)
-    if is_out_of_patience(study, config):
-        reason = "has run out of patience. Raise patience to go on"
-    elif plan.grid_size and tried >= plan.grid_size:
-        reason = "has tried every point of its space"
-    elif len(study.finished) >= (config.trial_budget or float("inf")):
-        reason = f"has its {counted(len(study.finished), 'trial')}. Raise --trials to go on"
-    else:
-        reason = None
-    if reason and is_up_to_date(job, study):
+    if (reason := _why_it_is_over(plan, study)) and is_up_to_date(job, study):
         listener.notice(f"Nothing to do: the study {reason}.")
         return
     if study.finished:
@@ -121,9 +113,23 @@ def _search_and_finish(plan: Plan, job: Job, study: Study, pool: Pool, listener:
     _report_failures(job, study, listener)
     if is_out_of_patience(study, config):
         listener.notice(f"Stopped after {counted(config.patience or 0, 'trial')} with no gain.")
-    finish(job, study, supervisor, listener)
+    if is_up_to_date(job, study):
+        listener.notice("No new trial finished, so the saved model stays.")
+    else:
+        finish(job, study, supervisor, listener)
     if is_failing(study, datetime.fromtimestamp(job.started)):
         raise HpoError("The search stopped early, because its trials kept failing. The best model so far is saved.")
+
+
+def _why_it_is_over(plan: Plan, study: Study) -> str | None:
+    finished, failed = len(study.finished), len(in_state(study.ledger.trials, TrialState.FAIL))
+    if is_out_of_patience(study, plan.config):
+        return "has run out of patience. Raise patience to go on"
+    if plan.grid_size and finished + failed >= plan.grid_size:
+        return "has tried every point of its space"
+    if plan.config.trial_budget and finished >= plan.config.trial_budget:
+        return f"has its {counted(finished, 'trial')}. Raise --trials to go on"
+    return None
 
 
 def _report_failures(job: Job, study: Study, listener: Listener) -> None:

@@ -19,6 +19,7 @@ _OBJECTIVES = {"squared_error": "regression", "absolute_error": "regression_l1"}
 _MOST_ROUNDS = 10_000
 _ROUNDS_WITHOUT_STOPPING = 200
 _HISTOGRAM_MEGABYTES = 128
+_USUAL_BINS = 255
 
 
 class LightGbm:
@@ -47,8 +48,9 @@ class LightGbm:
     def canonical(self, name: str) -> str:
         return canonical(name)
 
-    def allows(self, name: str, value: object) -> bool:
-        return TAKES[canonical(name)].accepts(value)
+    def may_widen_to(self, name: str, value: float) -> bool:
+        is_past_the_bins = canonical(name) == "max_cat_to_onehot" and value > _USUAL_BINS + 1
+        return TAKES[canonical(name)].accepts(value) and not is_past_the_bins
 
     def starting_points(self, problem: Problem) -> list[Values]:
         return built_in.starting_points(problem)
@@ -72,7 +74,7 @@ class LightGbm:
             params |= {"boosting": "gbdt", "data_sample_strategy": "goss"}
         # All folds' models are alive at once, and on a wide table their histograms would take gigabytes.
         if (
-            problem.features * params.get("max_bin", 255) * params.get("num_leaves", 31) * 16
+            problem.features * params.get("max_bin", _USUAL_BINS) * params.get("num_leaves", 31) * 16
             > _HISTOGRAM_MEGABYTES << 20
         ):
             params["histogram_pool_size"] = _HISTOGRAM_MEGABYTES
