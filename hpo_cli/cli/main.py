@@ -9,6 +9,7 @@ import gc  # noqa: E402
 import os  # noqa: E402
 import signal  # noqa: E402
 import sys  # noqa: E402
+import threading  # noqa: E402
 import warnings  # noqa: E402
 from types import FrameType  # noqa: E402
 
@@ -19,9 +20,16 @@ INTERRUPTED = 130
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
+_TIDYING_SECONDS = 5
+_stopping = threading.Timer(_TIDYING_SECONDS, os._exit, [INTERRUPTED])
+_stopping.daemon = True
+
+
 def _interrupt(_: int, __: FrameType | None) -> None:
     for number in _STOP_SIGNALS:  # a second Ctrl-C must not break the tidying up
         signal.signal(number, signal.SIG_IGN)
+    # A library may swallow the exception, as the dashboard's server does during a request. A study survives any kill.
+    _stopping.start()
     raise KeyboardInterrupt
 
 

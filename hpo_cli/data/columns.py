@@ -60,7 +60,8 @@ class ColumnReader:
         self.options = options
         self.used = used
         self._marks = proven_marks(cells.columns[name] for name in used)
-        self.mark = options.decimal or (next(iter(self._marks)) if len(self._marks) == 1 else usual_mark)
+        agreed = next(iter(self._marks)) if len(self._marks) == 1 else usual_mark
+        self.mark: str | None = options.decimal or agreed
         self.unseen: Counter[str] = Counter()
         self.date_orders: dict[str, DateOrder] = {}
 

@@ -122,4 +122,5 @@ def are_strays(words: Words, readable: Flags) -> bool:
 
 
 def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
-    return np.require(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), requirements="W")
+    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return np.asarray(np.require(values, requirements="W"))
