@@ -71,6 +71,7 @@ class Parameter:
     name: str
     domain: Range | Choice
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    length: Range | None = None  # if set, the value is a list of this many draws
 
     @property
     def is_drawn(self) -> bool:

@@ -10,8 +10,9 @@ from hpo_cli.errors import InputError, Key, suggestion
 
 MAX_PARAMETERS = 200
 MAX_CHOICES = 1000
-_RANGE_KEYS = ("type", "low", "high", "log", "step", "when")
-_KEYS = {"float": _RANGE_KEYS, "int": _RANGE_KEYS, "categorical": ("type", "choices", "when")}
+MAX_LENGTH = 32
+_RANGE_KEYS = ("type", "low", "high", "log", "step", "when", "length")
+_KEYS = {"float": _RANGE_KEYS, "int": _RANGE_KEYS, "categorical": ("type", "choices", "when", "length")}
 _USUAL_MISNAMES = {"min": "low", "max": "high", "lower": "low", "upper": "high", "values": "choices"}
 
 _DECLARATION_SCHEMA = {
@@ -26,6 +27,7 @@ _DECLARATION_SCHEMA = {
         "choices": {"type": "array"},
         "value": {"description": "A fixed value, when it has a condition."},
         "when": {"type": "object", "description": "Values that other parameters must have."},
+        "length": {"type": ["object", "integer"], "description": "Draws a count, then a list of that many values."},
     },
 }
 SPACES_SCHEMA = {
@@ -89,7 +91,15 @@ def parse_parameter(name: str, given: Any, key: Key) -> Parameter:
             fix = f"Write {spelling_for(given)}" if option in _USUAL_MISNAMES else suggestion(option, _KEYS[kind])
             raise InputError(f"type {kind} has no such key. {fix}", (*key, option))
     domain = _choice(given, key) if kind == "categorical" else _range(given, kind == "int", key)
-    return Parameter(name, domain, when)
+    return Parameter(name, domain, when, _length(given["length"], (*key, "length")) if "length" in given else None)
+
+
+def _length(given: Any, key: Key) -> Range:
+    ends = given if isinstance(given, Mapping) else {"low": given, "high": given}
+    is_whole = set(ends) == {"low", "high"} and all(type(end) is int for end in ends.values())
+    if not is_whole or not 0 <= ends["low"] <= ends["high"] <= MAX_LENGTH or not ends["high"]:
+        raise InputError(f"this is a count up to {MAX_LENGTH}, or a range of counts such as {{low: 1, high: 4}}.", key)
+    return Range(True, ends["low"], ends["high"])
 
 
 def _is_scalar(value: object) -> bool:
@@ -173,6 +183,8 @@ def _check_condition(name: str, allowed: tuple[Any, ...], by_name: Mapping[str, 
     if name not in by_name:
         raise InputError(f"the space has no parameter {name!r}. {suggestion(name, by_name)}", key)
     domain = by_name[name].domain
+    if by_name[name].length:
+        raise InputError(f"{name} is a list, on which there can be no condition.", key)
     if isinstance(domain, Range) and not domain.integer:
         raise InputError(f"this can never hold: {name} is a float, never drawn exactly. Give it choices.", key)
     for value in allowed:
@@ -186,11 +198,15 @@ def declaration_of(parameter: Parameter) -> Any:
     when = {name: values[0] if len(values) == 1 else list(values) for name, values in parameter.when.items()}
     if isinstance(domain, Fixed):
         return {"value": domain.choices[0], "when": when} if when else domain.choices[0]
+    optional: dict[str, Any] = {}
     if isinstance(domain, Choice):
-        return {"type": "categorical", "choices": list(domain.choices)} | ({"when": when} if when else {})
-    optional = {"log": domain.log, "step": domain.step, "when": when}
-    ends = {"type": "int" if domain.integer else "float", "low": domain.low, "high": domain.high}
-    return ends | {option: value for option, value in optional.items() if value}
+        required: dict[str, Any] = {"type": "categorical", "choices": list(domain.choices)}
+    else:
+        required = {"type": "int" if domain.integer else "float", "low": domain.low, "high": domain.high}
+        optional = {"log": domain.log, "step": domain.step}
+    length = parameter.length
+    optional |= {"length": length and {"low": length.low, "high": length.high}, "when": when}
+    return required | {option: value for option, value in optional.items() if value}
 
 
 def declarations_of(space: Space) -> dict[str, Any]:

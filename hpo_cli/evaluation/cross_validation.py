@@ -17,7 +17,7 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.config.strategies import Axis
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table, Truth
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.families.protocol import Learner, Trainer
 from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
@@ -96,7 +96,7 @@ class CrossValidation:
         self._folds = folds
         self._problem = problem
         self._affordable = affordable
-        self._stopping = FAMILIES[candidate.family].stopping(candidate)
+        self._stopping = family_named(candidate.family).stopping(candidate)
         self._checkpoints = checkpoints(self._stopping.most_rounds)
         self._runs: list[_FoldRun] = []
         self._start_seconds = 0.0

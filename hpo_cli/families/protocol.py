@@ -27,7 +27,7 @@ class Stopping:
 
 @dataclass(frozen=True)
 class Fitted:
-    saved: str  # the family's own format
+    saved: bytes  # the family's own format
     importances: list[float]
     predict: Predict
 
@@ -91,4 +91,4 @@ class Family(Protocol):
 
     def trainer(self, table: Table, threads: int) -> Trainer: ...
 
-    def load(self, saved: str) -> Predict: ...
+    def load(self, saved: bytes) -> Predict: ...

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
-from hpo_cli.families import FAMILIES
-from hpo_cli.files import as_json, write_text
+from hpo_cli.families import family_named
+from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.model.predictor import Member, Model
 
 FORMAT = 1
@@ -29,16 +29,19 @@ class _Description:
     schema: Schema
 
 
-def _checksum(saved: str) -> str:
-    return hashlib.sha256(saved.encode()).hexdigest()[:12]
+def _checksum(saved: bytes) -> str:
+    return hashlib.sha256(saved).hexdigest()[:12]
 
 
-def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Sequence[tuple[Member, str]]) -> None:
+def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Sequence[tuple[Member, bytes]]) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
     members = []
     for member, saved in fitted:
-        members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{FAMILIES[member.family].suffix}"))
-        write_text(folder / members[-1].file, saved)
+        members.append(
+            replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{family_named(member.family).suffix}")
+        )
+        with replacing(folder / members[-1].file) as scratch:
+            scratch.write_bytes(saved)
     write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema))))
     for path in folder.iterdir():
         if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
@@ -53,7 +56,7 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
         if stored["format"] != FORMAT:
             raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
         description = TypeAdapter(_Description).validate_python(stored)
-        predictors = [FAMILIES[member.family].load(_read_member(folder, member)) for member in description.members]
+        predictors = [family_named(member.family).load(_read_member(folder, member)) for member in description.members]
     except OSError as error:
         raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
@@ -61,11 +64,11 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     return Model(description.schema, description.threshold, description.members, predictors)
 
 
-def _read_member(folder: Path, member: Member) -> str:
+def _read_member(folder: Path, member: Member) -> bytes:
     named = _MEMBER_FILE.fullmatch(member.file)
     if named is None:
         raise ValueError(member.file)
-    saved = (folder / member.file).read_text(encoding="utf-8")
+    saved = (folder / member.file).read_bytes()
     # LightGBM can crash the process on a file that was cut short.
     if _checksum(saved) != named[1]:
         raise InputError(f"{folder / member.file} has changed since it was saved. Fit the model again.")

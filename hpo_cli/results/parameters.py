@@ -9,7 +9,7 @@ import optuna
 
 from hpo_cli.config.space import Parameter, Range
 from hpo_cli.config.space_syntax import declaration_of, inline
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.lean_import import import_leanly
 from hpo_cli.search.pruners import estimated_scores
 from hpo_cli.storage.optuna_tables import Mirror, new_trial
@@ -60,7 +60,7 @@ def edges(study: Study) -> list[Edge]:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
     found = []
-    paced = FAMILIES[study.settings.family].paced_rate(study.space)  # its best value tells of the budget
+    paced = family_named(study.settings.family).paced_rate(study.space)  # its best value tells of the budget
     for parameter in study.space.searched:
         domain, values = parameter.domain, [each.params.get(parameter.name) for each in leaders]
         if parameter == paced or not isinstance(domain, Range) or not values or values[0] is None:
@@ -87,7 +87,7 @@ def _widened(study: Study, parameter: Parameter, domain: Range, side: str) -> Ra
         if (
             usable
             and (value > 0 or not domain.log)
-            and FAMILIES[study.settings.family].may_widen_to(parameter.name, value)
+            and family_named(study.settings.family).may_widen_to(parameter.name, value)
         ):
             return replace(domain, low=value) if side == "low" else replace(domain, high=value)
     return None

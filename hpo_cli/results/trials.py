@@ -5,7 +5,7 @@ from typing import Any
 from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.errors import HpoError, InputError
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.storage.study import Study, candidate_of
 
 STATE_NAMES = {
@@ -78,7 +78,7 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
         "model": candidate.family,
         "metric": study.settings.metric,
         "score": trial.value,
-        "params": FAMILIES[candidate.family].export(candidate),
+        "params": family_named(candidate.family).export(candidate),
         "features": schema.features,
         **{key: value for key, value in optional.items() if value},
         "columns": schema.encoding(),

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.search.budget import ENSEMBLE_MODELS, closing_seconds, fit_seconds_of, fitting_seconds
 from hpo_cli.search.job import Job
 from hpo_cli.storage.study import Study, candidate_of
@@ -14,7 +14,7 @@ from hpo_cli.storage.study import Study, candidate_of
 class FinalFits:
     def __init__(self, job: Job, study: Study) -> None:
         self._job = job
-        self._family = FAMILIES[study.settings.family]
+        self._family = family_named(study.settings.family)
         self._trials = {trial.number: trial for trial in study.ranked}
         self._best = study.ranked[0].number
         left = math.inf if job.deadline is None else job.deadline - closing_seconds(job) - time.time()

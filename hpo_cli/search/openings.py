@@ -2,7 +2,7 @@
 family's starting points go first, and then single changes to the best trial so far."""
 
 from hpo_cli.config.space import Values
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.problem import Problem
 from hpo_cli.search.points import nearest_point
 from hpo_cli.storage.study import Study
@@ -14,7 +14,7 @@ KINDS = 2
 
 def next_opening(study: Study, problem: Problem) -> tuple[int, Values] | None:
     """The position and the values of the first opening that has not been used and would be something new."""
-    family, trials = FAMILIES[study.settings.family], study.ledger.trials
+    family, trials = family_named(study.settings.family), study.ledger.trials
     start = 1 + max((trial.system_attrs.get(OPENING, -1) for trial in trials), default=-1)
     points = family.starting_points(problem)
     # A change is judged fairly only at the same rate, so with no complete trial yet it goes from the first one drawn.

@@ -10,7 +10,7 @@ from statistics import median
 from optuna.trial import FrozenTrial
 
 from hpo_cli.config.space import Range, Values
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.search.job import Job
 from hpo_cli.storage.study import Study, candidate_of
 
@@ -28,7 +28,7 @@ class Pacer:
     def __init__(self, job: Job, study: Study) -> None:
         self._job = job
         self._study = study
-        self._family = FAMILIES[study.settings.family]
+        self._family = family_named(study.settings.family)
         rate = self._family.paced_rate(study.space)
         self.name = rate.name if rate else None
         self._range = rate.domain if rate and isinstance(rate.domain, Range) else None

@@ -15,7 +15,7 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.errors import HpoError
 from hpo_cli.evaluation.cross_validation import CrossValidation, Outcome
 from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.families.protocol import Trainer
 from hpo_cli.search.budget import OutOfTime, Timetable, has_trials_left
 from hpo_cli.search.job import Job
@@ -55,7 +55,7 @@ class TrialLoop:
         self._study = study
         self._ledger = study.ledger
         self._trainer = trainer
-        self._family = FAMILIES[study.settings.family]
+        self._family = family_named(study.settings.family)
         self._drawer = Drawer(job, study)
         self._axis = axis_of(job.config.pruner, len(job.folds.folds))
         self._pruner = make_pruner(job.config.pruner, job.folds, study)

@@ -7,7 +7,7 @@ from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.families import FAMILIES, REFERENCE_FAMILY
+from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.families.protocol import Trainer
 from hpo_cli.search.budget import closing_seconds
 from hpo_cli.search.job import Job
@@ -20,7 +20,7 @@ _UNTUNED_SHARE_ALONE = 0.35
 
 @dataclass(frozen=True)
 class FinalFit:
-    saved: str
+    saved: bytes
     importances: list[float]
     test_predictions: Floats | None
 
@@ -32,7 +32,7 @@ class Worker:
 
     def _trainer(self, family: str) -> Trainer:
         if family not in self._trainers:
-            self._trainers[family] = FAMILIES[family].trainer(self._job.table, self._job.threads)
+            self._trainers[family] = family_named(family).trainer(self._job.table, self._job.threads)
         return self._trainers[family]
 
     def search(self) -> None:
@@ -42,7 +42,7 @@ class Worker:
     def cross_validate_untuned(self) -> None:
         """Stores the out-of-fold predictions of LightGBM's defaults, if time allows."""
         job = self._job
-        candidate = FAMILIES[REFERENCE_FAMILY].untuned(job.problem)
+        candidate = family_named(REFERENCE_FAMILY).untuned(job.problem)
         share, now = _UNTUNED_SHARE_ALONE if job.workers == 1 else 1, time.time()
         end = None if job.deadline is None else now + share * (job.deadline - closing_seconds(job) - now)
 

@@ -11,7 +11,7 @@ from hpo_cli.data.fingerprint import fingerprint_of_table
 from hpo_cli.evaluation.ensemble import Picks, Selector, shares_of
 from hpo_cli.evaluation.evidence import evidence_of_rows
 from hpo_cli.evaluation.verdict import Verdict, verdict_from_folds, verdict_from_test
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.files import as_json, write_text
 from hpo_cli.model.folder import DESCRIPTION, save_model
 from hpo_cli.model.predictor import Member
@@ -77,7 +77,7 @@ def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -
 
 
 def _fit(job: Job, study: Study, supervisor: Supervisor, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
-    family, shares = FAMILIES[study.settings.family], shares_of(picks)
+    family, shares = family_named(study.settings.family), shares_of(picks)
     candidates = [family.reseeded(candidate_of(study.ledger.trials[number]), offset) for number, offset in wanted]
     fits = supervisor.fit(candidates, job.deadline and job.deadline - closing_seconds(job))
     numbers = [wanted[position][0] for position in fits]

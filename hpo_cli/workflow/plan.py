@@ -11,8 +11,8 @@ from hpo_cli.data.cells import Cells
 from hpo_cli.data.folds import Folds, make_folds
 from hpo_cli.data.reading import read_builtin, read_file
 from hpo_cli.data.table import Table, apply_schema, learn_table
-from hpo_cli.errors import InputError, counted, listing, suggestion
-from hpo_cli.families import FAMILIES
+from hpo_cli.errors import InputError, counted, listing
+from hpo_cli.families import family_named
 from hpo_cli.families.protocol import Family
 from hpo_cli.problem import Problem, check_folds, check_scorable, define_problem, expected_task
 from hpo_cli.search.points import enqueued_points, point_if_it_fits
@@ -93,13 +93,9 @@ def make_plan(config: Config, notices: list[str]) -> Plan:
 
 
 def family_of(config: Config) -> Family:
-    example = "Parameters go under their family, as in space: {lightgbm: {num_leaves: ...}}."
-    for name in config.space:
-        if name not in FAMILIES:
-            raise InputError(f"this is not a model family. {suggestion(name, FAMILIES)} {example}", ("space", name))
     if not config.space:
-        raise InputError(f"the space is empty. {example}", ("space",))
-    return FAMILIES[next(iter(config.space))]
+        raise InputError("the space is empty. Name a model family, as in space: {lightgbm: auto}.", ("space",))
+    return [family_named(name) for name in config.space][0]
 
 
 def _read_test(config: Config, setup: Setup, notices: list[str]) -> Table | None:

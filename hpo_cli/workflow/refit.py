@@ -12,7 +12,7 @@ from hpo_cli.data.table import Table, learn_table
 from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError, listing
 from hpo_cli.evaluation.cross_validation import CrossValidation
-from hpo_cli.families import FAMILIES
+from hpo_cli.families import family_named
 from hpo_cli.model.folder import DESCRIPTION, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.model.sheets import prediction_columns
@@ -36,7 +36,7 @@ def fit_trial(
     """Gives the trial's number and the folder of its model."""
     trial = complete_trial(study, number)
     candidate = candidate_of(trial)
-    family = FAMILIES[candidate.family]
+    family = family_named(candidate.family)
     if folder is None:
         # The model of a finished run is replaced only when asked for by name.
         is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
@@ -86,7 +86,7 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
     trial = complete_trial(study)
     setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
     table, folds, candidate = setup.table, setup.folds.folds, candidate_of(trial)
-    trainer = FAMILIES[candidate.family].trainer(table, thread_count(1, table.matrix.size))
+    trainer = family_named(candidate.family).trainer(table, thread_count(1, table.matrix.size))
     predictions = CrossValidation(candidate, trainer, table, folds, setup.problem).finish().predictions
     scored = np.concatenate([fold.valid for fold in folds])
     rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train

@@ -8,7 +8,7 @@ from typing import Any
 from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.errors import HpoError
-from hpo_cli.families import FAMILIES, REFERENCE_FAMILY
+from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.results.summary import count_states
 from hpo_cli.search.job import Job
 from hpo_cli.search.pool import Crash, Pool
@@ -36,7 +36,7 @@ class Supervisor:
     def search(self) -> None:
         job, last = self._job, len(self._pool) - 1
         if job.test is not None:
-            self._submit(last, "fit", FAMILIES[REFERENCE_FAMILY].untuned(job.problem))
+            self._submit(last, "fit", family_named(REFERENCE_FAMILY).untuned(job.problem))
         # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
         if (job.test is None or job.problem.scorer.tunes_threshold) and self._study.untuned_predictions is None:
             self._submit(last, "cross_validate_untuned")

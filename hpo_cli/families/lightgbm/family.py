@@ -113,7 +113,7 @@ class LightGbm:
 
         return LightGbmTrainer(table, threads)
 
-    def load(self, saved: str) -> Predict:
+    def load(self, saved: bytes) -> Predict:
         from hpo_cli.families.lightgbm.training import load
 
         return load(saved)

@@ -135,6 +135,8 @@ def check_parameters(parameters: Iterable[Parameter], problem: Problem) -> None:
             raise InputError(f"both are LightGBM's {name}. Keep one.", (*KEY, seen[name]), key)
         seen[name] = parameter.name
         _check_name(name, key)
+        if parameter.length:
+            raise InputError("LightGBM takes no drawn lists. Remove it.", (*key, "length"))
         _check_values(name, parameter.domain, problem, key)
         for names, fits, needed in _FOR_PROBLEMS:
             if name in names.split() and not fits(problem):

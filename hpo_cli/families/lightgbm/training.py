@@ -30,8 +30,8 @@ def predictor(booster: lgb.Booster, threads: int = 0, rounds: int | None = None)
     return predict
 
 
-def load(saved: str) -> Predict:
-    return predictor(lgb.Booster(model_str=saved))
+def load(saved: bytes) -> Predict:
+    return predictor(lgb.Booster(model_str=saved.decode()))
 
 
 class LightGbmTrainer:
@@ -60,7 +60,7 @@ class LightGbmTrainer:
         for _ in range(candidate.rounds):
             booster.update()
         importances = booster.feature_importance("gain").tolist()
-        return Fitted(booster.model_to_string(), importances, predictor(booster, self.threads))
+        return Fitted(booster.model_to_string().encode(), importances, predictor(booster, self.threads))
 
     def _prepare(self, candidate: Candidate) -> tuple[dict[str, Any], dict[object, tuple[lgb.Dataset, ...]]]:
         params = candidate.params | _QUIET | {"num_threads": self.threads}
