@@ -42,6 +42,7 @@ class Problem:
     seed: int
     # True for a target of amounts whose loss was left to hpo, which may then fit it on another scale.
     may_rescale: bool = False
+    has_weights: bool = False
 
     @property
     def scorer(self) -> Scorer:
@@ -89,6 +90,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         features=table.matrix.shape[1],
         seed=config.seed,
         may_rescale=config.loss is None and usual == "squared_error" and bool(table.truth.y.min() > 0),
+        has_weights=table.truth.weight is not None,
     )
 
 

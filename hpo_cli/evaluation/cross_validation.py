@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -25,6 +26,8 @@ from hpo_cli.problem import Problem
 # Gains below this share of the loss do not keep a model training.
 _LEAST_GAIN = 5e-4
 _LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady share for ever
+_LEAST_GAIN_OF_AVERAGE = 4e-3  # an average nears its limit ever more slowly, and never turns back
+_REPORT_EVERY = 3  # checkpoints
 _CURVE_POINTS = 16
 
 
@@ -57,6 +60,13 @@ def checkpoints(most_rounds: int) -> list[int]:
         last = rounds[-1]
         rounds.append(min(most_rounds, last + max(1 if last < 10 else 2 if last < 20 else 4, last // 14)))
     return rounds
+
+
+def _stopping_loss(scorer: Scorer, on_the_metric: bool, truth: Truth, predictions: Floats) -> float:
+    if on_the_metric and scorer.metric.rows is None:
+        return scorer.sign * scorer.score(truth, predictions, scorer.threshold(truth, predictions))
+    losses = scorer.row_losses(truth.y, predictions)
+    return float(losses.sum() / len(losses) if truth.weight is None else losses @ truth.weight / truth.weight.sum())
 
 
 class _FoldRun:
@@ -98,6 +108,9 @@ class CrossValidation:
         self._affordable = affordable
         self._stopping = family_named(candidate.family).stopping(candidate)
         self._checkpoints = checkpoints(self._stopping.most_rounds)
+        self._reported = {rounds for rounds in self._checkpoints[::_REPORT_EVERY] if rounds >= 10}
+        if self._stopping.averages:
+            self._checkpoints = sorted({*self._checkpoints[::_REPORT_EVERY], self._stopping.most_rounds})
         self._runs: list[_FoldRun] = []
         self._start_seconds = 0.0
         self._best_rounds = 1
@@ -112,8 +125,8 @@ class CrossValidation:
                     pass
                 yield count, fmean(self._scores(self._problem.scorer))
         if axis == "rounds":
-            for position, rounds in enumerate(self._grow()):
-                if rounds >= 10 and position % 3 == 0:
+            for rounds in self._grow():
+                if rounds in self._reported:
                     yield rounds, fmean(self._scores(self._problem.scorer))
 
     def finish(self) -> Outcome:
@@ -149,19 +162,15 @@ class CrossValidation:
     def _start(self, fold: Fold) -> None:
         started = time.perf_counter()
         learner = self._trainer.start(self._candidate, fold)
-        self._runs.append(_FoldRun(learner, self._table.truth.take(fold.valid), self._stopping_loss))
+        # Not a method: a cycle back to this object would keep the folds' models alive until garbage is collected.
+        loss = partial(_stopping_loss, self._problem.scorer, self._stopping.on_the_metric)
+        self._runs.append(_FoldRun(learner, self._table.truth.take(fold.valid), loss))
         self._start_seconds += time.perf_counter() - started
-
-    def _stopping_loss(self, truth: Truth, predictions: Floats) -> float:
-        scorer = self._problem.scorer
-        if self._stopping.on_the_metric and scorer.metric.rows is None:
-            return scorer.sign * scorer.score(truth, predictions, scorer.threshold(truth, predictions))
-        losses = scorer.row_losses(truth.y, predictions)
-        return float(losses.sum() / len(losses) if truth.weight is None else losses @ truth.weight / truth.weight.sum())
 
     def _grow(self) -> Iterator[int]:
         """Early stopping on the mean loss of the folds started so far."""
-        patience = self._stopping.patience
+        patience, averages = self._stopping.patience, self._stopping.averages
+        gain_share = _LEAST_GAIN_OF_AVERAGE if averages else _LEAST_GAIN
         least = last_gain = least_gain = math.inf
         gained_at = 0
         for rounds in self._checkpoints:
@@ -174,11 +183,11 @@ class CrossValidation:
                     self._checkpoints = [each for each in self._checkpoints if each < rounds]
                 return
             loss = sum(run.loss_at(rounds) for run in self._runs) / len(self._runs)
-            if loss < least or patience is None or rounds == 1:
+            if loss < least or patience is None or averages or rounds == 1:
                 least, self._best_rounds = loss, rounds
             if rounds == 1:
                 least_gain = _LEAST_GAIN_OF_FIRST * abs(loss)
-            if rounds == 1 or loss < last_gain - max(least_gain, _LEAST_GAIN * abs(last_gain)):
+            if rounds == 1 or loss < last_gain - max(least_gain, gain_share * abs(last_gain)):
                 last_gain, gained_at = loss, rounds
             yield rounds
             if patience is not None and rounds - gained_at >= max(patience, gained_at // 7):

@@ -23,6 +23,8 @@ class Stopping:
     patience: int | None = None
     # Reweighted classes distort probabilities, so log loss cannot stand in for the metric.
     on_the_metric: bool = False
+    # Rounds that are averaged never overfit: they are scored less often, and the last one is kept, not the luckiest.
+    averages: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hpo_cli.config.space import Values
+from hpo_cli.families.declared import span
 from hpo_cli.problem import Problem
 
 _DEFAULTS = {
@@ -17,26 +18,22 @@ _RATE = 0.03
 RATE_RANGE = {"type": "float", "low": 0.005, "high": 0.2, "log": True}
 
 
-def _range(kind: str, low: float, high: float, log: bool = False) -> dict[str, Any]:
-    return {"type": kind, "low": low, "high": high, "log": log}
-
-
 def space_for(problem: Problem) -> dict[str, Any]:
     either = {"type": "categorical", "choices": [False, True]}
     space = {
         "learning_rate": RATE_RANGE,
-        "num_leaves": _range("int", 2, min(512, max(31, problem.rows // 40)), log=True),
-        "min_data_in_leaf": _range("int", 1, min(500, max(20, round(math.sqrt(problem.rows)))), log=True),
-        "feature_fraction": _range("float", 0.3, 1.0),
-        "feature_fraction_bynode": _range("float", 0.3, 1.0),
-        "bagging_fraction": _range("float", 0.5, 1.0),
+        "num_leaves": span("int", 2, min(512, max(31, problem.rows // 40)), log=True),
+        "min_data_in_leaf": span("int", 1, min(500, max(20, round(math.sqrt(problem.rows)))), log=True),
+        "feature_fraction": span("float", 0.3, 1.0),
+        "feature_fraction_bynode": span("float", 0.3, 1.0),
+        "bagging_fraction": span("float", 0.5, 1.0),
         "extra_trees": either,
-        "lambda_l2": _range("float", 0.0, 12.0),
+        "lambda_l2": span("float", 0.0, 12.0),
     }
     if problem.categorical:
-        space["min_data_per_group"] = _range("int", 2, 200, log=True)
-        space["cat_smooth"] = _range("float", 1.0, 200.0, log=True)
-        space["max_cat_to_onehot"] = _range("int", 2, 256, log=True)
+        space["min_data_per_group"] = span("int", 2, 200, log=True)
+        space["cat_smooth"] = span("float", 1.0, 200.0, log=True)
+        space["max_cat_to_onehot"] = span("int", 2, 256, log=True)
     return space | ({"reg_sqrt": either} if problem.may_rescale else {})
 
 

@@ -1,15 +1,14 @@
 """LightGBM behind the family protocol. The library itself is imported only when something trains or predicts."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.space import Parameter, Space, Values
-from hpo_cli.config.space_syntax import build_space, parse_parameter
+from hpo_cli.config.space_syntax import parse_parameter
 from hpo_cli.data.table import Table
-from hpo_cli.errors import InputError
+from hpo_cli.families.declared import merged_space, read_declared
 from hpo_cli.families.lightgbm import built_in, rules
 from hpo_cli.families.lightgbm.parameters import TAKES, canonical
 from hpo_cli.families.protocol import Predict, Stopping, Trainer
@@ -28,22 +27,12 @@ class LightGbm:
 
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
         rules.check_problem(problem)
-        given = {"base": declared} if isinstance(declared, str) else declared
-        if not isinstance(given, Mapping) or str(given.get("base", "auto")).lower() != "auto":
-            raise InputError("write auto, or a mapping of parameters, with base: auto to add to it.", rules.KEY)
-        own = [parse_parameter(name, each, (*rules.KEY, name)) for name, each in given.items() if name != "base"]
+        own, has_base = read_declared(declared, rules.KEY)
         rules.check_parameters(own, problem)
-        space = build_space([*own, *(self._built_in(own, problem, notices) if "base" in given else [])], rules.KEY)
-        rules.check_combinations(space, problem)
+        space = merged_space(own, built_in.space_for(problem) if has_base else {}, rules.COMBINATIONS, notices)
+        rules.COMBINATIONS.check(space, problem)
         notices.extend(rules.implied_by(space, own, problem))
         return space
-
-    def _built_in(self, own: list[Parameter], problem: Problem, notices: list[str]) -> list[Parameter]:
-        taken = {canonical(parameter.name) for parameter in own}
-        declarations = {name: each for name, each in built_in.space_for(problem).items() if name not in taken}
-        added = [parse_parameter(name, each, rules.KEY) for name, each in declarations.items()]
-        merged = build_space([*own, *added], rules.KEY)
-        return [kept for parameter in added if (kept := rules.adapt_built_in(merged, parameter, notices))]
 
     def canonical(self, name: str) -> str:
         return canonical(name)

@@ -1,53 +1,19 @@
 """The LightGBM parameters that a space may hold, and the values that each takes."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from hpo_cli.config.space import is_number
+from hpo_cli.families.takes import FLAG, Takes, above, at_least, each_of, whole, word
 from hpo_cli.lean_import import import_leanly
-
-
-@dataclass(frozen=True)
-class Takes:
-    description: str
-    accepts: Callable[[Any], bool]
-    integer: bool = False
-
-
-def _whole(low: int, high: int = 2**31 - 1) -> Takes:
-    span = f"from {low} to {high:,}" if high < 2**31 - 1 else f"of {low} or more"
-    return Takes(f"a whole number {span}", lambda value: type(value) is int and low <= value <= high, integer=True)
-
-
-def _from(low: float, high: float = math.inf) -> Takes:
-    span = f"from {low} to {high}" if high < math.inf else f"of {low} or more"
-    return Takes(f"a number {span}", lambda value: is_number(value) and low <= value <= high)
-
-
-def _above(low: float, high: float = math.inf) -> Takes:
-    span = f"above {low}" + (f" and at most {high}" if high < math.inf else "")
-    return Takes(f"a number {span}", lambda value: is_number(value) and low < value <= high)
-
-
-def _word(*words: str) -> Takes:
-    return Takes(f"one of {', '.join(words)}", lambda value: value in words)
-
-
-def _each(names: str, takes: Takes) -> dict[str, Takes]:
-    return dict.fromkeys(names.split(), takes)
-
 
 BY_FEATURE = ("max_bin_by_feature", "feature_contri", "cegb_penalty_feature_lazy", "cegb_penalty_feature_coupled")
 TAKES: dict[str, Takes] = {
-    "boosting": _word("gbdt", "dart", "goss", "rf"),
-    "data_sample_strategy": _word("bagging", "goss"),
-    "monotone_constraints_method": _word("basic", "intermediate", "advanced"),
-    "num_leaves": _whole(2, 131_072),
-    "max_depth": _whole(-1),
-    "max_drop": _whole(-1),
+    "boosting": word("gbdt", "dart", "goss", "rf"),
+    "data_sample_strategy": word("bagging", "goss"),
+    "monotone_constraints_method": word("basic", "intermediate", "advanced"),
+    "num_leaves": whole(2, 131_072),
+    "max_depth": whole(-1),
+    "max_drop": whole(-1),
     "tweedie_variance_power": Takes("a number from 1 to below 2", lambda value: is_number(value) and 1 <= value < 2),
     "interaction_constraints": Takes(
         "a list of lists of feature positions",
@@ -59,21 +25,23 @@ TAKES: dict[str, Takes] = {
             "a list of numbers, one per feature", lambda value: isinstance(value, list) and all(map(is_number, value))
         ),
     ),
-    **_each("max_bin num_grad_quant_bins", _whole(2)),
-    **_each("min_data_in_leaf bagging_freq", _whole(0)),
-    **_each("bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed", _whole(0)),
-    **_each("num_iterations early_stopping_round min_data_per_group max_cat_threshold max_cat_to_onehot", _whole(1)),
-    **_each("min_data_in_bin bin_construct_sample_cnt", _whole(1)),
-    **_each("learning_rate scale_pos_weight sigmoid alpha poisson_max_delta_step", _above(0)),
-    **_each("bagging_fraction pos_bagging_fraction neg_bagging_fraction", _above(0, 1)),
-    **_each("feature_fraction feature_fraction_bynode top_rate other_rate", _above(0, 1)),
-    **_each("drop_rate skip_drop", _from(0, 1)),
-    **_each("min_sum_hessian_in_leaf lambda_l1 lambda_l2 linear_lambda min_gain_to_split max_delta_step", _from(0)),
-    **_each("cat_l2 cat_smooth path_smooth monotone_penalty cegb_tradeoff cegb_penalty_split", _from(0)),
-    **_each(
+    **each_of("max_bin num_grad_quant_bins", whole(2)),
+    **each_of("min_data_in_leaf bagging_freq", whole(0)),
+    **each_of("bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed", whole(0)),
+    **each_of("num_iterations early_stopping_round min_data_per_group max_cat_threshold max_cat_to_onehot", whole(1)),
+    **each_of("min_data_in_bin bin_construct_sample_cnt", whole(1)),
+    **each_of("learning_rate scale_pos_weight sigmoid alpha poisson_max_delta_step", above(0)),
+    **each_of("bagging_fraction pos_bagging_fraction neg_bagging_fraction", above(0, 1)),
+    **each_of("feature_fraction feature_fraction_bynode top_rate other_rate", above(0, 1)),
+    **each_of("drop_rate skip_drop", at_least(0, 1)),
+    **each_of(
+        "min_sum_hessian_in_leaf lambda_l1 lambda_l2 linear_lambda min_gain_to_split max_delta_step", at_least(0)
+    ),
+    **each_of("cat_l2 cat_smooth path_smooth monotone_penalty cegb_tradeoff cegb_penalty_split", at_least(0)),
+    **each_of(
         "extra_trees linear_tree xgboost_dart_mode uniform_drop use_missing zero_as_missing enable_bundle "
         "is_unbalance boost_from_average reg_sqrt use_quantized_grad quant_train_renew_leaf stochastic_rounding",
-        Takes("true or false", lambda value: isinstance(value, bool)),
+        FLAG,
     ),
 }
 

@@ -1,18 +1,16 @@
 """LightGBM ignores many mistakes in silence and fails late on others. These rules catch both before training."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
 
-from hpo_cli.config.space import Choice, Fixed, Parameter, Range, Space, Values
-from hpo_cli.config.space_syntax import inline, spelling_for
+from hpo_cli.config.space import Choice, Parameter, Range, Space, Values
 from hpo_cli.errors import InputError, Key, suggestion
+from hpo_cli.families.combinations import Combinations, Conflict, Need
 from hpo_cli.families.lightgbm.parameters import BY_FEATURE, SET_ELSEWHERE, TAKES, canonical, canonical_names
+from hpo_cli.families.takes import check_domain, ends_of
 from hpo_cli.problem import Problem
 
 KEY = ("space", "lightgbm")
 BAGGING = ("bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction")
-_MOST_SCENARIOS = 20_000
 _GOSS = ("boosting", "data_sample_strategy")
 
 
@@ -24,19 +22,16 @@ def is_bagged(values: Values) -> bool:
     return any(values.get(name, 1) < 1 for name in BAGGING)
 
 
-@dataclass(frozen=True)
-class Need:
-    """Parameters that work only while `holds` is true of the parameters named in `on`."""
-
-    names: tuple[str, ...]
-    on: tuple[str, ...]
-    holds: Callable[[Values], bool]
-    reason: str
-
-
 _NEEDS = (
     Need((*BAGGING, "bagging_freq"), _GOSS, lambda v: not _is_goss(v), "LightGBM cannot bag with goss"),
-    Need(BAGGING, ("bagging_freq",), lambda v: v.get("bagging_freq") != 0, "it does nothing with bagging_freq 0"),
+    # A frequency drawn from 0 up is a common way to search for no bagging at all.
+    Need(
+        BAGGING,
+        ("bagging_freq",),
+        lambda v: v.get("bagging_freq") != 0,
+        "it does nothing with bagging_freq 0",
+        always=False,
+    ),
     Need(("bagging_freq",), BAGGING, lambda v: any(name in v for name in BAGGING), "it needs bagging_fraction"),
     Need(("top_rate", "other_rate"), _GOSS, _is_goss, "it does nothing without boosting: goss"),
     Need(
@@ -77,13 +72,6 @@ _FOR_PROBLEMS: tuple[tuple[str, Callable[[Problem], bool], str], ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Conflict:
-    names: tuple[str, ...]
-    occurs: Callable[[Values, Problem], object]
-    reason: str
-
-
 _CONFLICTS = (
     Conflict(
         ("boosting", *BAGGING, "bagging_freq", "feature_fraction"),
@@ -119,6 +107,7 @@ _CONFLICTS = (
         "linear trees cannot go with zero_as_missing, monotone or absolute error. Remove one.",
     ),
 )
+COMBINATIONS = Combinations(KEY, canonical, _NEEDS, _CONFLICTS)
 
 
 def check_problem(problem: Problem) -> None:
@@ -156,91 +145,19 @@ def _check_name(name: str, key: Key) -> None:
 
 
 def _check_values(name: str, domain: Range | Choice, problem: Problem, key: Key) -> None:
-    takes = TAKES[name]
-    if isinstance(domain, Range) and takes.integer and not domain.integer:
-        raise InputError(f"this takes {takes.description}. Write type: int.", key)
-    for value in (domain.low, domain.high) if isinstance(domain, Range) else domain.choices:
-        if not takes.accepts(value):
-            if isinstance(value, list) and not takes.accepts([]):
-                raise InputError(f"a bare list is not a range. Write {spelling_for(value)}", key)
-            raise InputError(f"this takes {takes.description}, not {inline(value)}.", key)
+    check_domain(TAKES[name], domain, key)
+    for value in ends_of(domain):
         if name in BY_FEATURE and len(value) != problem.features:
             raise InputError(f"this needs {problem.features} numbers, one per feature, not {len(value)}.", key)
-
-
-def _scenarios(space: Space, names: Iterable[str]) -> Iterator[Values]:
-    """The ways in which the named parameters can occur, by canonical name."""
-    wanted = set(names)
-    spelled = [parameter.name for parameter in space.parameters if canonical(parameter.name) in wanted]
-    for values in itertools.islice(space.scenarios(spelled), _MOST_SCENARIOS):
-        yield {canonical(name): value for name, value in values.items()}
-
-
-def _unmet(space: Space, parameter: Parameter) -> Iterator[tuple[Need, list[Values]]]:
-    """The needs that the parameter can be drawn without, each with the scenarios in which it is met."""
-    name = canonical(parameter.name)
-    for need in _NEEDS:
-        if name in need.names:
-            drawn = [values for values in _scenarios(space, (name, *need.on)) if name in values]
-            met = [values for values in drawn if need.holds(values)]
-            if len(met) < len(drawn):
-                yield need, met
-
-
-def _condition_for(space: Space, parameter: Parameter, need: Need, met: list[Values]) -> Mapping[str, list[object]]:
-    """The `when` that keeps the parameter to the scenarios in which its need is met."""
-    for other in space.parameters:
-        name = canonical(other.name)
-        if name in need.on and isinstance(other.domain, Choice) and all(name in values for values in met):
-            allowed = [choice for choice in other.domain.choices if any(values[name] == choice for values in met)]
-            if len(allowed) < len(other.domain.choices):
-                return {other.name: allowed}
-    if all(values.keys() & set(need.on) for values in met):
-        return next(
-            ({name: list(values) for name, values in other.when.items()} for other in space.parameters
-             if canonical(other.name) in need.on and other.when),
-            {},
-        )  # fmt: skip
-    return {}
-
-
-def adapt_built_in(space: Space, parameter: Parameter, notices: list[str]) -> Parameter | None:
-    """A built-in parameter, kept to where it works with the user's overrides, or None if that is nowhere."""
-    for need, met in _unmet(space, parameter):
-        if not met:
-            notices.append(f"The built-in {parameter.name} is left out: {need.reason}.")
-            return None
-        if condition := _condition_for(space, parameter, need, met):
-            notices.append(f"The built-in {parameter.name} is drawn only when {inline(condition)}: {need.reason}.")
-            parameter = replace(parameter, when={**parameter.when, **{k: tuple(v) for k, v in condition.items()}})
-    return parameter
-
-
-def check_combinations(space: Space, problem: Problem) -> None:
-    for parameter in space.parameters:
-        key = (*KEY, parameter.name)
-        for need, met in _unmet(space, parameter):
-            if not met:
-                raise InputError(f"{need.reason}. Change the space so that it works, or remove it.", key)
-            if need.on == ("bagging_freq",):
-                continue  # a frequency drawn from 0 up is a common way to search for no bagging at all
-            condition = _condition_for(space, parameter, need, met)
-            fixed = " (a fixed value is then written {value: ..., when: ...})" * isinstance(parameter.domain, Fixed)
-            fix = f"Add when: {inline(condition)}{fixed}" if condition else "Add a when that keeps it to where it works"
-            raise InputError(f"{need.reason}. {fix}.", key)
-    for conflict in _CONFLICTS:
-        if any(conflict.occurs(values, problem) for values in _scenarios(space, conflict.names)):
-            given = [each.name for each in space.parameters if canonical(each.name) in conflict.names]
-            raise InputError(conflict.reason, *((*KEY, name) for name in given[:2]))
 
 
 def implied_by(space: Space, own: list[Parameter], problem: Problem) -> Iterator[str]:
     """What follows from the user's own parameters that the user may not expect."""
     names = {canonical(parameter.name): parameter.name for parameter in own}
-    bagging = _scenarios(space, (*BAGGING, "bagging_freq"))
+    bagging = COMBINATIONS.scenarios(space, (*BAGGING, "bagging_freq"))
     if names.keys() & BAGGING and any(is_bagged(values) and "bagging_freq" not in values for values in bagging):
         yield "bagging_freq is set to 1, since LightGBM does no bagging without it."
-    boosting = _scenarios(space, ("boosting", "num_iterations"))
+    boosting = COMBINATIONS.scenarios(space, ("boosting", "num_iterations"))
     if any(values.get("boosting") in ("dart", "rf") and "num_iterations" not in values for values in boosting):
         yield "dart and rf do not stop early: they train 200 rounds unless the space has num_iterations."
     idle = [given for name, given in names.items() if name.startswith(("cat_", "max_cat_", "min_data_per_group"))]

@@ -1,0 +1,1 @@
+"""The CatBoost family."""

@@ -1,0 +1,142 @@
+"""CatBoost behind the family protocol. The library itself is imported only when something trains or predicts."""
+
+from typing import Any
+
+from hpo_cli.candidate import Candidate
+from hpo_cli.config.space import Values
+from hpo_cli.data.table import Table
+from hpo_cli.families.catboost import parameters
+from hpo_cli.families.declared import span
+from hpo_cli.families.named import NamedFamily, boosting_stopping, scaled, shifted
+from hpo_cli.families.protocol import Predict, Stopping, Trainer
+from hpo_cli.problem import Problem
+
+_LOSSES = {
+    "logloss": "Logloss", "squared_error": "RMSE", "absolute_error": "MAE", "huber": "Huber:delta={alpha}",
+    "quantile": "Quantile:alpha={alpha}", "poisson": "Poisson", "tweedie": "Tweedie:variance_power={power}",
+}  # fmt: skip
+_RATE_RANGE = span("float", 0.01, 0.3, log=True)
+_USUAL_BORDERS = 254
+
+
+class CatBoost(NamedFamily):
+    name = "catboost"
+    suffix = ".cbm"
+    title = "CatBoost"
+    extra = "catboost"
+    rounds_name = "iterations"
+    seed_name = "random_seed"
+    takes = parameters.TAKES
+    aliases = parameters.ALIASES
+    set_elsewhere = parameters.SET_ELSEWHERE
+    tasks = parameters.TASKS
+    losses = _LOSSES
+    needs = parameters.NEEDS
+    conflicts = parameters.CONFLICTS
+    rate_range = _RATE_RANGE
+    moves = (
+        shifted("depth", 1),
+        shifted("depth", -2),
+        scaled("l2_leaf_reg", 0.25),
+        scaled("random_strength", 4),
+        scaled("border_count", 0.5),
+        lambda best: {"one_hot_max_size": 255 if best["one_hot_max_size"] < 64 else 4},
+        scaled("l2_leaf_reg", 4),
+        scaled("learning_rate", 0.5),
+    )
+
+    def built_in(self, problem: Problem) -> dict[str, Any]:
+        # On a small table, time goes into the borders times the leaves, and not into the rows.
+        is_small = problem.rows < 5000
+        space: dict[str, Any] = {
+            "learning_rate": _RATE_RANGE,
+            "depth": span("int", 3, 7 if is_small else 9),
+            "border_count": span("int", 8, 64 if is_small else _USUAL_BORDERS, log=True),
+            "l2_leaf_reg": span("float", 0.3, 30.0, log=True),
+            "random_strength": span("float", 0.1, 10.0, log=True),
+            "rsm": span("float", 0.2, 1.0),
+            "subsample": span("float", 0.6, 1.0),
+        }
+        if problem.categorical:
+            # Combinations of categories take most of the time of CatBoost's defaults.
+            space |= {"one_hot_max_size": span("int", 2, 255, log=True), "max_ctr_complexity": 1}
+        return space
+
+    def starting_points(self, problem: Problem) -> list[Values]:
+        """A cheap setting, a shallow one, and CatBoost's defaults with fewer borders and a faster rate."""
+        borders = 32 if problem.rows < 5000 else 128
+        defaults = {
+            "learning_rate": 0.05, "depth": 6, "border_count": 2 * borders - 2, "l2_leaf_reg": 3.0,
+            "random_strength": 1.0, "rsm": 1.0, "subsample": 0.8, "one_hot_max_size": 2,
+        }  # fmt: skip
+        share = min(1.0, max(0.3, round(8 / problem.features, 2)))
+        cheap = defaults | {"learning_rate": 0.08, "border_count": borders, "rsm": share, "one_hot_max_size": 64}
+        return [cheap, cheap | {"depth": 4, "one_hot_max_size": 10}, defaults]
+
+    def work(self, values: Values, problem: Problem) -> float:
+        given = self.by_canonical_name(values)
+        depth, outputs = given.get("depth", 6), problem.classes if problem.task == "multiclass" else 1
+        counted = len(problem.categorical) * (problem.most_levels > given.get("one_hot_max_size", 2))
+        counted *= outputs * given.get("max_ctr_complexity", 4)
+        columns = problem.features * given.get("rsm", 1.0)
+        rows = problem.rows * (depth * (columns + 10 * counted) * 0.7e-9 + 120e-9)
+        splits = 2**depth * (columns * given.get("border_count", _USUAL_BORDERS) + 30 * counted) * 16e-9
+        return float((rows + splits) * outputs + 2e-4)
+
+    def candidate(self, values: Values, problem: Problem) -> Candidate:
+        params = _implied(problem) | self.by_canonical_name(values)
+        if "subsample" in params and problem.task == "multiclass":
+            params.setdefault("bootstrap_type", "Bernoulli")  # the default there takes no subsample
+        if params.get("auto_class_weights") == "None":
+            del params["auto_class_weights"]
+        rounds = params.pop("iterations", None)
+        return Candidate(self.name, params, rounds)
+
+    def untuned(self, problem: Problem) -> Candidate:
+        return self.candidate({"iterations": 1000}, problem)
+
+    def stopping(self, candidate: Candidate) -> Stopping:
+        return boosting_stopping(
+            candidate, any(candidate.params.get(name, 1) != 1 for name in parameters.CLASS_WEIGHTS)
+        )
+
+    def is_random(self, candidate: Candidate) -> bool:
+        params = candidate.params
+        draws = params.get("random_strength", 1) or params.get("rsm", 1) < 1 or params.get("bootstrap_type") != "No"
+        return bool(draws or "cat_features" in params)
+
+    def trainer(self, table: Table, threads: int) -> Trainer:
+        self.require_library()
+        from hpo_cli.families.catboost.training import CatBoostTrainer
+
+        return CatBoostTrainer(table, threads)
+
+    def load(self, saved: bytes) -> Predict:
+        self.require_library()
+        from hpo_cli.families.catboost.training import load
+
+        return load(saved)
+
+
+def _implied(problem: Problem) -> dict[str, Any]:
+    loss, is_multiclass = problem.loss, problem.task == "multiclass"
+    function = _LOSSES[loss.name].format(alpha=loss.alpha or 0.9, power=loss.power or 1.5)
+    params: dict[str, Any] = {
+        "loss_function": "MultiClass" if is_multiclass else function,
+        "random_seed": problem.seed,
+        # CatBoost would choose these by the number of rounds, and a shorter run would not be the start of a longer one.
+        "learning_rate": 0.03,
+        "boosting_type": "Plain",
+        "leaf_estimation_iterations": 10 if loss.name in ("poisson", "tweedie") else 1,
+    }
+    if problem.categorical:
+        # The second keeps a fold's validation rows out of the counts of its levels.
+        params |= {
+            "cat_features": list(problem.categorical),
+            "counter_calc_method": "SkipTest",
+            "max_ctr_complexity": 4,
+        }
+    if problem.monotone:
+        # By default, constraints make every round shrink the earlier ones.
+        params |= {"monotone_constraints": list(problem.monotone), "model_shrink_rate": 0}
+    return params
