@@ -1,25 +1,37 @@
 """One contract for every family, with the plain library, given the export alone, as the oracle."""
 
+import gc
 import json
+import subprocess
+import sys
 import threading
+from dataclasses import replace
+from pydoc import locate
 
 import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 import xgboost
 from sklearn import ensemble
+from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from support import table
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from support import choices, floats, ints, table
 
 from hpo_cli.config.load import load_config
+from hpo_cli.errors import InputError
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.families import family_named
 from hpo_cli.workflow.plan import make_setup
 
 NAMED = ["lightgbm", "random_forest", "catboost", "xgboost"]
-FAMILIES = [*NAMED]
+LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
+NEIGHBOURS, HISTOGRAMS = "sklearn.neighbors.KNeighborsRegressor", "sklearn.ensemble.HistGradientBoostingRegressor"
+EXTRA_TREES = "sklearn.ensemble.ExtraTreesClassifier"
 CASES = {
     "binary": ("binary", {}),
     "multiclass": ("multiclass", {}),
@@ -31,13 +43,43 @@ CASES = {
     "huber": ("regression", {"loss": {"name": "huber", "alpha": 2}}),
     "gamma": ("positive", {"loss": "gamma"}),
     "tweedie": ("count", {"loss": {"name": "tweedie", "power": 1.3}}),
+    "plain": ("regression", {}),
+    "gamma with exposure": ("positive", {"loss": "gamma", "data": {"exposure": "years"}}),
 }
 REFUSED = {
     "random_forest": {"quantile": "loss", "huber": "loss", "gamma": "loss", "tweedie": "loss"},
     "catboost": {"gamma": "loss"},
     "xgboost": {"huber": "loss"},
+    LOGISTIC: {"monotone": "monotone", "weighted": "needs a regressor"},
+    NEIGHBOURS: {"weighted": "cannot weight rows", "exposure": "loss", "quantile": "loss", "binary": "a classifier"},
+    HISTOGRAMS: {"huber": "loss", "tweedie": "loss"},
+    "sklearn.linear_model.TweedieRegressor": {"gamma with exposure": "only with loss: poisson"},
 }
-ACCEPTED = [(name, case) for name in FAMILIES for case in CASES if case not in REFUSED.get(name, {})]
+FOR_ALL = [case for case in CASES if case not in ("plain", "gamma with exposure")]
+FIXED = {"random_forest": {"n_estimators": 12}}
+ACCEPTED = [
+    *((name, case, FIXED.get(name, {})) for name in NAMED for case in FOR_ALL if case not in REFUSED.get(name, {})),
+    (LOGISTIC, "binary", {"C": 0.3}),
+    (LOGISTIC, "multiclass", {}),
+    (NEIGHBOURS, "plain", {"algorithm": "kd_tree", "p": 1}),
+    (NETWORK, "binary", {"hidden_layer_sizes": [8, 4], "max_iter": 15, "batch_size": 16}),
+    (NETWORK, "multiclass", {"early_stopping": True, "n_iter_no_change": 2, "learning_rate_init": 0.05}),
+    (NETWORK, "binary", {"solver": "lbfgs", "max_iter": 5}),
+    (EXTRA_TREES, "monotone", {"n_estimators": 9, "max_features": 1000}),
+    (HISTOGRAMS, "exposure", {"max_iter": 9, "max_features": 0.5}),
+    (HISTOGRAMS, "quantile", {"early_stopping": True, "n_iter_no_change": 3, "tol": 1e3}),  # stops right on a step
+    ("sklearn.ensemble.GradientBoostingRegressor", "weighted", {"n_estimators": 9, "subsample": 0.7}),
+    ("sklearn.ensemble.BaggingRegressor", "weighted", {"max_features": 0.8}),
+    ("sklearn.linear_model.TweedieRegressor", "tweedie", {}),
+]
+GROWING = {
+    "lightgbm": {"num_iterations": 60, "bagging_fraction": 0.7},
+    "random_forest": {"n_estimators": 60},
+    "catboost": {"iterations": 60},
+    "xgboost": {"num_boost_round": 60, "subsample": 0.7},
+    NETWORK: {"max_iter": 60, "hidden_layer_sizes": [6], "early_stopping": True, "learning_rate_init": 0.03},
+    EXTRA_TREES: {"n_estimators": 60},
+}
 
 
 def setup_for(project, case, folds=2):
@@ -53,11 +95,21 @@ def setup_for(project, case, folds=2):
     return make_setup(load_config(project.config).config, [])
 
 
-def first_candidate(name, problem):
+def first_candidate(name, problem, fixed):
     family = family_named(name)
+    if name not in NAMED:
+        return family.candidate(family.settle_space(fixed, problem, []).draw(None), problem)
     start = family.starting_points(problem)[0] | {"learning_rate": 0.25, "one_hot_max_size": 4}
     space = family.settle_space("auto", problem, [])
-    return family.candidate(space.draw(lambda parameter: start[parameter.name]), problem)
+    return family.candidate(space.draw(lambda parameter: start[parameter.name]) | fixed, problem)
+
+
+def encoded(x, categorical, train):
+    x, numeric = np.where(np.isfinite(x), x, np.nan), [each for each in range(x.shape[1]) if each not in categorical]
+    imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    levels = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=32, sparse_output=False)
+    parts = [("numbers", make_pipeline(imputer, StandardScaler()), numeric), ("levels", levels, categorical)]
+    return ColumnTransformer(parts).fit(x[train]).transform(x)
 
 
 def plain_predictions(name, params, data, train, valid):
@@ -68,8 +120,10 @@ def plain_predictions(name, params, data, train, valid):
     if name == "lightgbm":
         rows = lightgbm.Dataset(x[train], y, weight=weight, init_score=offset)
         return lightgbm.train(params | {"verbosity": -1, "num_threads": 1}, rows).predict(x[valid]) * scale
-    x = x.clip(-1e37, 1e37)
+    if name in NAMED:
+        x = x.clip(-1e37, 1e37)
     if name == "xgboost":
+        weight = None if weight is None else weight / weight.mean()
         kinds = {"feature_types": ["c" if each in categorical else "q" for each in range(x.shape[1])], "nthread": 1}
         rounds = params.pop("num_boost_round")
         rows = xgboost.DMatrix(x[train], y, weight=weight, base_margin=offset, **kinds)
@@ -80,16 +134,30 @@ def plain_predictions(name, params, data, train, valid):
         x = pd.DataFrame(x).fillna(dict.fromkeys(categorical, -1)).astype(dict.fromkeys(categorical, int))
         kind = catboost.CatBoostClassifier if data.schema.target.classes else catboost.CatBoostRegressor
         model = kind(**params, silent=True, allow_writing_files=False, thread_count=1)
-        model.fit(x.iloc[train], y, sample_weight=weight, baseline=offset)
+        loss, start = params["loss_function"], None
+        if loss.startswith(("Poisson", "Tweedie")):
+            start = np.log(y.mean() / (1 if offset is None else data.exposure[train].mean()))
+        elif loss.startswith("Huber"):
+            start = y.mean()
+        baseline = None if start is None else start + (np.zeros(len(y)) if offset is None else offset)
+        model.fit(x.iloc[train], y, sample_weight=weight, baseline=baseline)
+        if start is not None:
+            model.set_scale_and_bias(1, start)
         rows = x.iloc[valid]
     else:
-        if "monotonic_cst" in params or params["criterion"] == "absolute_error":
+        kind = ensemble.RandomForestClassifier if data.schema.target.classes else ensemble.RandomForestRegressor
+        if name not in NAMED:
+            kind, x = locate(name), encoded(x, categorical, train)
+            if "monotonic_cst" in params:
+                own = np.delete(params["monotonic_cst"], categorical)
+                params["monotonic_cst"] = np.pad(own, (0, x.shape[1] - len(own)))
+        elif "monotonic_cst" in params or params["criterion"] == "absolute_error":
             x = x.astype(np.float32)
             x = SimpleImputer(strategy="median", keep_empty_features=True).fit(x[train]).transform(x)
         if offset is not None:
             y, weight = y / data.exposure[train], data.exposure[train]
-        kind = ensemble.RandomForestClassifier if data.schema.target.classes else ensemble.RandomForestRegressor
-        model, rows = kind(**params).fit(x[train], y, sample_weight=weight), x[valid]
+        weighted = {} if weight is None else {"sample_weight": weight / weight.mean()}
+        model, rows = kind(**params).fit(x[train], y, **weighted), x[valid]
     if not data.schema.target.classes:
         return model.predict(rows) * scale
     return model.predict_proba(rows)[:, 1 if len(data.schema.target.classes) == 2 else slice(None)]
@@ -100,13 +168,15 @@ def validation(candidate, setup, **options):
     return CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem, **options)
 
 
-@pytest.mark.parametrize(("name", "case"), ACCEPTED)
-def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, name, case):
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("name", "case", "fixed"), ACCEPTED)
+def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, name, case, fixed):
     setup, family = setup_for(project, case), family_named(name)
-    data, files, threads = setup.table, set(project.folder.iterdir()), threading.active_count()
-    outcome = validation(first_candidate(name, setup.problem), setup).finish()
+    data, files, threads = setup.table, set(project.folder.iterdir()), set(threading.enumerate())
+    outcome = validation(first_candidate(name, setup.problem, fixed), setup).finish()
     fitted = family.trainer(data, 1).fit(outcome.candidate)
-    assert (set(project.folder.iterdir()), threading.active_count()) == (files, threads)
+    assert set(project.folder.iterdir()) == files
+    assert set(threading.enumerate()) <= threads
     assert tuple(capfd.readouterr()) == ("", "")
 
     def plain(train, valid):
@@ -120,5 +190,157 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
     np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, data.exposure))
     assert loaded.dtype == outcome.predictions.dtype == np.float64
     assert len(fitted.importances) == setup.problem.features
-    if case in ("binary", "multiclass", "weighted"):
+    if case in ("binary", "multiclass", "weighted") and (name in NAMED or any(fitted.importances)):
         assert np.argmax(fitted.importances) == data.schema.features.index("a")
+
+
+@pytest.mark.parametrize(("name", "case"), [(name, case) for name, cases in REFUSED.items() for case in cases])
+def test_what_a_family_cannot_honour_is_refused_up_front(project, name, case):
+    with pytest.raises(InputError, match=REFUSED[name][case].replace("loss", "(loss|minimise)")):
+        family_named(name).settle_space("auto", setup_for(project, case).problem, [])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("axis", ["folds", "rounds"])
+@pytest.mark.parametrize("name", GROWING)
+def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, axis):
+    setup, family, threads = setup_for(project, "binary"), family_named(name), set(threading.enumerate())
+    run = validation(family.candidate(GROWING[name], setup.problem), setup, affordable=lambda next: next.rounds < 15)
+    list(run.steps(axis))
+    outcome = run.finish()
+    assert run.cut_short and 1 < outcome.candidate.rounds < 15
+    del run
+    assert set(threading.enumerate()) <= threads
+    plain = [
+        plain_predictions(name, family.export(outcome.candidate), setup.table, fold.train, fold.valid)
+        for fold in setup.folds.folds
+    ]
+    np.testing.assert_allclose(outcome.predictions, np.concatenate(plain), rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name):
+    monkeypatch.setattr("hpo_cli.families.growing._SNAPSHOT_BYTES", 1)
+    setup, family = setup_for(project, "binary"), family_named(name)
+    learner = family.trainer(setup.table, 1).start(family.candidate(GROWING[name], setup.problem), setup.folds.folds[0])
+    learner.grow_to(3)
+    early = learner.predict(3)
+    learner.grow_to(30)
+    assert not np.allclose(learner.predict(30), early)
+    np.testing.assert_allclose(learner.predict(3), early, rtol=1e-6)
+
+
+def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
+    def affordable(forecast):
+        raise TimeoutError
+
+    setup = setup_for(project, "binary")
+    steps = validation(family_named(LOGISTIC).untuned(setup.problem), setup, affordable=affordable).steps("folds")
+    next(steps)
+    with pytest.raises(TimeoutError):
+        next(steps)
+
+
+def test_ctrl_c_does_not_pass_half_a_network_off_as_a_whole_one(project, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupt)
+    setup, family = setup_for(project, "binary"), family_named(NETWORK)
+    with pytest.raises(KeyboardInterrupt):
+        family.trainer(setup.table, 1).fit(family.untuned(setup.problem))
+
+
+def test_a_fold_that_fails_leaves_no_other_fold_paused(project):
+    setup, threads = setup_for(project, "plain"), set(threading.enumerate())
+    setup.table.truth.y[setup.folds.folds[1].train] = 1
+    with pytest.raises(RuntimeError, match="targets are equal"):
+        validation(first_candidate("catboost", setup.problem, {}), setup).finish()
+    gc.collect()
+    assert set(threading.enumerate()) <= threads
+
+
+@pytest.mark.parametrize("name", ["random_forest", "xgboost"])
+def test_the_unit_of_the_weights_does_not_matter(project, name):
+    setup = setup_for(project, "weighted")
+    candidate, truth = first_candidate(name, setup.problem, FIXED.get(name, {})), setup.table.truth
+    small = replace(setup, table=replace(setup.table, truth=replace(truth, weight=truth.weight / 4096)))
+    assert validation(candidate, small).finish().score == pytest.approx(validation(candidate, setup).finish().score)
+
+
+def test_catboost_reaches_large_counts(project):
+    frame = table("positive")
+    project.write(frame.assign(y=frame["y"] * 1e5), loss="poisson", cv={"folds": 2})
+    setup = make_setup(load_config(project.config).config, [])
+    ours, reference = (
+        validation(first_candidate(name, setup.problem, {}), setup).finish().score for name in ("catboost", "lightgbm")
+    )
+    assert ours < 1.5 * reference
+
+
+@pytest.mark.parametrize("name", [*NAMED, NETWORK])
+def test_only_an_estimator_by_dotted_name_takes_a_drawn_list(project, name):
+    family, problem = family_named(name), setup_for(project, "binary").problem
+    listed = ints(2, 8, length={"low": 1, "high": 3})
+    if name == NETWORK:
+        assert family.settle_space({"hidden_layer_sizes": listed}, problem, []).parameters[0].length.high == 3
+    with pytest.raises(InputError, match="list"):
+        family.settle_space({"max_iter" if name == NETWORK else "max_depth": listed}, problem, [])
+
+
+@pytest.mark.parametrize("name", ["random_forest", EXTRA_TREES])
+def test_max_features_is_clipped_to_the_features_there_are(project, name):
+    problem, family = replace(setup_for(project, "binary").problem, features=3), family_named(name)
+    clipped = [family.candidate({"max_features": each}, problem).params["max_features"] for each in (9, 2, 1.0)]
+    assert repr(clipped) == "[3, 2, 1.0]"
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "message"),
+    [
+        ("os.path.Join", {}, "must be a scikit-learn"),
+        ("sklearn.svm.LogisticRegression", {}, LOGISTIC),
+        ("sklearn.preprocessing.StandardScaler", {}, "no such classifier"),
+        ("sklearn.ensemble.VotingClassifier", {}, "other estimators"),
+        ("sklearn.naive_bayes.CategoricalNB", {}, "as a level"),
+        ("sklearn.svm.LinearSVC", {}, "probabilities"),
+        ("sklearn.linear_model.SGDClassifier", {"loss": choices("log_loss", "hinge")}, "log_loss or modified_huber"),
+        (LOGISTIC, {"fit_intercep": True}, "fit_intercept"),
+        (LOGISTIC, {"C": floats(-1, 1)}, "not -1"),
+        (LOGISTIC, {"random_state": 1}, "key seed"),
+        (NETWORK, {"max_iter": floats(1, 9)}, "type: int"),
+        (NETWORK, {"hidden_layer_sizes": floats(1, 9, length=2)}, "fails on"),
+    ],
+)
+def test_a_mistaken_estimator_or_parameter_is_refused(project, name, declared, message):
+    with pytest.raises(InputError, match=message):
+        family_named(name).settle_space(declared, setup_for(project, "binary").problem, [])
+
+
+@pytest.mark.parametrize("name", ["catboost", "xgboost"])
+def test_a_missing_extra_is_named_before_anything_is_stored(project, monkeypatch, name):
+    monkeypatch.setitem(sys.modules, name, None)
+    project.write()
+    project.config.write_text(project.config.read_text() + f"space: {{{name}: auto}}\n")
+    assert f"hpo-cli[{name}]" in project.refusal("run")
+    assert not (project.study_folder / "study.db").exists()
+
+
+def test_a_skops_file_may_hold_only_the_parts_of_its_own_estimator():
+    forest = skops.io.dumps(ensemble.RandomForestRegressor(1).fit([[0], [1]], [0, 1]))
+    with pytest.raises(InputError, match="Tree"):
+        family_named(LOGISTIC).load(forest)
+    with pytest.raises(InputError, match="JSONEncoder"):
+        family_named("random_forest").load(skops.io.dumps(json.JSONEncoder()))
+
+
+def test_results_can_be_read_without_importing_any_library():
+    code = f"""
+import sys
+from hpo_cli.candidate import Candidate
+from hpo_cli.families import family_named
+for name in {[*NAMED, NETWORK]}:
+    family_named(name).export(Candidate(name, dict(), 5))
+assert not set(sys.modules) & set("sklearn skops lightgbm catboost xgboost".split())
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

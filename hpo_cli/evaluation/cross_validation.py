@@ -182,7 +182,7 @@ class CrossValidation:
                 if patience is None:
                     self._checkpoints = [each for each in self._checkpoints if each < rounds]
                 return
-            loss = sum(run.loss_at(rounds) for run in self._runs) / len(self._runs)
+            loss = sum(self._loss_at(run, rounds) for run in self._runs) / len(self._runs)
             if loss < least or patience is None or averages or rounds == 1:
                 least, self._best_rounds = loss, rounds
             if rounds == 1:
@@ -192,6 +192,12 @@ class CrossValidation:
             yield rounds
             if patience is not None and rounds - gained_at >= max(patience, gained_at // 7):
                 return
+
+    def _loss_at(self, run: _FoldRun, rounds: int) -> float:
+        if self._stopping.most_rounds == 1 and self._runs[0].rounds and not run.rounds:
+            # A model that is fitted in one go cannot be cut short, but the caller may give up between folds by raising.
+            self._affordable(self._forecast(1))
+        return run.loss_at(rounds)
 
     def _forecast(self, rounds: int) -> Forecast:
         started = list(zip(self._runs, self._folds, strict=False))

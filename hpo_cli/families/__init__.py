@@ -20,6 +20,13 @@ NAMED_FAMILIES = tuple(_CLASSES)
 @cache
 def family_named(name: str) -> Family:
     """Never imports the family's library, so results can be read without it."""
+    if "." in name:
+        from hpo_cli.families.sklearn.dotted import DOTTED_NAME, Dotted
+
+        if DOTTED_NAME.fullmatch(name):
+            return Dotted(name)
+        example = "sklearn.linear_model.LogisticRegression"
+        raise InputError(f"a dotted name must be a scikit-learn estimator's, as in {example}.", ("space", name))
     if name not in _CLASSES:
         example = "Parameters go under their family, as in space: {lightgbm: {num_leaves: ...}}."
         raise InputError(f"this is not a model family. {suggestion(name, _CLASSES)} {example}", ("space", name))

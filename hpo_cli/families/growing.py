@@ -16,6 +16,11 @@ def finite_singles(matrix: Floats) -> Floats:
     return np.clip(matrix, -_LARGEST, _LARGEST).astype(np.float32, order="C")
 
 
+def unit_weights(weight: Floats | None) -> Floats | None:
+    """With a mean of 1. A forest draws rows, and XGBoost sizes leaves, by sums of weights, whatever their unit."""
+    return None if weight is None else weight / weight.mean()
+
+
 class Snapshots:
     """A fold's predictions by round. On a large table the earliest, which are seldom wanted, are let go."""
 

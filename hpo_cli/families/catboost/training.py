@@ -2,7 +2,6 @@
 
 import tempfile
 import warnings
-import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +15,8 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.catboost.pausing import PausedFit
 from hpo_cli.families.growing import Snapshots, finite_singles
+from hpo_cli.families.pausing import AfterRound, PausedFit
 from hpo_cli.families.protocol import Fitted, Predict
 
 _MISSING_LEVEL = -1
@@ -73,7 +72,7 @@ class CatBoostTrainer:
         return GrowingModel(self, candidate, fold)
 
     def fit(self, candidate: Candidate) -> Fitted:
-        model = self.train(candidate, self.pool(candidate, slice(None)))
+        model = self.model(candidate, slice(None))
         importances = np.nan_to_num(
             model.get_feature_importance(type="PredictionValuesChange", thread_count=self.threads)
         )
@@ -85,15 +84,35 @@ class CatBoostTrainer:
             model.save_model(str(path))
             return Fitted(path.read_bytes(), importances.tolist(), _predictor(model, self.threads))
 
-    def pool(self, candidate: Candidate, rows: Ints | slice) -> Any:
+    def model(self, candidate: Candidate, rows: Ints | slice) -> Any:
+        start = self.starting_value(candidate, rows)
+        model = self.train(candidate, self.pool(candidate, rows, start))
+        if start is not None:
+            model.set_scale_and_bias(1.0, start)  # a baseline is not saved
+        return model
+
+    def starting_value(self, candidate: Candidate, rows: Ints | slice) -> float | None:
+        """With these losses CatBoost would start from 0, and never reach a target that is far from there."""
+        table, loss_function = self.table, candidate.params["loss_function"]
+        if not loss_function.startswith(("Poisson", "Tweedie", "Huber")):
+            return None
+        weight = None if table.truth.weight is None else table.truth.weight[rows]
+        mean = np.average(table.truth.y[rows], weights=weight)
+        if loss_function.startswith("Huber"):
+            return float(mean)
+        exposure = 1.0 if table.exposure is None else np.average(table.exposure[rows], weights=weight)
+        return float(np.log(mean / exposure))
+
+    def pool(self, candidate: Candidate, rows: Ints | slice, start: float | None) -> Any:
         table, categorical = self.table, candidate.params.get("cat_features", [])
         y, is_multiclass = table.truth.y[rows], candidate.params["loss_function"] == "MultiClass"
+        offset = np.zeros(len(y)) if table.exposure is None else np.log(table.exposure[rows])
         return catboost.Pool(
             _features(table.matrix[rows], categorical),
             y.astype(np.int64) if is_multiclass else y,
             cat_features=categorical,
             weight=None if table.truth.weight is None else table.truth.weight[rows],
-            baseline=None if table.exposure is None else np.log(table.exposure[rows]),
+            baseline=None if start is None else start + offset,
             thread_count=self.threads,
         )
 
@@ -101,6 +120,28 @@ class CatBoostTrainer:
         quiet = {"logging_level": "Silent", "allow_writing_files": False, "thread_count": self.threads}
         model = catboost.CatBoost(candidate.params | quiet | {"iterations": candidate.rounds} | more)
         return model.fit(pool, eval_set=valid)
+
+
+class _Watcher:
+    """A custom metric, since only that is shown the raw validation predictions after every round."""
+
+    def __init__(self, after_round: AfterRound, rows: int) -> None:
+        self._after_round = after_round
+        self._rows = rows
+
+    def __deepcopy__(self, memo: object) -> "_Watcher":
+        return self  # CatBoost copies its parameters
+
+    def evaluate(self, approxes: Sequence[Any], target: Sequence[float], weight: object) -> tuple[float, float]:
+        if len(target) == self._rows:
+            self._after_round(lambda: np.column_stack(approxes))
+        return 0.0, 1.0
+
+    def is_max_optimal(self) -> bool:
+        return False
+
+    def get_final_error(self, error: float, weight: float) -> float:
+        return error
 
 
 class GrowingModel:
@@ -111,12 +152,15 @@ class GrowingModel:
         self._snapshots = Snapshots()
         # The two sets are told apart by their lengths.
         valid = np.append(fold.valid, fold.valid[0]) if len(fold.valid) == len(fold.train) else fold.valid
-        pools = trainer.pool(candidate, fold.train), trainer.pool(candidate, valid)
+        start = trainer.starting_value(candidate, fold.train)
+        pools = trainer.pool(candidate, fold.train, start), trainer.pool(candidate, valid, start)
         endless = replace(candidate, rounds=candidate.rounds or _ENOUGH_ROUNDS)
-        self._fit = PausedFit(
-            lambda metric: trainer.train(endless, *pools, eval_metric=metric, use_best_model=False), len(valid)
-        )
-        weakref.finalize(self, self._fit.close)
+
+        def fit(after_round: AfterRound) -> Floats:
+            trainer.train(endless, *pools, eval_metric=_Watcher(after_round, len(valid)), use_best_model=False)
+            raise RuntimeError("CatBoost stopped training early, perhaps as its loss diverged.")
+
+        self._fit = PausedFit(fit)
         self._rounds = 0
         # The first round includes binning, which must not count as the cost of every round.
         with warnings.catch_warnings():
@@ -125,7 +169,7 @@ class GrowingModel:
 
     def grow_to(self, rounds: int) -> None:
         if rounds > self._rounds:
-            raw = self._fit.raw_at(rounds)[: len(self._fold.valid)]
+            raw = self._fit.at(rounds)[: len(self._fold.valid)]
             self._snapshots.keep(rounds, _linked(raw, self._candidate.params["loss_function"]))
             self._rounds = rounds
 
@@ -134,6 +178,6 @@ class GrowingModel:
 
     def _train_again(self, rounds: int) -> Floats:
         trainer, table, valid = self._trainer, self._trainer.table, self._fold.valid
-        model = trainer.train(replace(self._candidate, rounds=rounds), trainer.pool(self._candidate, self._fold.train))
+        model = trainer.model(replace(self._candidate, rounds=rounds), self._fold.train)
         exposure = None if table.exposure is None else table.exposure[valid]
         return _predictor(model, trainer.threads)(table.matrix[valid], exposure)

@@ -7,6 +7,7 @@ from sklearn.base import is_classifier
 
 from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.table import Table
+from hpo_cli.families.growing import unit_weights
 
 
 def targets(table: Table, rows: Ints | slice) -> tuple[Floats | Ints, Floats | None]:
@@ -14,8 +15,8 @@ def targets(table: Table, rows: Ints | slice) -> tuple[Floats | Ints, Floats | N
     y, weight = table.truth.y[rows], None if table.truth.weight is None else table.truth.weight[rows]
     if table.exposure is not None:
         exposure = table.exposure[rows]
-        return y / exposure, exposure if weight is None else weight * exposure
-    return y.astype(np.int64) if table.schema.target.classes else y, weight
+        y, weight = y / exposure, exposure if weight is None else weight * exposure
+    return y.astype(np.int64) if table.schema.target.classes else y, unit_weights(weight)
 
 
 def predictions(model: Any, features: Floats, exposure: Floats | None) -> Floats:

@@ -24,7 +24,7 @@ def _predictor(model: Any) -> Predict:
 
 
 def load(saved: bytes) -> Predict:
-    return _predictor(saving.loads(saved))
+    return _predictor(saving.loads(saved, RandomForestClassifier))
 
 
 def _imputer(candidate: Candidate) -> Any:

@@ -8,25 +8,42 @@ from skops.io.exceptions import UntrustedTypesFoundException
 
 from hpo_cli.errors import InputError
 
-# Beyond what skops trusts itself: the parts that fitted estimators hold.
-TRUSTED = [
-    "numpy.dtype",
-    "sklearn.tree._tree.Tree",
-]
+
+def _within(module: str, names: str) -> list[str]:
+    return [f"sklearn.{module}.{name}" for name in names.split()]
+
+
+# Beyond what skops trusts itself: the parts that fitted estimators hold, by the module of the estimator.
+_PARTS = {
+    "sklearn.tree.": _within("tree._tree", "Tree"),
+    "sklearn.ensemble._hist_gradient_boosting.": _within("ensemble._hist_gradient_boosting.predictor", "TreePredictor"),
+    "sklearn.ensemble.": _within("tree._tree", "Tree"),
+    "sklearn.neighbors.": [
+        *_within("neighbors", "_kd_tree.KDTree _ball_tree.BallTree"),
+        *_within("metrics._dist_metrics", "EuclideanDistance64 ManhattanDistance64"),
+        *_within("metrics._dist_metrics", "MinkowskiDistance64 ChebyshevDistance64"),
+    ],
+    "sklearn.gaussian_process.": [
+        *_within("gaussian_process.kernels", "ConstantKernel Product RBF"),
+        *_within("gaussian_process._gpc", "_BinaryGaussianProcessClassifierLaplace"),
+    ],
+    "sklearn.calibration": _within("calibration", "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling"),
+    "sklearn.linear_model._glm.": _within("_loss.loss", "HalfTweedieLoss HalfTweedieLossIdentity"),
+}
 
 
 def dumps(model: Any) -> bytes:
     return bytes(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
 
 
-def loads(saved: bytes) -> Any:
+def loads(saved: bytes, kind: type) -> Any:
+    """Trusts only what an estimator of this kind is made of."""
+    parts = next((parts for module, parts in _PARTS.items() if kind.__module__.startswith(module)), [])
+    trusted = ["numpy.dtype", *parts]
     try:
-        return skops.io.loads(saved, trusted=TRUSTED)
+        return skops.io.loads(saved, trusted=trusted)
     except UntrustedTypesFoundException:
-        raise InputError(f"hpo does not load a model that holds {', '.join(untrusted_in(saved))}.") from None
+        others = sorted(set(skops.io.get_untrusted_types(data=saved)) - set(trusted))
+        raise InputError(f"hpo does not load a model that holds {', '.join(others)}.") from None
     except zipfile.BadZipFile as error:
         raise ValueError(str(error)) from None
-
-
-def untrusted_in(saved: bytes) -> list[str]:
-    return sorted(set(skops.io.get_untrusted_types(data=saved)) - set(TRUSTED))

@@ -9,7 +9,7 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.growing import Snapshots, finite_singles
+from hpo_cli.families.growing import Snapshots, finite_singles, unit_weights
 from hpo_cli.families.protocol import Fitted, Predict
 from hpo_cli.lean_import import import_leanly
 
@@ -67,7 +67,8 @@ class XgBoostTrainer:
     def _rows(self, rows: Ints | slice) -> Any:
         table = self._table
         exposure, weight = (None if each is None else each[rows] for each in (table.exposure, table.truth.weight))
-        return _data(table.matrix[rows], exposure, self._types, self._threads, label=table.truth.y[rows], weight=weight)
+        truth = {"label": table.truth.y[rows], "weight": unit_weights(weight)}
+        return _data(table.matrix[rows], exposure, self._types, self._threads, **truth)
 
 
 class GrowingBooster:
