@@ -55,7 +55,7 @@ class NamedFamily(ABC):
     losses: ClassVar[Mapping[str, str]]
     needs: ClassVar[tuple[Need, ...]] = ()
     conflicts: ClassVar[tuple[Conflict, ...]] = ()
-    rate_range: ClassVar[Mapping[str, Any] | None] = None
+    rate_ranges: ClassVar[tuple[Mapping[str, Any], ...]] = ()  # the built-in ones
     moves: ClassVar[tuple[Move, ...]]
 
     @abstractmethod
@@ -121,10 +121,10 @@ class NamedFamily(ABC):
         return [best | move(whole) for move in self.moves]
 
     def paced_rate(self, space: Space) -> Parameter | None:
-        if self.rate_range is None or any(self.canonical(each.name) == self.rounds_name for each in space.parameters):
+        if any(self.canonical(each.name) == self.rounds_name for each in space.parameters):
             return None
-        rate = parse_parameter("learning_rate", self.rate_range, ())
-        return rate if rate in space.parameters else None
+        rates = (parse_parameter("learning_rate", each, ()) for each in self.rate_ranges)
+        return next((rate for rate in rates if rate in space.parameters), None)
 
     def reseeded(self, candidate: Candidate, offset: int) -> Candidate:
         return replace(candidate, params=candidate.params | {self.seed_name: candidate.params[self.seed_name] + offset})

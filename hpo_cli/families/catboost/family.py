@@ -16,7 +16,9 @@ _LOSSES = {
     "quantile": "Quantile:alpha={alpha}", "poisson": "Poisson", "tweedie": "Tweedie:variance_power={power}",
 }  # fmt: skip
 _RATE_RANGE = span("float", 0.01, 0.3, log=True)
+_SMALL_RATE_RANGE = span("float", 0.04, 0.3, log=True)
 _USUAL_BORDERS = 254
+_SMALL_ROWS = 5000
 
 
 class CatBoost(NamedFamily):
@@ -33,7 +35,7 @@ class CatBoost(NamedFamily):
     losses = _LOSSES
     needs = parameters.NEEDS
     conflicts = parameters.CONFLICTS
-    rate_range = _RATE_RANGE
+    rate_ranges = (_RATE_RANGE, _SMALL_RATE_RANGE)
     moves = (
         shifted("depth", 1),
         shifted("depth", -2),
@@ -46,15 +48,16 @@ class CatBoost(NamedFamily):
     )
 
     def built_in(self, problem: Problem) -> dict[str, Any]:
-        # On a small table, time goes into the borders times the leaves, and not into the rows.
-        is_small = problem.rows < 5000
+        # On a small table, time goes into the borders times the leaves, and not into the rows. Its leaves
+        # hold few rows, so a large penalty acts as a low rate does: it multiplies the rounds, and gains little.
+        is_small = problem.rows < _SMALL_ROWS
         space: dict[str, Any] = {
-            "learning_rate": _RATE_RANGE,
+            "learning_rate": _SMALL_RATE_RANGE if is_small else _RATE_RANGE,
             "depth": span("int", 3, 7 if is_small else 9),
             "border_count": span("int", 8, 64 if is_small else _USUAL_BORDERS, log=True),
-            "l2_leaf_reg": span("float", 0.3, 30.0, log=True),
+            "l2_leaf_reg": span("float", 0.3, 10.0 if is_small else 30.0, log=True),
             "random_strength": span("float", 0.1, 10.0, log=True),
-            "rsm": span("float", 0.2, 1.0),
+            "rsm": span("float", 0.2, _most_columns(problem)),
             "subsample": span("float", 0.6, 1.0),
         }
         if problem.categorical:
@@ -64,13 +67,17 @@ class CatBoost(NamedFamily):
 
     def starting_points(self, problem: Problem) -> list[Values]:
         """A cheap setting, a shallow one, and CatBoost's defaults with fewer borders and a faster rate."""
-        borders = 32 if problem.rows < 5000 else 128
+        is_small = problem.rows < _SMALL_ROWS
+        borders = 32 if is_small else 128
         defaults = {
             "learning_rate": 0.05, "depth": 6, "border_count": 2 * borders - 2, "l2_leaf_reg": 3.0,
-            "random_strength": 1.0, "rsm": 1.0, "subsample": 0.8, "one_hot_max_size": 2,
+            "random_strength": 1.0, "rsm": _most_columns(problem), "subsample": 0.8, "one_hot_max_size": 2,
         }  # fmt: skip
         share = min(1.0, max(0.3, round(8 / problem.features, 2)))
         cheap = defaults | {"learning_rate": 0.08, "border_count": borders, "rsm": share, "one_hot_max_size": 64}
+        if is_small:
+            cheap["l2_leaf_reg"] = 1.0
+            defaults["learning_rate"] = 0.08
         return [cheap, cheap | {"depth": 4, "one_hot_max_size": 10}, defaults]
 
     def work(self, values: Values, problem: Problem) -> float:
@@ -116,6 +123,11 @@ class CatBoost(NamedFamily):
         from hpo_cli.families.catboost.training import load
 
         return load(saved)
+
+
+def _most_columns(problem: Problem) -> float:
+    """The largest share of the columns that a split tries. On a small table, a round's cost is in proportion to it."""
+    return min(1.0, max(0.5, round(20 / problem.features, 2))) if problem.rows < _SMALL_ROWS else 1.0
 
 
 def _implied(problem: Problem) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class XgBoost(NamedFamily):
             "max_depth 0 means no limit, and then XGBoost needs max_leaves. Set one above 0.",
         ),
     )
-    rate_range = _RATE_RANGE
+    rate_ranges = (_RATE_RANGE,)
     moves = (
         lambda best: {"max_cat_to_onehot": 256 if best["max_cat_to_onehot"] < 256 else 4},
         shifted("max_depth", 2),
