@@ -6,20 +6,12 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
-from pydoc import locate
 
-import catboost
-import lightgbm
 import numpy as np
-import pandas as pd
 import pytest
 import skops.io
-import xgboost
+from plain_libraries import NAMED, plain_predictions
 from sklearn import ensemble
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import choices, floats, ints, table
 
 from hpo_cli.config.load import load_config
@@ -28,7 +20,6 @@ from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.families import family_named
 from hpo_cli.workflow.plan import make_setup
 
-NAMED = ["lightgbm", "random_forest", "catboost", "xgboost"]
 LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
 NEIGHBOURS, HISTOGRAMS = "sklearn.neighbors.KNeighborsRegressor", "sklearn.ensemble.HistGradientBoostingRegressor"
 EXTRA_TREES = "sklearn.ensemble.ExtraTreesClassifier"
@@ -73,7 +64,7 @@ ACCEPTED = [
     ("sklearn.linear_model.TweedieRegressor", "tweedie", {}),
 ]
 GROWING = {
-    "lightgbm": {"num_iterations": 60, "bagging_fraction": 0.7},
+    "lightgbm": {"num_iterations": 60, "bagging_fraction": 0.7, "bagging_freq": 1},
     "random_forest": {"n_estimators": 60},
     "catboost": {"iterations": 60},
     "xgboost": {"num_boost_round": 60, "subsample": 0.7},
@@ -102,65 +93,6 @@ def first_candidate(name, problem, fixed):
     start = family.starting_points(problem)[0] | {"learning_rate": 0.25, "one_hot_max_size": 4}
     space = family.settle_space("auto", problem, [])
     return family.candidate(space.draw(lambda parameter: start[parameter.name]) | fixed, problem)
-
-
-def encoded(x, categorical, train):
-    x, numeric = np.where(np.isfinite(x), x, np.nan), [each for each in range(x.shape[1]) if each not in categorical]
-    imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    levels = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=32, sparse_output=False)
-    parts = [("numbers", make_pipeline(imputer, StandardScaler()), numeric), ("levels", levels, categorical)]
-    return ColumnTransformer(parts).fit(x[train]).transform(x)
-
-
-def plain_predictions(name, params, data, train, valid):
-    """What docs/families.md tells a user without hpo to do."""
-    x, y, categorical = data.matrix, data.truth.y[train], data.schema.categorical
-    weight = None if data.truth.weight is None else data.truth.weight[train]
-    offset, scale = (None, 1) if data.exposure is None else (np.log(data.exposure[train]), data.exposure[valid])
-    if name == "lightgbm":
-        rows = lightgbm.Dataset(x[train], y, weight=weight, init_score=offset)
-        return lightgbm.train(params | {"verbosity": -1, "num_threads": 1}, rows).predict(x[valid]) * scale
-    if name in NAMED:
-        x = x.clip(-1e37, 1e37)
-    if name == "xgboost":
-        weight = None if weight is None else weight / weight.mean()
-        kinds = {"feature_types": ["c" if each in categorical else "q" for each in range(x.shape[1])], "nthread": 1}
-        rounds = params.pop("num_boost_round")
-        rows = xgboost.DMatrix(x[train], y, weight=weight, base_margin=offset, **kinds)
-        margin = None if offset is None else np.log(scale)
-        booster = xgboost.train(params | {"nthread": 1}, rows, rounds)
-        return booster.predict(xgboost.DMatrix(x[valid], base_margin=margin, **kinds))
-    if name == "catboost":
-        x = pd.DataFrame(x).fillna(dict.fromkeys(categorical, -1)).astype(dict.fromkeys(categorical, int))
-        kind = catboost.CatBoostClassifier if data.schema.target.classes else catboost.CatBoostRegressor
-        model = kind(**params, silent=True, allow_writing_files=False, thread_count=1)
-        loss, start = params["loss_function"], None
-        if loss.startswith(("Poisson", "Tweedie")):
-            start = np.log(y.mean() / (1 if offset is None else data.exposure[train].mean()))
-        elif loss.startswith("Huber"):
-            start = y.mean()
-        baseline = None if start is None else start + (np.zeros(len(y)) if offset is None else offset)
-        model.fit(x.iloc[train], y, sample_weight=weight, baseline=baseline)
-        if start is not None:
-            model.set_scale_and_bias(1, start)
-        rows = x.iloc[valid]
-    else:
-        kind = ensemble.RandomForestClassifier if data.schema.target.classes else ensemble.RandomForestRegressor
-        if name not in NAMED:
-            kind, x = locate(name), encoded(x, categorical, train)
-            if "monotonic_cst" in params:
-                own = np.delete(params["monotonic_cst"], categorical)
-                params["monotonic_cst"] = np.pad(own, (0, x.shape[1] - len(own)))
-        elif "monotonic_cst" in params or params["criterion"] == "absolute_error":
-            x = x.astype(np.float32)
-            x = SimpleImputer(strategy="median", keep_empty_features=True).fit(x[train]).transform(x)
-        if offset is not None:
-            y, weight = y / data.exposure[train], data.exposure[train]
-        weighted = {} if weight is None else {"sample_weight": weight / weight.mean()}
-        model, rows = kind(**params).fit(x[train], y, **weighted), x[valid]
-    if not data.schema.target.classes:
-        return model.predict(rows) * scale
-    return model.predict_proba(rows)[:, 1 if len(data.schema.target.classes) == 2 else slice(None)]
 
 
 def validation(candidate, setup, **options):
@@ -228,6 +160,24 @@ def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name)
     learner.grow_to(30)
     assert not np.allclose(learner.predict(30), early)
     np.testing.assert_allclose(learner.predict(3), early, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_the_seed_decides_the_scores(project, name):
+    setup, family = setup_for(project, "binary"), family_named(name)
+    candidate = replace(family.candidate(GROWING[name], setup.problem), rounds=8)
+    first, again, other = (validation(family.reseeded(candidate, each), setup).finish() for each in (0, 0, 1))
+    assert first.fold_scores == again.fold_scores != other.fold_scores
+
+
+@pytest.mark.parametrize(("rows", "features"), [(1000, 3), (1000, 45), (50_000, 500)])
+@pytest.mark.parametrize("name", NAMED[1:])
+def test_a_built_in_space_holds_its_starting_points_and_has_a_paced_rate(project, name, rows, features):
+    family, problem = family_named(name), replace(setup_for(project, "binary").problem, rows=rows, features=features)
+    space = family.settle_space("auto", problem, [])
+    for point in family.starting_points(problem):
+        assert [each.name for each in space.searched if not each.domain.holds(point[each.name])] == []
+    assert (family.paced_rate(space) is None) == (name == "random_forest")
 
 
 def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
@@ -299,6 +249,9 @@ def test_max_features_is_clipped_to_the_features_there_are(project, name):
     ("name", "declared", "message"),
     [
         ("os.path.Join", {}, "must be a scikit-learn"),
+        ("sklearn.__main__.Anything", {}, "must be a scikit-learn"),
+        ("sklearn.utils.fixes.scipy.Anything", {}, "no such classifier"),
+        ("sklearn.tests.test_base.MyEstimator", {}, "no such classifier"),
         ("sklearn.svm.LogisticRegression", {}, LOGISTIC),
         ("sklearn.preprocessing.StandardScaler", {}, "no such classifier"),
         ("sklearn.ensemble.VotingClassifier", {}, "other estimators"),

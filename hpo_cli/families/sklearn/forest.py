@@ -57,7 +57,7 @@ class RandomForest(NamedFamily):
 
     def built_in(self, problem: Problem) -> dict[str, Any]:
         space = {
-            "max_features": span("float", 0.05, 1.0),
+            "max_features": span("float", min(0.05, _root_share(problem)), 1.0),
             "min_samples_leaf": span("int", 1, min(200, max(5, round(math.sqrt(problem.rows)))), log=True),
             "bootstrap": one_of(True, False),
             "max_samples": span("float", 0.2, 1.0),
@@ -66,7 +66,7 @@ class RandomForest(NamedFamily):
 
     def starting_points(self, problem: Problem) -> list[Values]:
         """A cheap setting, one with large leaves for noisy targets, and scikit-learn's defaults."""
-        root = round(problem.features**-0.5, 3)
+        root = _root_share(problem)
         defaults = {
             "max_features": root if problem.classes else 1.0, "min_samples_leaf": 1, "bootstrap": True,
             "max_samples": 1.0, "criterion": "gini",
@@ -122,6 +122,11 @@ class RandomForest(NamedFamily):
         from hpo_cli.families.sklearn.forest_training import load
 
         return load(saved)
+
+
+def _root_share(problem: Problem) -> float:
+    """The share of the columns that scikit-learn tries by default for classes."""
+    return float(round(problem.features**-0.5, 3))
 
 
 def _count(given: float | None, total: float) -> float:
