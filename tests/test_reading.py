@@ -66,6 +66,11 @@ def row_ends(suffix_of_header, suffix_of_rows):
     return f"{header}{suffix_of_header}\n" + rows.replace("\r\n", f"{suffix_of_rows}\n")
 
 
+def trailing_in_some_rows(suffix_of_header):
+    header, *rows = text(lineterminator="\r\n").split("\r\n")
+    return f"{header}{suffix_of_header}\n" + "".join(f"{row}{',' * (index % 3)}\n" for index, row in enumerate(rows, 1))
+
+
 FORMS = {
     "tabs.tsv": lambda: text(sep="\t"),
     "pipes.txt": lambda: text(sep="|"),
@@ -97,6 +102,8 @@ FORMS = {
     "trailing.csv": lambda: row_ends(",", ","),
     "trailing in rows.csv": lambda: row_ends("", ","),
     "trailing in header.csv": lambda: row_ends(",", ""),
+    "trailing in some rows.csv": lambda: trailing_in_some_rows(""),
+    "trailing in the header and some rows.csv": lambda: trailing_in_some_rows(","),
     "spaces.csv": lambda: rewritten(lambda cells: " " + cells + "  "),
     "all quoted.csv": lambda: text(quoting=1),
     "pandas index.csv": lambda: text(index=True),
@@ -221,6 +228,11 @@ def test_merged_labels_are_announced(project):
         ("t.csv", lines(range(9)) + "1,a,extra\n", "row 11: 3 values where the header has 2"),
         ("t.csv", lines(range(9)) + "1\n", "row 11: 1 values where the header has 2"),
         ("t.csv", lines(range(9)) + '1,"a\n2,b\n3,a\n', "row 11: a quote is opened"),
+        ("t.csv", "y,name,x\na,Ann,\nb,Smith, John,\n" + "a,Bo,1\n" * 9, "row 3: 4 values where the header has 3"),
+        ("t.csv", lines(range(40)) + " \n \nten,a\n", "row 44, column 'x': 'ten' is not a number"),
+        ("t.csv", lines("pq" * 9) + "Grand Total:,a\n", "row 20, column 'x': 'Grand Total:' starts the last row"),
+        ("t.csv", "y,x\n" + "a,1\nb,2\n" * 9 + "TOTAL,27\n", "row 20, column 'y': 'TOTAL' starts the last row"),
+        ("t.csv", "x,y\n" + "1,0\n2,1\n" * 9 + "27,9\n", "row 20, column 'y': '9' is the sum of the rows above"),
         ("t.csv", bytes(range(256)) * 9, "is a binary file"),
         ("t.csv", "x,y\n" + "1,a\n" * 9, "a single class"),
         ("t.csv", lines(range(4)), "5 folds need at least 5 rows"),
@@ -302,6 +314,15 @@ def test_a_list_of_options_decides_no_other_columns_decimal_mark(project):
 )
 def test_awkward_numbers(project, content, data, values):
     np.testing.assert_array_equal(first_column(project, content, **data)[1][:2], values)
+
+
+def test_totals_with_no_target_are_left_out(project):
+    column, values = first_column(project, lines([1, 2] * 9) + "Total,\n")
+    assert (column.kind, len(values)) == ("number", 18)
+
+
+def test_total_may_be_an_ordinary_level(project):
+    assert first_column(project, lines(["Shell", "Total"] * 9))[0].levels == ("Shell", "Total")
 
 
 def test_a_stray_quote_does_not_swallow_rows(project):

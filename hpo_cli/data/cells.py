@@ -67,7 +67,12 @@ class Cells:
         )
 
     def without_empty_rows(self) -> Self:
-        empty = np.arange(len(self.rows))
+        first = next(iter(self.columns.values()))
+        if is_text(first) and not first.null_count:
+            starts = first_bytes(first)
+            empty = np.flatnonzero((starts <= ord(" ")) | (starts > ord("~")))
+        else:
+            empty = np.arange(len(self.rows))
         for column in self.columns.values():
             if len(empty):
                 empty = empty[is_blank(column if len(empty) == len(column) else column.take(empty))]
@@ -81,6 +86,20 @@ def is_blank(column: pa.ChunkedArray) -> np.ndarray:
     if is_text(column):
         blank = pc.or_kleene(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
     return np.asarray(blank.to_numpy(), dtype=bool)
+
+
+def first_bytes(text: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    """Each value's first byte, or 0 where it is empty: a quick way to rule most rows out of a slower test."""
+    parts = [np.empty(0, np.uint8)]
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        _, offsets, characters = chunk.buffers()
+        if not len(chunk) or not characters:
+            parts.append(np.zeros(len(chunk), np.uint8))
+            continue
+        width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+        starts = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        parts.append(np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip") * (starts[1:] > starts[:-1]))
+    return np.concatenate(parts)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -139,8 +139,8 @@ class ColumnReader:
 
     def _codes(self, column: Column, words: Words) -> Floats:
         codes = np.array([column.codes.get(column.key_of(level_of(word)), np.nan) for word in words.texts])
-        if unseen := int(words.counts[np.isnan(codes) & ~words.spells_missing].sum()):
-            self.unseen[column.name] += unseen
+        if (unseen := np.isnan(codes) & ~words.spells_missing).any():
+            self.unseen[column.name] += int(words.counts[unseen].sum())
         return words.per_row(codes)
 
     def _booleans(self, name: str, words: Words) -> Floats:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hpo_cli.arrays import Flags, Floats
-from hpo_cli.data.cells import is_text
+from hpo_cli.data.cells import first_bytes, is_text
 from hpo_cli.data.words import Words, flags, matching
 
 _PROBE_ROWS = 300
@@ -107,13 +107,16 @@ def has_codes(text: pa.ChunkedArray | pa.Array) -> bool:
     """Whether a value such as 007 shows that the digits are names. A fraction shows that they are not."""
     if not is_text(text):
         return False
-    suspects = text.filter(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
-    is_padded = pc.any(pc.utf8_is_digit(suspects)).as_py()
+    suspects = text.filter(first_bytes(text) == ord("0"))
+    suspects = suspects.filter(pc.greater(pc.binary_length(suspects), 1))
+    is_padded = pc.any(pc.and_(pc.less(suspects, "0:"), pc.utf8_is_digit(suspects))).as_py()
     return bool(is_padded and not pc.any(pc.match_substring_regex(text, r"^-?\d*[.,]\d*[1-9]")).as_py())
 
 
 def are_strays(words: Words, readable: Flags) -> bool:
     """Whether the words that cannot be read look like slips in a typed column, rather than levels of a text one."""
+    if not readable.any():
+        return False
     other = ~readable & ~words.spells_missing
     read_rows, other_rows = words.counts[readable].sum(), words.counts[other].sum()
     few_rows = other_rows <= max(1, 0.02 * read_rows) and other_rows < read_rows
@@ -122,5 +125,9 @@ def are_strays(words: Words, readable: Flags) -> bool:
 
 
 def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
-    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return np.asarray(np.require(values, requirements="W"))
+    # Chunk by chunk, so that only one array of the column's length is made.
+    values, start = np.empty(len(column)), 0
+    for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+        values[start : start + len(chunk)] = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        start += len(chunk)
+    return values

@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 _PARQUET_BATCH_CELLS = 2_000_000
 
 
-def read_batches(path: Path, options: FileOptions) -> Iterator[Cells]:
-    """The file in pieces of bounded size. A workbook is one piece."""
+def read_batches(path: Path, options: FileOptions, at_once: bool = False) -> Iterator[Cells]:
+    """The file in pieces of bounded size, unless all of it is wanted `at_once`. A workbook is one piece."""
     if not path.is_file():
         raise InputError(f"{path} is not a regular file." if path.exists() else f"There is no file {path}.")
     if not path.stat().st_size:
         raise InputError(f"{path} is empty.")
     rows = 0
     try:
-        for cells in _batches_by_suffix(path, options):
+        for cells in _batches_by_suffix(path, options, at_once):
             rows += len(cells.rows)
             yield cells
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
@@ -39,7 +39,7 @@ def read_batches(path: Path, options: FileOptions) -> Iterator[Cells]:
 
 
 def read_file(path: Path, options: FileOptions) -> Cells:
-    batches = list(read_batches(path, options))
+    batches = list(read_batches(path, options, at_once=True))
 
     def joined(parts: Iterator[pa.ChunkedArray]) -> pa.ChunkedArray:
         return pa.chunked_array([chunk for part in parts if len(part) for chunk in part.chunks])
@@ -72,7 +72,7 @@ def read_builtin(name: str) -> Cells:
     return replace(read_frame(frame, name), form="bundled with scikit-learn")
 
 
-def _batches_by_suffix(path: Path, options: FileOptions) -> Iterator[Cells]:
+def _batches_by_suffix(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
@@ -80,7 +80,7 @@ def _batches_by_suffix(path: Path, options: FileOptions) -> Iterator[Cells]:
         from hpo_cli.data.workbook import read_workbook
 
         return iter([read_workbook(path, options)])
-    return read_delimited(path, options)
+    return read_delimited(path, options, at_once)
 
 
 def _read_parquet(path: Path) -> Iterator[Cells]:

@@ -1,6 +1,7 @@
 """How a table's columns become a matrix. It is stored with the study and with the model."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -56,8 +57,9 @@ class Schema:
 def matrix_of(columns: list[tuple[Column, Floats]], rows: int) -> Floats:
     matrix = np.empty((rows, sum(len(column.features) for column, _ in columns)), order="F")
     features = (feature for column, values in columns for feature in column.expand(values))
-    for position, feature in enumerate(features):
-        matrix[:, position] = feature
+    # Most of the time goes on touching new memory, which threads share.
+    with ThreadPoolExecutor(4 if matrix.size > 2_000_000 else 1) as threads:
+        list(threads.map(np.copyto, matrix.T, features))
     return matrix
 
 

@@ -11,6 +11,7 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import Task
 from hpo_cli.data.columns import TRUTH_WORDS, ColumnReader
 from hpo_cli.data.numbers import Spellings
+from hpo_cli.data.totals import refuse_labelled_totals, refuse_summed_target
 from hpo_cli.data.words import Words, in_natural_order, level_of
 from hpo_cli.errors import InputError, listing, suggestion
 
@@ -47,13 +48,14 @@ def label_key(label: str) -> str:
 def learn_target(
     reader: ColumnReader, name: str, expected: Expected, positive: str | None, is_text: bool, notices: list[str]
 ) -> tuple[Target, Floats]:
+    refuse_labelled_totals(reader.cells, name)
     if expected == "regression":
         values = reader.numbers(name)
     elif expected is None and not is_text:
         column, values = reader.infer(name)
         if column.kind == "date":
             raise InputError(f"{name!r} holds dates, and hpo predicts numbers or classes.", _KEY)
-        if column.kind == "number" and len(np.unique(values[~np.isnan(values)])) > 2:
+        if column.kind == "number" and _has_over_two_values(values):
             expected = "regression"
     if expected == "regression":
         _check_numbers(reader, name, values)
@@ -73,6 +75,7 @@ def learn_target(
 
 def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
     """Numbers or class codes, with NaN for rows that have no target."""
+    refuse_labelled_totals(reader.cells, name)
     if target.task == "regression":
         return _finite(reader, name, reader.numbers(name))
     words = reader.words(name)
@@ -85,10 +88,16 @@ def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
     return words.per_row(codes)
 
 
+def _has_over_two_values(values: Floats) -> bool:
+    # The first rows mostly settle it, which saves sorting the column.
+    return any(len(np.unique(part[~np.isnan(part)])) > 2 for part in (values[:1000], values))
+
+
 def _finite(reader: ColumnReader, name: str, values: Floats) -> Floats:
     too_large = np.abs(values) > 1e38  # LightGBM holds targets in 32 bits
     if too_large.any():
         raise reader.cells.error_at(name, int(np.argmax(too_large)), "is too large for a target. Mend or blank it.")
+    refuse_summed_target(reader.cells, name, values)
     return values
 
 

@@ -41,12 +41,12 @@ class Words:
         return int(np.argmax(marked[self.index]))
 
     def per_row(self, values: Floats | list[float]) -> Floats:
-        return np.asarray(values, dtype=np.float64)[self.index]
+        return np.asarray(values, dtype=np.float64).take(self.index)
 
 
 def words_of(cells: Cells, name: str, missing: tuple[str, ...]) -> Words:
     text = as_text(cells, name)
-    encoded = text.cast(pa.large_string()).combine_chunks().fill_null("").dictionary_encode()
+    encoded = (text.fill_null("") if text.null_count else text).dictionary_encode().combine_chunks()
     # After a separator and a space, the parser leaves quotes in the value.
     unquoted = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")
     distinct = pc.utf8_trim_whitespace(unquoted).cast(pa.string())
