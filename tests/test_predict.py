@@ -96,7 +96,7 @@ def test_a_file_is_streamed_and_a_late_error_leaves_the_old_output(project, monk
     predict = fitted(project, table())
     rows = table(rows=5000, seed=3)
     whole = predict(rows).out
-    monkeypatch.setattr(delimited, "_BATCH_BYTES", 8000)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 8000)
     assert predict(rows, "-o", "out.csv").status == 0
     broken = predict(rows.assign(a=[*rows["a"][:-1], "oops"]), "-o", "out.csv")
     assert "row 5001, column 'a': 'oops' is not a number" in broken.err
