@@ -52,6 +52,37 @@ def test_both_routes_give_the_same_table(tmp_path, changes, kinds):
 
 
 @pytest.mark.parametrize(
+    ("changes", "keys"),
+    [
+        ({}, {}),
+        ({2900: "NA,1,p,5"}, {}),
+        ({2900: "007,1,p,5", 2901: " 1e3 ,1,p,5", 2902: "-inf,1,p,5", 2903: ",1,p,5", 2904: '"2.5",1,p,5'}, {}),
+        ({2900: '"1,234.5",1,p,5'}, {}),
+        ({2900: "-999.0,1,p,5"}, {"missing": ("-999",)}),
+        ({2900: '1,"1,234",p,5'}, {}),  # x shows the decimal mark
+        ({100: "", 200: "1,1,p,", 2900: "1.50,1,p,5", 2901: "1.5,1,p,5"}, {"categorical": ("x",)}),
+        ({}, {"drop": ("x",)}),
+    ],
+)
+def test_a_column_parsed_as_floats_is_read_as_its_text_would_be(tmp_path, changes, keys):
+    plain, packed = (saved(tmp_path, changes, name).model_copy(update=keys) for name in ("t.csv", "t.csv.gz"))
+    at_once, in_batches = learned(plain), learned(packed)
+    assert at_once.schema == in_batches.schema
+    np.testing.assert_array_equal(at_once.matrix, in_batches.matrix)
+
+
+def test_only_sure_fractions_are_parsed_as_floats(tmp_path):
+    data = saved(tmp_path, {index: f"{index / 7},1.{index + 100},p,{index}" for index in range(100)})
+    assert read_file(data.path, data).parsed == {"x"}
+    assert not read_file(data.path, data.model_copy(update={"decimal": ","})).parsed
+
+
+def test_a_parsed_value_is_quoted_as_written(tmp_path):
+    with pytest.raises(InputError, match=r"row 2903, column 'x': '-1\.50' is no weight"):
+        learned(saved(tmp_path, {100: "", 2900: "-1.50,1,p,5"}).model_copy(update={"weight": "x"}))
+
+
+@pytest.mark.parametrize(
     ("row", "cause"),
     [
         ("ten,1,p,5", "row 2903, column 'x': 'ten' is not a number"),

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -32,6 +32,15 @@ class Cells:
     nameless: dict[int, pa.ChunkedArray] = field(default_factory=dict)  # by position; row indexes are not among them
     has_index: bool = False
     empty_rows: int = 0
+    # Columns of a text file that the parser has made floats, and a way back to their text.
+    parsed: frozenset[str] = frozenset()
+    reread: Callable[[], "Cells"] | None = None
+
+    def as_written(self, name: str) -> pa.ChunkedArray:
+        if self.reread is None or name not in self.parsed:
+            return self.columns[name]
+        text = self.reread()
+        return text.columns[name].take(np.searchsorted(text.rows, self.rows))
 
     def lookup(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs by case or spaces alone."""
@@ -51,10 +60,10 @@ class Cells:
             raise InputError(f"{self.source} has two different columns called {name!r}. Rename one.", *keys)
 
     def is_copy(self, name: str) -> bool:
-        return name in self.repeats and bool(self.columns[name].equals(self.columns[self.repeats[name]]))
+        return name in self.repeats and bool(self.as_written(name).equals(self.as_written(self.repeats[name])))
 
     def error_at(self, name: str, index: int, problem: str) -> InputError:
-        value = self.columns[name][int(index)].as_py()
+        value = self.as_written(name)[int(index)].as_py()
         shown = "a blank" if value is None else repr(str(value).strip()[:60])
         return InputError(f"{self.source}, row {self.rows[index]}, column {name!r}: {shown} {problem}")
 
@@ -97,7 +106,7 @@ def first_bytes(text: pa.ChunkedArray | pa.Array) -> np.ndarray:
             parts.append(np.zeros(len(chunk), np.uint8))
             continue
         width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
-        starts = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        starts: Ints = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
         parts.append(np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip") * (starts[1:] > starts[:-1]))
     return np.concatenate(parts)
 

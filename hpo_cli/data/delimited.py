@@ -2,8 +2,9 @@
 
 import codecs
 import mmap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,40 +14,62 @@ import pyarrow.csv
 
 from hpo_cli.arrays import Ints
 from hpo_cli.config.sections import FileOptions
-from hpo_cli.data.cells import Cells, name_columns
+from hpo_cli.data.cells import Cells, is_text, name_columns
 from hpo_cli.data.layout import BATCH_BYTES, DELIMITER_NAMES, Layout, layout_of, open_bytes
+from hpo_cli.data.numbers import are_plain_fractions
 from hpo_cli.data.uneven import UnevenRows
 from hpo_cli.data.words import flags
 from hpo_cli.errors import InputError
+
+_THREAD_BYTES = 1 << 20  # small enough to stay in the processor's cache
 
 
 def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
     """In batches. With `at_once`, a large file that needs no mending is one batch, parsed on every core."""
     layout = layout_of(path, options)
-    delimiter_name = DELIMITER_NAMES.get(layout.delimiter, repr(layout.delimiter))
-    form = f"{delimiter_name}-separated, {codecs.lookup(layout.encoding).name}, header in row {layout.rows_above_data}"
-    whole = _whole(path, layout) if at_once else None
-    for table, rows in [whole] if whole else _batches(path, layout):
-        cells = name_columns(str(path), layout.header, table.columns, rows)
-        yield replace(cells, form=form, delimiter=layout.delimiter).without_empty_rows()
-
-
-def _whole(path: Path, layout: Layout) -> tuple[pa.Table, Ints] | None:
     # Unpacking and decoding run in Python, on one core, so such files would gain nothing.
     is_raw = path.suffix.lower() not in (".gz", ".zip") and codecs.lookup(layout.encoding).name == "utf-8"
-    if not is_raw or path.stat().st_size <= BATCH_BYTES:
-        return None
-    try:
-        with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            has_quotes = content.find(b'"') >= 0
-        with pa.memory_map(str(path)) as source:
-            table = pyarrow.csv.read_csv(source, *_options(layout, threads=True, quotes=has_quotes))
-    except (pa.ArrowInvalid, OSError):
-        return None  # only a parser on one thread knows row numbers, which mending and messages need
+    if at_once and is_raw and path.stat().st_size > BATCH_BYTES:
+        floats = [] if options.decimal == "," else _float_positions(layout)
+        for attempt in (floats, []) if floats else ([],):  # a word further down needs its column as text
+            try:
+                cells = _whole(path, layout, attempt)
+            except (pa.ArrowInvalid, OSError):
+                continue  # only a parser on one thread knows row numbers, which mending and messages need
+            yield cells
+            return
+    for table, rows in _batches(path, layout):
+        yield _cells(path, layout, table, rows)
+
+
+def _cells(path: Path, layout: Layout, table: pa.Table, rows: Ints) -> Cells:
+    delimiter_name = DELIMITER_NAMES.get(layout.delimiter, repr(layout.delimiter))
+    form = f"{delimiter_name}-separated, {codecs.lookup(layout.encoding).name}, header in row {layout.rows_above_data}"
+    cells = name_columns(str(path), layout.header, table.columns, rows)
+    return replace(cells, form=form, delimiter=layout.delimiter).without_empty_rows()
+
+
+def _float_positions(layout: Layout) -> list[int]:
+    """Parsing these straight to floats takes no longer than keeping their text."""
+    columns = zip(layout.header, *layout.first_rows[:50], strict=False)
+    return [position for position, (_, *values) in enumerate(columns) if are_plain_fractions(values)]
+
+
+def _whole(path: Path, layout: Layout, floats: Sequence[int] = ()) -> Cells:
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        has_quotes = content.find(b'"') >= 0
+    reading, parsing, converting = _options(layout, threads=True, quotes=has_quotes)
+    converting.column_types |= {str(position): pa.float64() for position in floats}
+    # Each block is a chunk of every column, and a wide table's chunks must not get tiny.
+    reading.block_size = min(BATCH_BYTES, max(_THREAD_BYTES, 10_000 * len(layout.header)))
+    with pa.memory_map(str(path)) as source:
+        table = pyarrow.csv.read_csv(source, reading, parsing, converting)
     rows = np.arange(table.num_rows) + layout.rows_above_data + 1
     if has_quotes:
         _refuse_swallowed_rows(path, layout, table, rows)
-    return table, rows
+    cells = _cells(path, layout, table, rows)
+    parsed = frozenset(name for name, column in cells.columns.items() if not is_text(column))
+    return replace(cells, parsed=parsed, reread=cache(lambda: _whole(path, layout)))
 
 
 def _batches(path: Path, layout: Layout) -> Iterator[tuple[pa.Table, Ints]]:
@@ -92,7 +115,7 @@ def _options(
 def _refuse_swallowed_rows(path: Path, layout: Layout, table: pa.Table, rows: Ints) -> None:
     """A stray quote takes whole rows into one value, with no error from the parser."""
     separators = len(layout.header) - 1
-    for column in table.columns if separators else ():
+    for column in filter(is_text, table.columns) if separators else ():
         characters = (chunk.buffers()[2] for chunk in column.chunks)
         if not any(each is not None and b"\n" in each.to_pybytes() for each in characters):
             continue

@@ -29,6 +29,7 @@ class Layout:
     delimiter: str
     header: list[str]
     rows_above_data: int
+    first_rows: list[list[str]]
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def layout_of(path: Path, options: FileOptions) -> Layout:
     body = [row for row in head[position + 1 :] if any(cell.strip() for cell in row)]
     if not body and len(head) < HEAD_ROWS:
         raise InputError(f"{path} has a header but no rows.")
-    return Layout(encoding, delimiter, _fitted_to_rows(head[position], body), position + 1)
+    return Layout(encoding, delimiter, _fitted_to_rows(head[position], body), position + 1, body)
 
 
 def _delimiter(text: str) -> str:

@@ -1,6 +1,7 @@
 """Numbers as people write them: either decimal mark, thousands separators, currency and percent signs."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,6 +22,9 @@ _DECORATIONS = (
     ("[\\s\u00a0\u202f]*[$€£¥₹%]$", ""),
 )
 _SPACED_THOUSANDS = "[ '\u2019\u00a0\u202f]"
+
+_PLAIN = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?")
+_SURE_FRACTION = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.[0-9]*[1-9]0*")  # 1.234 could be thousands
 
 
 def _pattern(mark: str) -> str:
@@ -76,6 +80,12 @@ def proven_marks(columns: Iterable[pa.ChunkedArray]) -> set[str]:
             if spellings.is_number.mean() > 0.8 and spellings.proven_mark:
                 marks.add(spellings.proven_mark)
     return marks
+
+
+def are_plain_fractions(first_values: Sequence[str]) -> bool:
+    """Whether a column that starts so is no codes and has a decimal point, whatever numbers follow."""
+    is_varied = len(set(first_values)) > 10
+    return is_varied and any(map(_SURE_FRACTION.fullmatch, first_values)) and all(map(_PLAIN.fullmatch, first_values))
 
 
 def stored_numbers(column: pa.ChunkedArray) -> Floats | None:

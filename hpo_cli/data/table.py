@@ -58,9 +58,10 @@ def learn_table(
     # The time of a row is known when it is predicted, so it stays a feature.
     not_features = dropped | {name for role, name in roles.items() if role != "time"}
     if like is None:
-        columns = _infer_features(reader, not_features, categorical, notices)
+        columns, matrix = _infer_features(reader, not_features, categorical, notices)
     else:
         columns = [reader.relearn(column) for column in like.columns]
+        matrix = matrix_of(columns, len(y))
     schema = Schema(
         tuple(column for column, _ in columns), target, roles.get("weight"), roles.get("exposure"),
         data.missing, delimiter=cells.delimiter, decimal=reader.mark,
@@ -76,7 +77,6 @@ def learn_table(
         exposure = exposure * schema.exposure_scale
         if schema.exposure_scale != 1:
             notices.append(f"The exposure is multiplied by {schema.exposure_scale:g}, to bring the rate near 1.")
-    matrix = matrix_of(columns, len(y))
     return Table(schema, matrix, Truth(y, weight), exposure, positions, *_split_column(reader, cv))
 
 
@@ -128,7 +128,7 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
 
 def _infer_features(
     reader: ColumnReader, left_out: set[str], categorical: set[str], notices: list[str]
-) -> list[tuple[Column, Floats]]:
+) -> tuple[list[tuple[Column, Floats]], Floats]:
     cells = reader.cells
     for position, values in cells.nameless.items():
         if not (blank := is_blank(values)).all():
@@ -141,15 +141,23 @@ def _infer_features(
         if name not in left_out:
             fate = "it is an exact copy, and left out" if cells.is_copy(name) else f"it is called {name!r}"
             notices.append(f"A second column is headed {first!r}: {fate}.")
+    # Mostly each column is one feature. Then this is the matrix, and the values are never held twice.
+    block = np.empty((len(cells.rows), len(names)), order="F")
+
+    def infer(name: str, place: Floats) -> tuple[Column, Floats]:
+        column, place[:] = reader.infer(name, name in categorical)
+        return column, place
+
     # Arrow works without the interpreter's lock, so threads help once there is enough to do.
     with ThreadPoolExecutor(4 if len(cells.rows) * len(names) > _PARALLEL_FROM_CELLS else 1) as threads:
-        inferred = list(threads.map(lambda name: reader.infer(name, name in categorical), names))
+        inferred = list(threads.map(infer, names, block.T))
     if empty := [repr(column.name) for column, _ in inferred if column.kind == "empty"]:
         notices.append(f"Left out for having no values: {listing(empty)}.")
     columns = [(column, values) for column, values in inferred if column.kind != "empty"]
     if not columns:
         raise InputError(f"{cells.source} has no column left to learn from.")
-    return columns
+    is_matrix = not any(column.kind in ("date", "empty") for column, _ in inferred)
+    return columns, block if is_matrix else matrix_of(columns, len(block))
 
 
 def _split_column(reader: ColumnReader, cv: Cv) -> tuple[Column | None, Floats | None]:

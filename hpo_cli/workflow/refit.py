@@ -61,7 +61,8 @@ def _newer_table(config: Config, study: Study, path: Path, notices: list[str]) -
     schema, cells = study.schema, read_file(path, config.data)
     target = schema.target
     wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
-    cells = replace(cells, columns={name: cells.columns[cells.find(name)] for name in wanted}, repeats={}, nameless={})
+    columns = {name: cells.as_written(cells.find(name)) for name in wanted}
+    cells = replace(cells, columns=columns, repeats={}, nameless={}, parsed=frozenset())
     changes = {
         "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
         "categorical": tuple({target.name} & set(config.data.categorical)),
