@@ -14,7 +14,7 @@ from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.dates import DateSpellings, date_part, parts_for, stored_seconds
 from hpo_cli.data.numbers import Spellings, are_strays, has_codes, plain_numbers, proven_marks, stored_numbers
-from hpo_cli.data.words import Words, in_natural_order, level_of, words_of
+from hpo_cli.data.words import Words, in_natural_order, level_of, matching, words_of
 
 Kind = Literal["number", "boolean", "category", "date", "empty"]
 TRUTH_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0}
@@ -72,7 +72,8 @@ class ColumnReader:
 
     def infer(self, name: str, categorical: bool = False) -> tuple[Column, Floats]:
         column, values = self._as_category(name, self.words(name)) if categorical else self._infer(name)
-        return (Column(name, "empty") if np.isnan(values).all() else column), values
+        is_empty = np.isnan(values[:1]).all() and np.isnan(values).all()
+        return (Column(name, "empty") if is_empty else column), values
 
     def relearn(self, column: Column) -> tuple[Column, Floats]:
         if column.kind == "category":
@@ -115,6 +116,8 @@ class ColumnReader:
         known = words.distinct.filter(~words.spells_missing)
         if len(known) <= 50 and {word.lower() for word in known.to_pylist()} <= {"true", "false"}:
             return Column(name, "boolean"), self._booleans(name, words)
+        if not matching(known, r"(?s).*(?:\d|inf).*").any():  # no numbers or dates, whose patterns are slow to compile
+            return self._as_category(name, words)
         spellings = Spellings.of(words.distinct)
         # A few values such as 1,2 in a file with decimal points are lists of options.
         lists_options = "." in self._marks and spellings.proven_mark == "," and len(known) <= 20

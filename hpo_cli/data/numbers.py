@@ -138,6 +138,7 @@ def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
     # Chunk by chunk, so that only one array of the column's length is made.
     values, start = np.empty(len(column)), 0
     for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
-        values[start : start + len(chunk)] = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        floats = chunk if pa.types.is_float64(chunk.type) else chunk.cast(pa.float64(), safe=False)
+        values[start : start + len(chunk)] = floats.to_numpy(zero_copy_only=False)
         start += len(chunk)
     return values
