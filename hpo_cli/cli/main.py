@@ -6,6 +6,7 @@ import time
 STARTED = time.time()
 
 import gc  # noqa: E402
+import io  # noqa: E402
 import os  # noqa: E402
 import signal  # noqa: E402
 import sys  # noqa: E402
@@ -38,6 +39,8 @@ def main() -> None:
         signal.signal(number, _interrupt)
     warnings.simplefilter("ignore")
     claim_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale's encoding may lack a table's characters
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take time from the workers
     try:
         from hpo_cli.cli.commands import app
