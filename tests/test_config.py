@@ -86,6 +86,11 @@ def test_a_config_as_people_type_it(project, monkeypatch, encoding):
     assert plan.setup.table.schema.target.classes == ("yes", "no")
 
 
+def test_no_break_spaces_may_space_a_config(project):
+    project.write().config.write_bytes((DATA + "cv:\n  folds: 3").replace(" ", "\u00a0").encode())
+    assert project.plan().config.cv.folds == 3
+
+
 def test_paths_start_from_the_config_and_overrides_are_located(project, monkeypatch):
     project.write(sampler="tpe")
     monkeypatch.chdir("/")

@@ -20,6 +20,8 @@ MAX_VALUES = 50_000
 # Numbers as YAML 1.2 has them. PyYAML's 1.1 reads `1e-8` as text, `no` as false and `010` as 8.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30}|[1-9][0-9]{0,2}(_[0-9]{3}){1,9})")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
+# Text pasted from a web page is often spaced with no-break spaces, which YAML takes for letters.
+_SPACING = re.compile("(?:^|(?<=[-:,]))[ \u00a0]+", re.MULTILINE)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
@@ -75,7 +77,8 @@ def read_document(path: Path) -> Document:
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 1024} KB, the limit for a config. Is it the right file?")
     reader = _Reader(str(path))
-    data = reader.parse(raw.decode(encoding_of(raw), errors="replace"))
+    text = raw.decode(encoding_of(raw), errors="replace")
+    data = reader.parse(_SPACING.sub(lambda spaces: " " * len(spaces[0]), text))
     if not isinstance(data, dict):
         raise InputError(f"{path}:1: a config is a mapping of keys, such as data: {{path: train.csv, target: churn}}")
     return Document(str(path), data, reader.lines)
