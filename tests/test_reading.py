@@ -2,13 +2,15 @@
 
 import gzip
 import io
+import os
 import re
+import subprocess
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import Project, hpo, table
+from support import HPO, Project, hpo, table
 
 from hpo_cli.workflow.identity import identity_of_setup
 
@@ -226,7 +228,7 @@ def test_merged_labels_are_announced(project):
         ("t.csv", "\n \n", "is empty"),
         ("t.csv", "x,y\n", "a header but no rows"),
         ("t.csv", lines(range(9)) + "1,a,extra\n", "row 11: 3 values where the header has 2"),
-        ("t.csv", lines(range(9)) + "1\n", "row 11: 1 values where the header has 2"),
+        ("t.csv", lines(range(9)) + "1\n", "row 11: 1 value where the header has 2"),
         ("t.csv", lines(range(9)) + '1,"a\n2,b\n3,a\n', "row 11: a quote is opened"),
         ("t.csv", "y,name,x\na,Ann,\nb,Smith, John,\n" + "a,Bo,1\n" * 9, "row 3: 4 values where the header has 3"),
         ("t.csv", lines(range(40)) + " \n \nten,a\n", "row 44, column 'x': 'ten' is not a number"),
@@ -234,6 +236,8 @@ def test_merged_labels_are_announced(project):
         ("t.csv", "y,x\n" + "a,1\nb,2\n" * 9 + "TOTAL,27\n", "row 20, column 'y': 'TOTAL' starts the last row"),
         ("t.csv", "x,y\n" + "1,0\n2,1\n" * 9 + "27,9\n", "row 20, column 'y': '9' is the sum of the rows above"),
         ("t.csv", bytes(range(256)) * 9, "is a binary file"),
+        ("t.csv", lines(range(9)) + "1,a\0\n", "line 11: there is a NUL character"),
+        ("t.csv", lines(range(9)).encode("utf-16-le"), "without a byte-order mark needs data.encoding"),
         ("t.csv", "x,y\n" + "1,a\n" * 9, "a single class"),
         ("t.csv", lines(range(4)), "5 folds need at least 5 rows"),
         ("t.csv", "y\n" + "a\nb\n" * 9, "no column left to learn from"),
@@ -305,6 +309,8 @@ def test_a_list_of_options_decides_no_other_columns_decimal_mark(project):
     ("content", "data", "values"),
     [
         (lines(["05", 1.37] * 9), {}, [5, 1.37]),
+        (lines(["1.234,50-", "2,25"] * 9, ";"), {}, [-1234.5, 2.25]),
+        (lines([" Infinity", "-INF"] * 9), {}, [np.inf, -np.inf]),
         (lines(["9.99E+37", 1] * 9), {"missing": [9.99e37]}, [np.nan, 1]),
         (lines(["-999.0", "4.0"] * 9), {"missing": [-999], "categorical": ["x"]}, [np.nan, 0]),
         ("y, x\n" + 'a, "1.5"\nb, "2"\n' * 9, {}, [1.5, 2]),
@@ -314,6 +320,26 @@ def test_a_list_of_options_decides_no_other_columns_decimal_mark(project):
 )
 def test_awkward_numbers(project, content, data, values):
     np.testing.assert_array_equal(first_column(project, content, **data)[1][:2], values)
+
+
+def test_grades_are_not_negative_numbers(project):
+    assert first_column(project, lines(["1", "2-", "2"] * 9))[0].levels == ("1", "2", "2-")
+
+
+def test_output_is_utf8_whatever_the_locale(clean):
+    project, _ = clean
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*HPO, "check", project.config], capture_output=True, env=environment, check=True)
+    assert "forêt" in done.stdout.decode()
+
+
+@pytest.mark.parametrize("name", ["european.csv", "titled.xlsx", "indexed.parquet", "utf16.txt"])
+def test_init_and_the_test_file_use_the_same_reader(project, name):
+    save(project.folder / name, FORMS[name]())
+    assert hpo("init", project.folder / name, "--target", "y").status == 0
+    expected = project.write(FRAME).plan().setup.table.matrix
+    save(project.folder / "most.csv", text(FRAME[:-1]))
+    np.testing.assert_array_equal(project.write(data={"path": "most.csv", "test": name}).plan().test.matrix, expected)
 
 
 def test_totals_with_no_target_are_left_out(project):

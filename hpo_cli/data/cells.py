@@ -105,7 +105,7 @@ def first_bytes(text: pa.ChunkedArray | pa.Array) -> np.ndarray:
         if not len(chunk) or not characters:
             parts.append(np.zeros(len(chunk), np.uint8))
             continue
-        width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+        width = "i8" if pa.types.is_large_string(chunk.type) else "i4"
         starts: Ints = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
         parts.append(np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip") * (starts[1:] > starts[:-1]))
     return np.concatenate(parts)

@@ -56,11 +56,7 @@ def layout_of(path: Path, options: FileOptions) -> Layout:
     # More ASCII tells the detector nothing more.
     encoding = options.encoding or encoding_of(raw[:4096] if raw.isascii() else raw)
     text = raw[:BATCH_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
-    if "\x00" in text:
-        raise InputError(
-            f"{path} is a binary file, not a table. Parquet, workbooks and archives are known by their suffix; "
-            "UTF-16 without a byte-order mark needs data.encoding."
-        )
+    _refuse_binary(path, text)
     delimiter = options.delimiter or _delimiter(text)
     csv.field_size_limit(max(csv.field_size_limit(), BATCH_BYTES))
     lines = (line[0] for line in _LINE.finditer(text))
@@ -74,6 +70,19 @@ def layout_of(path: Path, options: FileOptions) -> Layout:
     if not body and len(head) < HEAD_ROWS:
         raise InputError(f"{path} has a header but no rows.")
     return Layout(encoding, delimiter, _fitted_to_rows(head[position], body), position + 1, body)
+
+
+def _refuse_binary(path: Path, text: str) -> None:
+    before, nul, _ = text.partition("\x00")
+    if not nul:
+        return
+    line = len(_LINE.findall(before + nul))
+    if line > 1 and "".join(before.split()).isprintable():
+        raise InputError(f"{path}, line {line}: there is a NUL character, which text does not have. Remove it.")
+    raise InputError(
+        f"{path} is a binary file, not a table. Parquet, workbooks and archives are known by their suffix, and "
+        "only text is read inside an archive. UTF-16 without a byte-order mark needs data.encoding."
+    )
 
 
 def _delimiter(text: str) -> str:

@@ -17,6 +17,7 @@ _PROBE_ROWS = 300
 _COMMONLY_MISSING = ("", "NA", "N/A", "NaN", "nan", "null", "NULL", "?")
 _DECORATIONS = (
     (r"^\((.*\d.*)\)$", r"-\1"),  # an accountant's negative
+    (r"^(\d[\d.,]*[.,]\d+)-$", r"-\1"),  # as ledgers export it; a whole number such as 2- may be a grade
     ("^\u2212", "-"),
     (r"^([-+]?)[$€£¥₹]\s*", r"\1"),
     ("[\\s\u00a0\u202f]*[$€£¥₹%]$", ""),

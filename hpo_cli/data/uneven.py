@@ -13,7 +13,7 @@ import pyarrow.csv
 from hpo_cli.arrays import Ints
 from hpo_cli.data.cells import is_blank
 from hpo_cli.data.layout import Layout
-from hpo_cli.errors import InputError
+from hpo_cli.errors import InputError, counted
 
 
 class UnevenRows:
@@ -75,6 +75,7 @@ class UnevenRows:
 
     def _ragged(self, number: int, width: int) -> InputError:
         return InputError(
-            f"{self.path}, row {number}: {width} values where the header has {self._width}. Mend the row, or set "
-            f"data.delimiter (now {self.layout.delimiter!r}) or data.header_row (now {self.layout.rows_above_data})."
+            f"{self.path}, row {number}: {counted(width, 'value')} where the header has {self._width}. "
+            f"Mend or remove the row, or set data.delimiter (now {self.layout.delimiter!r}) "
+            f"or data.header_row (now {self.layout.rows_above_data})."
         )
