@@ -1,7 +1,18 @@
 import argparse
 import importlib
 
-NAMES = ("race", "scale", "overhead", "strategies", "honesty")
+NAMES = (
+    "race",
+    "scale",
+    "overhead",
+    "strategies",
+    "honesty",
+    "selection",
+    "families",
+    "experiment",
+    "faults",
+    "workers",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Needs the machine to itself.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(NAMES)}; by default all")

@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import lightgbm as lgb
 import numpy as np
@@ -14,8 +15,7 @@ from benchmarks.running import HPO, Results, load, scratch, timed, write_config
 from benchmarks.tables import SUITE
 from hpo_cli import run
 from hpo_cli.config.load import load_config
-from hpo_cli.search.job import Job
-from hpo_cli.search.worker import Worker
+from hpo_cli.search.worker import worker_for
 from hpo_cli.workflow.plan import make_plan
 
 LIGHTGBM_CALLS = {
@@ -28,8 +28,7 @@ def share_outside_lightgbm(config_path):
     """Of one worker's search, with every call into LightGBM timed."""
     run(config_path, trials=1, workers=1)
     loaded = load_config(config_path)
-    setup = make_plan(loaded.config, []).setup
-    job = Job(loaded.config, loaded.database, setup.table, setup.folds, setup.problem, None, 1, 1, time.time())
+    job = replace(make_plan(loaded.config, []).job(loaded.address, 1, time.time()), threads=1)
     inside, depth = [0.0], [0]
 
     def counting(method):
@@ -48,7 +47,7 @@ def share_outside_lightgbm(config_path):
     for (owner, name), method in originals.items():
         setattr(owner, name, counting(method))
     started = time.perf_counter()
-    Worker(job).search()
+    worker_for(job).search()
     share = 1 - inside[0] / (time.perf_counter() - started)
     for (owner, name), method in originals.items():
         setattr(owner, name, method)

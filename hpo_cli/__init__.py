@@ -1,4 +1,4 @@
-"""Tune LightGBM on a table: `run` a config, then `load_model` to predict."""
+"""Tune models on a table: `run` a config, then `load_model` to predict."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hpo_cli.results.summary import Summary
     from hpo_cli.workflow.run import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["HpoError", "InputError", "Model", "Summary", "load_model", "run"]
 
 # Imported on first use, so that `hpo --help` loads no numerical library.

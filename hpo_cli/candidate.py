@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hpo_cli.data.masks import Mask
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -11,3 +13,4 @@ class Candidate:
     family: str
     params: dict[str, Any]
     rounds: int | None = None
+    mask: Mask | None = None  # None: every column

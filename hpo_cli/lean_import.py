@@ -1,4 +1,4 @@
-"""Importing LightGBM and Optuna's importances without libraries that they merely could use.
+"""Importing LightGBM, skops and Optuna's importances without libraries that they merely could use.
 
 scikit-learn alone takes over a second, which would be most of hpo's start-up.
 """
@@ -16,8 +16,8 @@ def claim_process() -> None:
     _own_process = True
 
 
-def import_leanly(module: str) -> None:
-    hidden = [name for name in _UNUSED if _own_process and name not in sys.modules]
+def import_leanly(module: str, unused: tuple[str, ...] = _UNUSED) -> None:
+    hidden = [name for name in unused if _own_process and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
         importlib.import_module(module)

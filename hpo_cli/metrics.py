@@ -4,12 +4,14 @@ which makes bootstrapping cheap. The tests hold them to scikit-learn's."""
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from hpo_cli.arrays import Floats, Ints
-from hpo_cli.config.sections import Loss, MetricName
+from hpo_cli.config.code import Code
+from hpo_cli.config.sections import Loss, LossName
 from hpo_cli.data.table import Truth
 
 Weighted = Callable[[Floats], float]
@@ -100,7 +102,8 @@ def _f1(hits: Floats, actual: Floats, called: Floats) -> float:
 
 @dataclass(frozen=True)
 class Metric:
-    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first) or `labels` is set."""
+    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first) or `labels` is set,
+    except in the user's own."""
 
     of: Literal["classes", "numbers"]
     maximize: bool = False
@@ -109,20 +112,24 @@ class Metric:
     ranks: Callable[[Floats, Floats], float] | None = None
     labels: Callable[[Floats, Floats, Floats], float] | None = None
     bounds: tuple[float, float] = (0.0, math.inf)
+    # A loss that follows the metric more closely than the model's own does, and with far less noise than the metric.
+    guide: RowLoss | None = None
 
     @property
     def ideal(self) -> float:
         return self.bounds[self.maximize]
 
 
-METRICS: dict[MetricName, Metric] = {
+METRICS: dict[str, Metric] = {
     "logloss": Metric("classes", rows=_logloss),
     "brier": Metric("classes", rows=_brier),
     "auc": Metric("classes", True, ranks=_auc, bounds=(0, 1)),
     "gini": Metric("classes", True, ranks=lambda pos, neg: 2 * _auc(pos, neg) - 1, bounds=(-1, 1)),
     "ks": Metric("classes", True, ranks=_ks, bounds=(0, 1)),
     "average_precision": Metric("classes", True, ranks=_average_precision, bounds=(0, 1)),
-    "accuracy": Metric("classes", True, labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), bounds=(0, 1)),
+    "accuracy": Metric(
+        "classes", True, labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), bounds=(0, 1), guide=_brier
+    ),
     "balanced_accuracy": Metric("classes", True, labels=_balanced_accuracy, bounds=(0, 1)),
     "f1": Metric("classes", True, labels=_f1, bounds=(0, 1)),
     "rmse": Metric("numbers", rows=_squared, total=_root_mean),
@@ -137,6 +144,37 @@ METRICS: dict[MetricName, Metric] = {
     "gamma_deviance": Metric("numbers", rows=_gamma),
     "tweedie_deviance": Metric("numbers", rows=_tweedie),
 }
+METRIC_OF_LOSS: dict[LossName, str] = {
+    "logloss": "logloss",
+    "squared_error": "rmse",
+    "absolute_error": "mae",
+    "huber": "huber",
+    "quantile": "pinball",
+    "poisson": "poisson_deviance",
+    "gamma": "gamma_deviance",
+    "tweedie": "tweedie_deviance",
+}
+
+
+@dataclass(frozen=True)
+class OwnMetric:
+    """The user's function of the truth and the predictions, called as scikit-learn's metrics are."""
+
+    code: Code
+    metric: Metric
+    takes_weights: bool
+
+    def score(self, y: Floats, p: Floats, w: Floats) -> float:
+        # Where the table has no weights, `w` counts how often a resample drew each row.
+        rows = np.flatnonzero(w) if self.takes_weights else np.repeat(np.arange(len(y)), w.astype(np.int64))
+        actual = y[rows].astype(np.int64) if self.metric.of == "classes" else y[rows]
+        return float(self.code.function(actual, p[rows], **({"sample_weight": w[rows]} if self.takes_weights else {})))
+
+    def score_or_nan(self, y: Floats, p: Floats, w: Floats) -> float:
+        try:
+            return self.score(y, p, w)
+        except (ValueError, ZeroDivisionError):  # how metrics refuse rows that all have one class
+            return math.nan
 
 
 def predicted_codes(probabilities: Floats, threshold: float | None) -> Ints:
@@ -165,12 +203,13 @@ def weight_by_score(is_positive: np.ndarray, p: Floats) -> tuple[Floats, Callabl
 class Scorer:
     """A metric, with the options that it takes from the loss."""
 
-    name: MetricName
+    name: str
     loss: Loss
+    own: OwnMetric | None = None
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.name]
+        return METRICS[self.name] if self.own is None or self.name in METRICS else self.own.metric
 
     @property
     def sign(self) -> int:
@@ -182,8 +221,11 @@ class Scorer:
         return self.name in ("f1", "balanced_accuracy")
 
     def row_losses(self, y: Floats, p: Floats) -> Floats:
-        """A smooth stand-in for the metric. Ranks and labels jump about, so log loss stands in for them."""
-        return (self.metric.rows or _logloss)(y, p, self.loss)
+        """A smooth stand-in for the metric. For one that is no sum over rows: its guide, or the model's own loss."""
+        metric = self.metric
+        return (metric.rows or metric.guide or METRICS[METRIC_OF_LOSS[self.loss.name]].rows or _logloss)(
+            y, p, self.loss
+        )
 
     def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
         return self.prepare(truth.y, p, threshold)(weights_of(truth))
@@ -192,6 +234,8 @@ class Scorer:
         metric = self.metric
         if not np.isfinite(p).all():
             return lambda w: math.nan
+        if self.own is not None and metric is self.own.metric:
+            return partial(self.own.score_or_nan, y, p)
         if metric.ranks is not None:
             return _prepare_ranks(metric.ranks, y, p)
         if metric.labels is not None:

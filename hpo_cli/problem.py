@@ -1,27 +1,22 @@
 """What is being learned and how it is judged: the config's wishes, checked against the table."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpo_cli.config.sections import Config, Loss, LossName, MetricName, Task
+from hpo_cli.config.code import Reference, read_code
+from hpo_cli.config.config import Config
+from hpo_cli.config.sections import Loss, LossName, Task
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.folds import Folds
+from hpo_cli.data.masks import Mask
+from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table, Truth
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
-from hpo_cli.metrics import METRICS, Scorer, weights_of
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, Metric, OwnMetric, Scorer, weights_of
 
-_METRIC_OF_LOSS: dict[LossName, MetricName] = {
-    "logloss": "logloss",
-    "squared_error": "rmse",
-    "absolute_error": "mae",
-    "huber": "huber",
-    "quantile": "pinball",
-    "poisson": "poisson_deviance",
-    "gamma": "gamma_deviance",
-    "tweedie": "tweedie_deviance",
-}
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
 _NEED_NO_NEGATIVES = ("poisson", "tweedie", "poisson_deviance", "tweedie_deviance", "rmsle")
 
@@ -31,8 +26,9 @@ class Problem:
     task: Task
     classes: int
     loss: Loss
-    metric: MetricName
-    also_report: tuple[MetricName, ...]
+    metric: str
+    own_metric: OwnMetric | None
+    also_report: tuple[str, ...]
     monotone: tuple[int, ...]  # by feature; empty without constraints
     categorical: tuple[int, ...]
     most_levels: int
@@ -43,10 +39,25 @@ class Problem:
     # True for a target of amounts whose loss was left to hpo, which may then fit it on another scale.
     may_rescale: bool = False
     has_weights: bool = False
+    selects_features: bool = False
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.metric, self.loss)
+        return Scorer(self.metric, self.loss, self.own_metric)
+
+    def narrowed(self, schema: Schema, mask: Mask | None) -> "Problem":
+        """The same problem on some of the schema's columns."""
+        if mask is None:
+            return self
+        kept, positions = schema.narrowed(mask), schema.positions(mask)
+        monotone = tuple(self.monotone[position] for position in positions) if self.monotone else ()
+        return replace(
+            self,
+            monotone=monotone if any(monotone) else (),
+            categorical=tuple(kept.categorical),
+            most_levels=max(len(column.levels) for column in kept.columns),
+            features=len(positions),
+        )
 
 
 def expected_task(config: Config) -> Expected:
@@ -55,11 +66,11 @@ def expected_task(config: Config) -> Expected:
         return config.task
     if config.loss is not None:
         return "classes" if config.loss.name == "logloss" else "regression"
-    if config.data.exposure is not None:
+    if config.table.exposure is not None:
         return "regression"
-    if config.metric is not None:
+    if isinstance(config.metric, str):
         return "classes" if METRICS[config.metric].of == "classes" else "regression"
-    return "classes" if config.data.positive is not None or config.data.builtin == "digits" else None
+    return "classes" if config.table.positive is not None or config.table.builtin == "digits" else None
 
 
 def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
@@ -71,8 +82,12 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     if has_exposure and loss.name not in _LOG_LINK_LOSSES:
         raise InputError("an exposure needs loss: poisson, gamma or tweedie.", ("data", "exposure"))
     _check_target_range(loss.name, table.truth, ("loss",))
-    metric = config.metric or _METRIC_OF_LOSS[loss.name]
-    for name, key in [(metric, "metric"), *((name, "also_report") for name in config.also_report)]:
+    metric = str(config.metric or METRIC_OF_LOSS[loss.name])
+    keys = (
+        {metric: "metric"} | dict.fromkeys(config.also_report, "also_report") | dict.fromkeys(config.pareto, "pareto")
+    )
+    built_in = {name: key for name, key in keys.items() if name in METRICS}
+    for name, key in built_in.items():
         if (METRICS[name].of == "classes") != bool(target.classes):
             raise InputError(f"{name} does not fit a {target.task} task. Choose another, or change the task.", (key,))
         _check_target_range(name, table.truth, (key,))
@@ -81,7 +96,8 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         classes=len(target.classes),
         loss=loss,
         metric=metric,
-        also_report=tuple(name for name in dict.fromkeys(config.also_report) if name != metric),
+        own_metric=_own_metric(config.metric, config, table) if isinstance(config.metric, Reference) else None,
+        also_report=tuple(name for name in built_in if name != metric),
         monotone=_monotone(config, cells, table),
         categorical=tuple(table.schema.categorical),
         most_levels=max(len(column.levels) for column in table.schema.columns),
@@ -91,7 +107,25 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         seed=config.seed,
         may_rescale=config.loss is None and usual == "squared_error" and bool(table.truth.y.min() > 0),
         has_weights=table.truth.weight is not None,
+        selects_features=config.select_features,
     )
+
+
+def _own_metric(reference: Reference, config: Config, table: Table) -> OwnMetric:
+    """Tried once on made-up predictions, so that a slip in it is not found by a hundred failed trials."""
+    code, truth, classes = read_code(reference, ("metric",)), table.truth, len(table.schema.target.classes)
+    weighted = truth.weight is not None
+    if not code.takes(2, *["sample_weight"] * weighted):
+        raise InputError(f"{reference} must take (y_true, y_pred{', sample_weight' * weighted}).", ("metric",))
+    metric = Metric("classes" if classes else "numbers", config.direction == "maximize", bounds=(-math.inf, math.inf))
+    own, rng = OwnMetric(code, metric, weighted), np.random.default_rng(0)
+    guesses = rng.dirichlet(np.ones(classes), len(table)) if classes else (truth.y + truth.y.mean()) / 2
+    try:
+        own.score(truth.y, guesses[:, 1] if classes == 2 else guesses, weights_of(truth))
+    except Exception as error:  # the user's code may raise anything
+        given = "class codes and probabilities" if classes else "targets and predictions"
+        raise InputError(f"{reference} failed on {given}: {type(error).__name__}: {error}", ("metric",)) from None
+    return own
 
 
 def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None:
@@ -100,19 +134,19 @@ def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None
     y = truth.y[weights_of(truth) > 0]
     if not len(y):
         raise InputError(f"{where} has no row with a weight above 0.", key)
-    metric = METRICS[problem.metric]
+    metric = problem.scorer.metric
     needs_variety = metric.ranks is not None or problem.metric in ("r2", "f1", "balanced_accuracy")
     if (needs_variety and y.min() == y.max()) or (problem.metric == "wape" and not y.any()):
         raise InputError(
             f"{problem.metric} has no value on {where}, whose {counted(len(y), 'row')} all have the same target. "
-            f"Use fewer folds, more rows, or {_METRIC_OF_LOSS[problem.loss.name]} as the metric.",
+            f"Use fewer folds, more rows, or {METRIC_OF_LOSS[problem.loss.name]} as the metric.",
             key,
         )
 
 
 def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
     classes, y = table.schema.target.classes, table.truth.y
-    for fold in folds.folds:
+    for fold in (*folds.folds, *filter(None, [folds.holdout])):
         seen = np.bincount(y[fold.train].astype(np.int64), minlength=len(classes)) if classes else np.ones(1)
         if not seen.all():
             code = int(np.argmin(seen))
@@ -124,7 +158,12 @@ def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
         if problem.loss.name in _LOG_LINK_LOSSES and not y[fold.train].any():
             message = f"fold {fold.name} would train on targets that are all 0, which {problem.loss.name} cannot fit."
             raise InputError(f"{message} Change the folds.", ("cv",))
-        check_scorable(problem, table.truth.take(fold.valid), f"fold {fold.name}", ("cv",))
+        check_scorable(
+            problem,
+            table.truth.take(fold.valid),
+            "the rows set aside" if fold is folds.holdout else f"fold {fold.name}",
+            ("cv",),
+        )
 
 
 def _check_target_range(name: str, truth: Truth, key: Key) -> None:

@@ -1,8 +1,11 @@
 import os
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Project
+from support import HPO, Project, require
+
+from benchmarks import servers
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and oversubscribed OpenMP crawls
 settings.register_profile(
@@ -15,3 +18,26 @@ settings.load_profile("seeded")
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
+
+
+@pytest.fixture
+def spawn(project):
+    """Starts a command on the project's config, as a process in a group of its own."""
+    started = []
+
+    def start(command, *arguments, **options):
+        options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+        started.append(subprocess.Popen([*HPO, command, "c.yaml", *map(str, arguments)], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(servers.postgres_programs(), "a PostgreSQL server")
+    with servers.postgres() as server:
+        yield server

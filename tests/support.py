@@ -3,26 +3,27 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
+import textwrap
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 
 from hpo_cli.cli.commands import app
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import HpoError
-from hpo_cli.evaluation.evidence import evidence_of_folds
-from hpo_cli.search.job import Job
-from hpo_cli.search.queue import enqueue
-from hpo_cli.search.worker import Worker
-from hpo_cli.storage.study import creating_study, open_study, study_names
-from hpo_cli.workflow.identity import settings_of
+from hpo_cli.search.evolution.sampler import settle_population
+from hpo_cli.search.worker import worker_for
+from hpo_cli.storage.study import open_study, study_names
+from hpo_cli.workflow.opening import opened
 from hpo_cli.workflow.plan import make_plan
 
 ROOT = Path(__file__).parent.parent
@@ -42,6 +43,11 @@ def table(task="binary", rows=300, seed=0):
         "count": rng.poisson(np.exp(signal / 4)),
     }
     return frame.assign(y=targets[task])
+
+
+def wide_table(rows=300, noise=9, seed=0):
+    rng = np.random.default_rng(seed + 1)
+    return table(rows=rows, seed=seed).join(pd.DataFrame(rng.normal(size=(rows, noise)).round(3)).add_prefix("n"))
 
 
 def choices(*values, **more):
@@ -94,6 +100,18 @@ def hpo_process(*arguments, **options):
     return Done(done.returncode, done.stdout, done.stderr)
 
 
+def require(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}, which is not installed")
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
@@ -119,6 +137,17 @@ class Project:
         self.config.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
         return self
 
+    def write_function(self, source, space=None, **keys):
+        """`source` defines f."""
+        (self.folder / "own.py").write_text(textwrap.dedent(source))
+        config = {"function": "own.py:f", "direction": "minimize", "space": space or {"x": floats(0, 1)}}
+        self.config.write_text(yaml.safe_dump(config | {"workers": 1, "n_trials": 3} | keys, sort_keys=False))
+        return self
+
+    def states(self):
+        done = self.hpo("trials", "--format", "json")
+        return [] if done.status else [trial["state"] for trial in done.json()]
+
     def hpo(self, command, *arguments):
         return hpo(command, self.config, *arguments)
 
@@ -138,25 +167,21 @@ class Project:
     def job(self, **overrides):
         loaded = load_config(self.config, overrides)
         plan = make_plan(loaded.config, [])
-        setup, name = plan.setup, loaded.config.name
-        if name not in study_names(loaded.database):
-            evidence = evidence_of_folds(setup.table, setup.folds)
-            with creating_study(loaded.database, name, settings_of(plan), setup.table.schema, evidence) as ledger:
-                enqueue(ledger, plan.enqueued)
-        return Job(
-            loaded.config, loaded.database, setup.table, setup.folds, setup.problem, plan.test, 1, 1, time.time()
-        )
+        job = plan.job(loaded.address, 1, time.time())
+        with opened(plan, job, None if loaded.config.name in study_names(loaded.address) else []) as study:
+            settle_population(job, study)
+        return job
 
     def search(self, **overrides):
         """The search alone, on the real database, by one worker in this process."""
-        Worker(self.job(**overrides)).search()
+        worker_for(self.job(**overrides)).search()
         return self.trials(overrides.get("name", "c"))
 
     def trials(self, name="c"):
         return self.hpo("trials", "--format", "json", "--set", f"name={name}").json()
 
     def study(self):
-        return open_study(self.study_folder / "study.db", "c")
+        return open_study(load_config(self.config).address, "c")
 
 
 def without_times(trials):

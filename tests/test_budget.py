@@ -5,19 +5,25 @@ from dataclasses import replace
 import pytest
 from support import floats, table
 
+from hpo_cli.config.load import load_config
 from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.families import family_named
 from hpo_cli.search import resources
 from hpo_cli.search.final_fits import FinalFits
+from hpo_cli.search.individual import Individual
 from hpo_cli.search.pacing import Pacer
 
 
 @pytest.mark.parametrize("given", [{}, {"num_iterations": 500}, {"boosting": "dart"}])
 def test_a_trial_that_is_cut_short_has_the_true_score_of_its_rounds(project, given):
     plan = project.write(table("regression")).plan()
-    setup, candidate = plan.setup, plan.family.candidate(given | {"learning_rate": 0.01}, plan.setup.problem)
+    setup, candidate = (
+        plan.subject,
+        family_named("lightgbm").candidate(given | {"learning_rate": 0.01}, plan.subject.problem),
+    )
 
     def validation(of, *affordable):
-        trainer = plan.family.trainer(setup.table, 1)
+        trainer = family_named("lightgbm").trainer(setup.table, 1)
         return CrossValidation(of, trainer, setup.table, setup.folds.folds, setup.problem, *affordable)
 
     hurried = validation(candidate, lambda forecast: forecast.rounds <= 20)
@@ -31,7 +37,8 @@ def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
     def paced(**overrides):
         job = project.job(**overrides)
         with project.study() as study:
-            return Pacer(job, study).paced({"learning_rate": 0.005, "num_leaves": 31})["learning_rate"]
+            slow = study.space.flat.draw(lambda each: getattr(each.domain, "high", False)) | {"learning_rate": 0.005}
+            return Pacer(job, study).paced(Individual(slow)).genes["learning_rate"]
 
     project.write(table(rows=5000), n_trials=None)
     assert paced(timeout=2) > paced(timeout=20) > paced(timeout=100_000) == 0.005
@@ -47,7 +54,7 @@ def test_the_best_trial_is_tried_at_a_lower_rate_when_there_is_just_time(project
         best, pacer = study.ranked[0], Pacer(job, study)
         early, in_time, late = (pacer.slower_best(times * best.user_attrs["seconds"]) for times in (50, 3, 1))
     assert early is late is None
-    assert in_time == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
+    assert in_time.genes == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
 
 
 def test_past_the_deadline_only_the_best_trial_is_fitted(project):
@@ -71,5 +78,5 @@ def test_a_run_that_finishes_no_trial_keeps_the_saved_model(project):
 @pytest.mark.parametrize(("cpus", "wanted", "expected"), [(2, 4, (2, 1)), (8, 3, (3, 2)), (32, None, (8, 4))])
 def test_spare_cpus_become_threads_on_a_large_table(monkeypatch, cpus, wanted, expected):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: cpus)
-    workers = resources.worker_count(wanted, None, [])
+    workers = resources.worker_count(load_config({"data": {"builtin": "iris"}, "workers": wanted}).config, [])
     assert (workers, resources.thread_count(workers, 10**7)) == expected

@@ -6,10 +6,11 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from importlib.util import find_spec
 
 import optuna
 import pytest
-from support import HPO, ROOT, SMALL_SPACE, choices, hpo, hpo_process, table, wait_until
+from support import HPO, ROOT, SMALL_SPACE, choices, hpo, hpo_process, require, table, wait_until
 
 import hpo_cli
 
@@ -146,9 +147,11 @@ def test_a_missing_extra_gives_the_command_that_installs_it(project, monkeypatch
 
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_runs(tmp_path, config):
+    if "sampler: {name: gp" in config.read_text():
+        require(find_spec("torch"), "PyTorch")
     elsewhere = ("--set", f"studies_dir={tmp_path}")
     done = hpo("run", config, "--trials", 7, "--workers", 1, *elsewhere)
     assert (done.status, "Warning" in done.err) == (0, False), done.err
     status = hpo("status", config, "--format", "json", *elsewhere).json()
     assert status["trials"]["complete"] + status["trials"]["pruned"] == 7
-    assert status["verdict"]["gain_interval"] is not None
+    assert status["best"]["model"] == "function" or status["verdict"]["gain_interval"] is not None

@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, hpo, table
 
+from hpo_cli.config.address import parse_address
+from hpo_cli.config.config import Config
 from hpo_cli.config.document import parse_assignment
 from hpo_cli.config.load import load_config
-from hpo_cli.config.sections import Config, Data
+from hpo_cli.config.sections import Data
 from hpo_cli.config.space_syntax import inline
 from hpo_cli.errors import InputError
 
@@ -63,7 +65,7 @@ def test_a_bad_config_is_refused_with_its_place_and_nothing_is_written(project, 
 
 
 def test_a_storage_password_is_not_repeated(project):
-    assert "hunter2" not in project.write().refusal("check", "--storage", "postgresql://me:hunter2@localhost/db")
+    assert "hunter2" not in project.write().refusal("check", "--storage", "mysql://me:hunter2@host/db")
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,7 @@ def test_a_config_as_people_type_it(project, monkeypatch, encoding):
     project.config.write_bytes("\r\n".join([*lines, "timeout: 1h 10m", "metric: AUC", "cv:"]).encode(encoding))
     plan = project.plan()
     assert (plan.config.sampler.name, plan.config.pruner.name, plan.config.timeout) == ("cmaes", "asha", 4200)
-    assert plan.setup.table.schema.target.classes == ("yes", "no")
+    assert plan.subject.table.schema.target.classes == ("yes", "no")
 
 
 def test_no_break_spaces_may_space_a_config(project):
@@ -133,3 +135,20 @@ plain = st.booleans() | st.integers(-(10**9), 10**9) | st.floats(allow_nan=False
 @given(st.recursive(plain, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner), max_leaves=6))
 def test_what_hpo_writes_as_yaml_reads_back_the_same(value):
     assert json.dumps(parse_assignment(f"key={inline(value)}")[1]) == json.dumps(value)
+
+
+@pytest.mark.parametrize(
+    ("given", "url", "password"),
+    [
+        ("postgresql://me:${WORD}@host/db", "postgresql://me@host/db", "a%40/b"),
+        ("postgres://me:a%40b@host:1/db?sslmode=require", "postgresql://me@host:1/db?sslmode=require", "a@b"),
+        ("postgresql://me:a@/b@host/db", "postgresql://me@host/db", "a@/b"),
+        ("postgresql://${BOTH}@host/db", "postgresql://me@host/db", "word"),
+        ("postgresql://host:1/db?password=a@b&user=c@d", "postgresql://host:1/db?user=c@d", "a@b"),
+    ],
+)
+def test_a_password_is_held_apart_however_it_is_given(monkeypatch, given, url, password):
+    monkeypatch.setenv("WORD", "a%40/b")
+    monkeypatch.setenv("BOTH", "me:word")
+    address = parse_address(given, None, ())
+    assert (address.url, address.password) == (url, password)

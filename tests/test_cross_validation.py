@@ -8,6 +8,7 @@ from sklearn import metrics as sk
 from support import choices, floats, ints, table
 
 from hpo_cli.evaluation.cross_validation import CrossValidation, checkpoints
+from hpo_cli.families import family_named
 from hpo_cli.families.lightgbm import training
 
 
@@ -115,10 +116,10 @@ def test_rounds_are_the_best_checkpoint_of_the_mean_pinball_loss(project):
 @pytest.mark.parametrize("snapshot_bytes", [1, 1 << 20])
 def test_folds_one_at_a_time_equal_all_together_with_or_without_snapshots(project, monkeypatch, snapshot_bytes):
     plan = project.write(table("multiclass")).plan()
-    setup, candidate = plan.setup, plan.family.candidate({"num_leaves": 6}, plan.setup.problem)
+    setup, candidate = plan.subject, family_named("lightgbm").candidate({"num_leaves": 6}, plan.subject.problem)
 
     def evaluate(axis):
-        trainer = plan.family.trainer(setup.table, 1)
+        trainer = family_named("lightgbm").trainer(setup.table, 1)
         validation = CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem)
         assert len(list(validation.steps(axis))) > 2
         return validation.finish()

@@ -11,6 +11,7 @@ from support import HPO, ROOT, hpo, wait_until
 
 from hpo_cli.cli.commands import app
 from hpo_cli.config import sections, strategies
+from hpo_cli.config.config import Config
 
 
 def page(name):
@@ -43,7 +44,7 @@ def test_every_command_and_option_is_documented():
 
 def test_every_config_key_is_documented():
     text = page("docs/config.md")
-    models = [sections.Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble]
+    models = [Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble]
     keys = {
         key
         for model in [*models, *get_args(strategies.AnySampler | strategies.AnyPruner)]

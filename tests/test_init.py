@@ -43,7 +43,7 @@ def test_init_writes_a_config_that_equals_the_built_in_one(project):
     project.write(troubled_table(), data={"drop": ["row", "constant"]})
     assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
     written, automatic = make_plan(load_config("sub/new.yaml").config, []), project.plan()
-    assert (written.space, written.setup.problem) == (automatic.space, automatic.setup.problem)
+    assert (written.space, written.subject.problem) == (automatic.space, automatic.subject.problem)
     assert (project.folder / "sub" / "hpo.schema.json").exists()
     before = project.config.read_text()
     assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2

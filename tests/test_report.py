@@ -7,8 +7,9 @@ import shutil
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from support import SMALL_SPACE, choices, floats, ints, table
+from support import SMALL_SPACE, choices, floats, ints, table, wide_table
 
+from hpo_cli.results.generations import generations
 from hpo_cli.results.parameters import importances
 
 HOSTILE = '</script><img src="x" onerror="alert(1)"><a href="x">{{7*7}}'
@@ -90,11 +91,39 @@ def test_the_parameter_that_decides_the_score_is_the_most_important(project):
 
 def test_two_thousand_trials_stay_under_ten_megabytes(project):
     project.write(n_trials=12).search()
-    with project.study() as study, study.ledger.writing():
+
+    def add_copies():
         rng = np.random.default_rng(0)
         for number in range(12, 2000):
             trial = copy.deepcopy(study.ledger.trials[number % 12])
             trial.number, trial.value = number, trial.value + rng.random()
             study.ledger.save(trial)
+
+    with project.study() as study:
+        study.ledger.write(add_copies)
     assert project.hpo("report").status == 0
     assert (project.study_folder / "report.html").stat().st_size < 10_000_000
+
+
+def test_an_evolution_is_shown_by_generation_and_a_front_as_a_table(project, open_report):
+    wide_table(seed=1).to_csv("test.csv", index=False)
+    sampler = {"name": "evolution", "population": 4}
+    project.write(wide_table(), data={"test": "test.csv"}, pareto=["auc", "n_features"], sampler=sampler, n_trials=12)
+    project.run("--set", "space={lightgbm: auto, sklearn.naive_bayes.GaussianNB: {}}")
+    page, charts = open_report()
+    by_generation = {f"{what} by generation" for what in ("Fitness", "Families", "Columns kept")}
+    assert charts >= by_generation | {"How often each column is kept", "Pareto front: auc against n_features"}
+    assert page.locator("#front tr").count() == 1 + len(project.hpo("export").json()["pareto_front"])
+    trials = project.trials()
+    with project.study() as study:
+        last = generations(study)[-1]
+    assert last.best_score == max(trial["score"] for trial in trials)
+    assert last.mean_score == pytest.approx(np.mean([trial["score"] for trial in trials[8:]]))
+    assert last.mean_columns == np.mean([trial["n_features"] for trial in trials[8:]])
+
+
+def test_a_function_has_a_report(project, open_report):
+    project.write_function("def f(p, report):\n    report(p['x'])\n    return p['x']", n_trials=10).run()
+    page, charts = open_report()
+    assert charts >= {"Best score against time", "Learning curves", "x"}
+    assert "The best score is" in page.inner_text("#verdict")

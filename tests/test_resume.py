@@ -4,16 +4,16 @@ import os
 import random
 import signal
 import sqlite3
-import subprocess
 import time
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
-from support import HPO, SMALL_SPACE, choices, hpo_process, ints, table, wait_until, without_times
+from support import SMALL_SPACE, choices, hpo_process, ints, is_gone, table, wait_until, without_times
 
 from hpo_cli.search.pool import Pool
-from hpo_cli.search.queue import requeue_all
+from hpo_cli.search.queue import requeue, token_of
 
 SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}
 
@@ -27,35 +27,26 @@ def states(project):
 
 
 @pytest.fixture
-def start(project):
-    started = []
-
-    def start_run(*arguments):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        started.append(subprocess.Popen([*HPO, "run", "c.yaml", *arguments], start_new_session=True, **pipes))
-        return started[-1]
-
-    yield start_run
-    for process in started:
-        process.kill()
-        process.communicate()
+def start(spawn):
+    return partial(spawn, "run")
 
 
 def in_trial(project, number):
     return lambda: states(project)[number:][-1:] == ["RUNNING"]
 
 
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-@pytest.mark.parametrize(("sampler", "pruner"), [("auto", "paired"), ("cmaes", "hyperband")])
-def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, start, sampler, pruner):
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"sampler": "cmaes", "pruner": "hyperband"},
+        {"sampler": "evolution", "select_features": True},
+        {"sampler": {"name": "evolution", "scheme": "classic", "population": 6, "mutation_rate": 0.5}},
+    ],
+)
+def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, start, keys):
     space = SLOW | {"feature_fraction": SMALL_SPACE["feature_fraction"]}
-    project.write(space=space, sampler=sampler, pruner=pruner, n_trials=24)
+    project.write(space=space, n_trials=24, **keys)
     moments = random.Random(0)
     for number in (2, 9, 14):
         process = start()
@@ -76,7 +67,7 @@ def test_killing_the_parent_alone_leaves_no_worker_and_the_total_is_exact(projec
     wait_until(in_trial(project, 2))
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
-    wait_until(lambda: workers and all(map(is_gone, workers)))
+    wait_until(lambda: workers and all(is_gone(worker.pid) for worker in workers))
     before = project.trials()
     assert project.hpo("resume").status == 0
     after = project.trials()
@@ -139,7 +130,7 @@ def test_a_killed_grid_visits_each_cell_once_and_then_has_nothing_to_do(project,
     ]
 
 
-def test_a_dead_worker_is_replaced_and_a_trial_that_kills_two_is_failed(project, start):
+def test_a_dead_worker_is_replaced_and_a_trial_killed_six_times_is_failed(project, start):
     endless = {"n_estimators": choices(5, 10**8)}
     project.write(space=endless, enqueue=[{"n_estimators": 10**8}, {"n_estimators": 5}], n_trials=1)
     process = start()
@@ -147,12 +138,13 @@ def test_a_dead_worker_is_replaced_and_a_trial_that_kills_two_is_failed(project,
     def owner():
         if states(project)[:1] == ["RUNNING"]:
             with project.study() as study:
-                return study.ledger.trials[0].system_attrs["hpo:owner"]
+                return int(study.ledger.trials[0].system_attrs["hpo:owner"].partition(":")[2])
         return None
 
-    first = wait_until(owner)
-    os.kill(first, signal.SIGKILL)
-    os.kill(wait_until(lambda: (pid := owner()) != first and pid), signal.SIGKILL)
+    killed = []
+    for _ in range(6):
+        killed.append(wait_until(lambda: (pid := owner()) not in killed and pid))
+        os.kill(killed[-1], signal.SIGKILL)
     assert process.wait() == 0
     trials = project.trials()
     assert [trial["state"] for trial in trials] == ["failed", "complete"]
@@ -162,7 +154,7 @@ def test_a_dead_worker_is_replaced_and_a_trial_that_kills_two_is_failed(project,
 def test_four_workers_and_an_open_reader_run_no_trial_twice(project):
     queued = [{"num_leaves": leaves} for leaves in range(2, 12)]
     job = project.write(space=SMALL_SPACE, n_trials=30, enqueue=queued, sampler="tpe").job()
-    with closing(sqlite3.connect(job.database)) as reader, closing(Pool(4)) as pool:
+    with closing(sqlite3.connect(job.address.path)) as reader, closing(Pool(4)) as pool:
         assert reader.execute("pragma journal_mode").fetchone() == ("wal",)
         reader.execute("begin")
         reader.execute("select * from trials").fetchone()
@@ -183,7 +175,7 @@ def test_a_worker_whose_trial_was_taken_over_stores_nothing(project, monkeypatch
     def finish_after_a_takeover(self):
         monkeypatch.undo()
         with project.study() as study:
-            requeue_all(study.ledger)
+            requeue(study.ledger, token_of(study.ledger.trials[0]))
         theirs.extend(project.search())
         return real(self)
 

@@ -11,6 +11,7 @@ from support import SMALL_SPACE, choices, floats, ints, table, without_times
 
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.search.pruners import make_pruner
+from hpo_cli.search.standing import guided
 from hpo_cli.storage.optuna_tables import new_trial
 
 SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
@@ -57,7 +58,7 @@ def test_pruners_stop_the_bad_trials_and_not_the_good(project, pruner, more, met
 def test_one_easy_fold_shields_no_trial(project, pruner):
     job = project.write(pruner=pruner, cv={"folds": 5}).job()
     with project.study() as study:
-        mirror, pruning = study.ledger.mirror, make_pruner(job.config.pruner, job.folds, study)
+        mirror, pruning = study.ledger.mirror, make_pruner(job, study)
         seen = optuna.Study("c", mirror, pruner=pruning)
         for number, losses in enumerate([[0.5] * 5] * 20 + [[0.49, 5, 5, 5, 5]]):
             mirror.put(new_trial(number, TrialState.RUNNING))
@@ -147,3 +148,12 @@ def test_when_every_trial_fails_the_run_stops_early_with_the_first_cause(project
 def test_when_every_trial_is_pruned_the_run_says_so(project):
     done = project.write(pruner={"name": "threshold", "upper": 0.001}).hpo("run")
     assert (done.status, "Every trial was pruned" in done.err) == (1, True)
+
+
+def test_accuracy_is_guided_by_the_brier_score(project):
+    by_brier = project.write(space=SMALL_SPACE, metric="brier", sampler="random", pruner="none").search(name="brier")
+    by_accuracy = project.search(metric="accuracy")
+    assert [trial["rounds"] for trial in by_accuracy] == [trial["rounds"] for trial in by_brier]
+    with project.study() as study:
+        guides = [trial.value for trial in guided(study.finished)]
+    assert guides == pytest.approx([1 - trial["score"] for trial in by_brier], abs=1e-6)

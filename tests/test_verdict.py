@@ -69,7 +69,7 @@ def test_an_ensemble_is_chosen_only_where_it_helps():
 def test_the_verdict_speaks_of_and_resamples_what_the_folds_hold_out(project, cv, new_rows):
     frame = table().assign(g=np.arange(300) // 5)
     assert f"Verdict: On {new_rows}" in project.write(frame, cv=cv).run().out
-    setup = project.plan().setup
+    setup = project.plan().subject
     rows = np.concatenate([fold.valid for fold in setup.folds.folds])
     assert (
         frame["g"][rows]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 
 
 def customers(rng, rows=1200):
@@ -60,6 +61,12 @@ def demand(rng, days=400):
     return frame.assign(units=rng.poisson(mean * rng.gamma(30, 1 / 30, len(frame))))
 
 
+def experiment(rng, rows=1000):
+    """12 informative columns, 7 made from those, and 26 of noise, in any order."""
+    x, y = make_classification(rows, 45, n_informative=12, n_redundant=7, random_state=rng.integers(100))
+    return pd.DataFrame(x.round(1)).add_prefix("x").assign(y=y)
+
+
 if __name__ == "__main__":
-    for make in (customers, loans, claims, demand):
+    for make in (customers, loans, claims, demand, experiment):
         make(np.random.default_rng(0)).to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

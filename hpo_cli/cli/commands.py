@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hpo_cli import __version__
-from hpo_cli.cli import inspecting, modelling, tuning
+from hpo_cli.cli import inspecting, modelling, sharing, tuning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,13 +27,15 @@ def hpo(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Tune LightGBM on a table, from a few lines of YAML."""
+    """Tune models on a table, from a few lines of YAML."""
 
 
 app.command()(tuning.init)
 app.command()(tuning.check)
 app.command(help="Tune, then fit the final model. A study that exists is continued.")(tuning.run)
 app.command("resume", help="As run, but an error if there is no such study.")(tuning.run)
+app.command()(sharing.worker)
+app.command()(sharing.copy)
 app.command()(inspecting.status)
 app.command()(inspecting.trials)
 app.command()(inspecting.report)

@@ -12,7 +12,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from hpo_cli.config.joint_space import FUNCTION
 from hpo_cli.config.space_syntax import inline
+from hpo_cli.errors import counted, listing
 from hpo_cli.workflow.listener import Listener, Progress
 
 if TYPE_CHECKING:
@@ -88,13 +90,26 @@ class Terminal(Listener):
             self.notice(f"{progress.phase}: {'; '.join(parts)}")
 
 
+def _show_best(best: dict[str, Any], metric: str) -> None:
+    others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
+    how = "cross-validated " * (best["model"] != FUNCTION)
+    _say(f"Best: trial {best['number']}, {how}{metric} {_number(best['score'])}{others}.")
+    rounds = {"rounds": best["rounds"]} if best.get("rounds") else {}
+    family = f"{best['model']}: " * (best["model"] != FUNCTION)
+    _say(f"  {family}{_params(best['params'] | rounds)}", "dim")
+    if "features" in best:
+        _say(f"  {counted(best['n_features'], 'column')}: {listing(best['features'], 30)}", "dim")
+
+
 def show_summary(summary: "Summary", ended: bool) -> None:
     _say(f"Study {summary.study!r}: {_counts(summary.trials)}.", "bold")
+    if front := summary.pareto_front:
+        _say("Pareto front:")
+        rows = ((each["number"], *each["objectives"].values(), each["model"]) for each in front)
+        _show_table(("trial", *front[0]["objectives"], "model"), rows)
+        _say(summary.pick)
     if summary.best is not None:
-        best = summary.best
-        others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
-        _say(f"Best: trial {best['number']}, cross-validated {summary.metric} {_number(best['score'])}{others}.")
-        _say(f"  {_params(best['params'] | {'rounds': best['rounds']})}", "dim")
+        _show_best(summary.best, summary.metric)
     if summary.verdict is not None:
         is_current = summary.model_trials == summary.finished
         _say(
@@ -103,7 +118,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
         )
         _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
     if ended:
-        _say(f"In {summary.folder}: best.json, model/, report.html")
+        _say(f"In {summary.folder}: best.json, {'model/, ' if summary.predicts_with else ''}report.html")
 
 
 def _params(params: dict[str, Any]) -> str:
@@ -121,23 +136,28 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
 
 
 def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
-    others = list(dict.fromkeys(name for record in records for name in record.get("also_report", ())))
+    flat = [each | each.get("objectives", {}) | each.get("also_report", {}) for each in records]
+    scores = [name for key in ("objectives", "also_report") for each in records for name in each.get(key, ())]
+    names = [name for name in dict.fromkeys([*scores, "n_features", "generation", "rounds"]) if name != metric]
+    names = [name for name in names if any(each.get(name) is not None for each in flat)]
+    names += ["model"] * (len({each["model"] for each in records}) > 1)
     rows = (
         (
-            each["number"], each["state"], each["score"], *(each.get("also_report", {}).get(name) for name in others),
-            each.get("rounds"), each["seconds"] and round(each["seconds"], 2),
-            f"{_params(each['params'])} {each.get('failure', '')}",
+            each["number"], each["state"], each["score"], *map(each.get, names),
+            each["seconds"] and round(each["seconds"], 2), f"{_params(each['params'])} {each.get('failure', '')}",
         )
-        for each in records
+        for each in flat
     )  # fmt: skip
-    _show_table(("trial", "state", metric, *others, "rounds", "seconds", "parameters"), rows)
+    _show_table(("trial", "state", metric, *names, "seconds", "parameters"), rows)
 
 
 def show_check(checked: "Checked") -> None:
-    _show_table(("column", "type", "missing", "values"), checked.columns)
-    _say("\nSpace:", "bold")
-    for name, declaration in checked.space.items():
-        _say(f"  {name}: {inline(declaration)}")
+    if checked.columns:
+        _show_table(("column", "type", "missing", "values"), checked.columns)
+    for family, space in checked.spaces.items():
+        _say(f"\nSpace of {family}:" if len(checked.spaces) > 1 else "\nSpace:", "bold")
+        for name, declaration in space.items():
+            _say(f"  {name}: {inline(declaration)}")
     _say("\n" + "\n".join(checked.lines))
     for warning in checked.warnings:
         Terminal().warning(warning)

@@ -120,10 +120,10 @@ def dashboard(
 ) -> None:
     """Serve optuna-dashboard on the study, on loopback."""
     from hpo_cli.cli.display import Terminal
-    from hpo_cli.storage.database import read_only_storage
+    from hpo_cli.storage.database import Database
 
     with study_of(config, assignments, storage) as (loaded, _):
-        database = loaded.database
+        database = Database(loaded.address)
     try:
         import optuna_dashboard
     except ImportError:
@@ -132,6 +132,6 @@ def dashboard(
         ) from None
     Terminal().notice(f"Serving http://127.0.0.1:{port}/, read-only. Ctrl-C stops it.")
     try:
-        optuna_dashboard.run_server(read_only_storage(database), host="127.0.0.1", port=port)
+        optuna_dashboard.run_server(database.read_only_storage(), host="127.0.0.1", port=port)
     except OSError as error:
         raise HpoError(f"Cannot serve on port {port}: {error.strerror}. Choose another with --port.") from None

@@ -5,6 +5,7 @@ import time
 # `--timeout` counts from here, before anything slow is imported.
 STARTED = time.time()
 
+import errno  # noqa: E402
 import gc  # noqa: E402
 import io  # noqa: E402
 import os  # noqa: E402
@@ -18,6 +19,7 @@ from hpo_cli.errors import HpoError  # noqa: E402
 from hpo_cli.lean_import import claim_process  # noqa: E402
 
 INTERRUPTED = 130
+_DISK_FULL = "The disk is full. Finished trials are kept: free some space and run the command again."
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -54,7 +56,8 @@ def main() -> None:
             raise
         from hpo_cli.cli.display import show_error
 
-        show_error(str(error) or "There is not enough memory.")
+        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        show_error(_DISK_FULL if is_full else str(error) or "There is not enough memory.")
         sys.exit(getattr(error, "exit_status", 1))
     finally:
         gc.freeze()  # spares the interpreter a last collection over every imported module

@@ -45,7 +45,7 @@ def predict(
             options = validate(FileOptions, data_options_of(assignments))
     else:
         with config_at(source, assignments, None) as loaded:
-            folder, options = loaded.config.folder / "model", loaded.config.data
+            folder, options = loaded.config.folder / "model", loaded.config.table
             # The model itself remembers how the training file wrote numbers and dates.
             overridden = {key[-1] for key in loaded.document.overridden}
             options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))

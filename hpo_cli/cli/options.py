@@ -20,9 +20,18 @@ DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parq
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key, as in cv.folds=3.")
 ]
-Storage = Annotated[str | None, typer.Option(metavar="URL", help="The study's database, as sqlite:///FILE.")]
+Storage = Annotated[
+    str | None, typer.Option(metavar="URL", help="The study's database, as sqlite:///FILE or postgresql://HOST/NAME.")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
+Trials = Annotated[int | None, typer.Option(metavar="N", help="The study's total of finished trials.")]
+Timeout = Annotated[str | None, typer.Option(metavar="S", help="This command's wall time: 90, 10m, 2h.")]
+Workers = Annotated[str | None, typer.Option(metavar="N", help="Default: auto, to fit the usable CPUs.")]
 TrialNumber = Annotated[int | None, typer.Option("--trial", metavar="N", help="Default: the best trial.")]
+
+
+def count_or_word(given: str | None) -> int | str | None:
+    return int(given) if given and given.isdecimal() else given
 
 
 def overrides_of(assignments: Sequence[str] | None, storage: str | None = None) -> dict[str, Any]:
@@ -66,7 +75,7 @@ def study_of(
 ) -> Iterator[tuple["LoadedConfig", "Study"]]:
     from hpo_cli.storage.study import open_study
 
-    with config_at(path, assignments, storage) as loaded, open_study(loaded.database, loaded.config.name) as study:
+    with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         yield loaded, study
 
 
@@ -80,7 +89,7 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
 
 
 def inputs_of(path: Path, loaded: "LoadedConfig") -> list[Path | None]:
-    return [path, loaded.database, loaded.config.data.path, loaded.config.data.test]
+    return [path, loaded.address.path, *loaded.config.files]
 
 
 @contextmanager

@@ -12,7 +12,11 @@ from hpo_cli.cli.options import (
     ConfigPath,
     DataPath,
     Storage,
+    Timeout,
+    Trials,
+    Workers,
     config_at,
+    count_or_word,
     data_options_of,
     overrides_of,
     without_a_config,
@@ -53,14 +57,16 @@ def check(config: ConfigPath, storage: Storage = None, assignments: Assignments 
 def run(
     context: typer.Context,
     config: ConfigPath,
-    trials: Annotated[int | None, typer.Option(metavar="N", help="The study's total of finished trials.")] = None,
-    timeout: Annotated[str | None, typer.Option(metavar="S", help="This command's wall time: 90, 10m, 2h.")] = None,
-    workers: Annotated[str | None, typer.Option(metavar="N", help="Default: auto, to fit the usable CPUs.")] = None,
+    trials: Trials = None,
+    timeout: Timeout = None,
+    workers: Workers = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler: tcp://HOST:8786.")] = None,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
     from hpo_cli import run as run_study
     from hpo_cli.cli.display import Terminal, show_summary
+    from hpo_cli.config.address import without_password
 
     terminal = Terminal()
     try:
@@ -69,9 +75,10 @@ def run(
                 config,
                 trials=trials,
                 timeout=timeout,
-                workers=int(workers) if workers and workers.isdecimal() else workers,
+                workers=count_or_word(workers),
                 overrides=overrides_of(assignments, storage),
                 resume=context.info_name == "resume",
+                cluster=cluster,
                 listener=terminal,
                 started=context.obj,
             )
@@ -79,7 +86,7 @@ def run(
         so_far = getattr(interruption, "summary", None)
         if so_far is not None:
             show_summary(so_far, ended=False)
-        again = ["hpo", "resume" if so_far else str(context.info_name), *sys.argv[2:]]
+        again = ["hpo", "resume" if so_far else str(context.info_name), *map(without_password, sys.argv[2:])]
         terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
         raise typer.Exit(130) from None
     show_summary(summary, ended=True)

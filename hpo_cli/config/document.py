@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from hpo_cli.config.address import without_password
 from hpo_cli.errors import InputError, Key
 from hpo_cli.files import encoding_of
 
@@ -64,7 +65,9 @@ class Document:
 
 
 def _split_key(dotted_key: str) -> list[str]:
-    # Column names may hold dots, and `monotone` is the one section whose keys are column names.
+    # Keys hold dots in two places: an estimator's name under `space`, and a column's under `monotone`.
+    if estimator := re.fullmatch(r"space\.(sklearn(?:\.[a-z_]+)*\.[A-Z]\w*)((?:\..+)?)", dotted_key):
+        return ["space", estimator[1], *estimator[2].split(".")[1:]]
     return dotted_key.split(".", 1 if dotted_key.startswith("monotone.") else -1)
 
 
@@ -88,7 +91,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     """The key and the value of one `--set key=value`."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise InputError(f"--set {text}: write key=value, such as --set cv.folds=3")
+        raise InputError(f"--set {without_password(text)}: write key=value, such as --set cv.folds=3")
     if len(value) == 1 and not value.isalnum():  # such as a decimal comma, which alone is not YAML
         return key.strip(), value
     return key.strip(), _Reader(f"--set {key}").parse(value)

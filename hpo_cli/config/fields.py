@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
+from hpo_cli.config.code import Reference
 from hpo_cli.errors import suggestion
 
 _SECONDS = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
@@ -92,6 +93,14 @@ def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
         raise refusal(f"there is no home folder for {path.parts[0]}.") from None
 
 
+def code_reference(given: Any, info: ValidationInfo) -> Reference:
+    found = re.fullmatch(r"(.+\.py):(\w+)", given.strip()) if isinstance(given, str) else None
+    if found is None:
+        raise refusal("write a Python file and a function in it, as in my_code.py:name.")
+    return Reference(_from_config_folder(Path(found[1]), info).absolute(), found[2])
+
+
+CodeText = Annotated[str, Field(pattern=r"\.py:\w+$")]
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=list[Text] | Text)]
 Place = Annotated[Path, AfterValidator(_from_config_folder)]

@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from hpo_cli.config.address import Address, parse_address, without_password
+from hpo_cli.config.config import Config
 from hpo_cli.config.document import Document, read_document
-from hpo_cli.config.sections import Config
 from hpo_cli.errors import InputError, Key
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -27,22 +28,12 @@ class LoadedConfig:
     folder: Path
 
     @property
-    def database(self) -> Path:
+    def address(self) -> Address:
         if self.config.storage is None:
-            return self.config.folder / "study.db"
-        url = re.sub(r"\$\{(\w+)\}", _from_environment, self.config.storage)
-        path = url.removeprefix("sqlite:///")
-        if path in (url, "", ":memory:") or "?" in path:
-            # The URL may hold a password, so it is not repeated.
-            raise InputError("only SQLite files are supported. Write sqlite:///path/to/file.db.", ("storage",))
+            return Address(self.config.folder / "study.db")
         # A path given on the command line starts from the current folder, like any other argument.
-        return (Path() if ("storage",) in self.document.overridden else self.folder) / Path(path).expanduser()
-
-
-def _from_environment(match: re.Match[str]) -> str:
-    if match[1] not in os.environ:
-        raise InputError(f"the environment variable {match[1]} is not set. Set it and try again.", ("storage",))
-    return os.environ[match[1]]
+        folder = Path() if ("storage",) in self.document.overridden else self.folder
+        return parse_address(self.config.storage, folder, ("storage",))
 
 
 def load_config(source: ConfigLike, overrides: Mapping[str, object] | None = None) -> LoadedConfig:
@@ -79,8 +70,8 @@ def _message(error: ErrorDetails) -> str:
     if error["type"] == "hpo":
         return error["msg"]
     if error["type"] == "missing":
-        return "this is required, as in data: {path: train.csv, target: churn}."
+        return "this is required."
     rules = {"model_type": "should be a mapping of keys", "dict_type": "should be a mapping of keys"}
     rules |= {"tuple_type": "should be a list", "path_type": "should be a path", "int_type": "should be a whole number"}
     rule = rules.get(error["type"], re.sub(r"^(Input|String) ", "", error["msg"]))
-    return f"this {rule}, not {json.dumps(error['input'], default=str)[:60]}."
+    return f"this {rule}, not {without_password(json.dumps(error['input'], default=str))[:60]}."

@@ -1,27 +1,21 @@
-"""The config: every key, its type and its default. Descriptions reach editors through the JSON Schema."""
+"""The config's sections: every key, its type and its default. Descriptions reach editors through the JSON Schema."""
 
 import re
 from datetime import timedelta
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, field_validator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from hpo_cli.config.fields import (
     Count,
     Place,
-    Seconds,
     Section,
     Text,
     Texts,
-    as_list,
-    named,
     one_of,
     refusal,
     seconds_in,
 )
-from hpo_cli.config.space_syntax import SPACES_SCHEMA
-from hpo_cli.config.strategies import AutoSampler, PairedPruner, Pruner, Sampler
 
 Task = Literal["binary", "multiclass", "regression"]
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
@@ -33,15 +27,18 @@ MetricName = Literal[
     "poisson_deviance", "gamma_deviance", "tweedie_deviance",
 ]  # fmt: skip
 
-_LOSS_ALIASES = dict.fromkeys(["l2", "mse", "rmse", "regression"], "squared_error")
-_LOSS_ALIASES |= dict.fromkeys(["l1", "mae", "regression_l1"], "absolute_error")
-_LOSS_ALIASES |= {"binary": "logloss", "multiclass": "logloss", "pinball": "quantile"}
-_METRIC_ALIASES = {"roc_auc": "auc", "pr_auc": "average_precision", "l1": "mae", "quantile": "pinball"}
-_METRIC_ALIASES |= {"binary_logloss": "logloss", "multi_logloss": "logloss"}
-_METRIC_ALIASES |= {name: f"{name}_deviance" for name in ("poisson", "gamma", "tweedie")}
+LOSS_ALIASES = dict.fromkeys(["l2", "mse", "rmse", "regression"], "squared_error")
+LOSS_ALIASES |= dict.fromkeys(["l1", "mae", "regression_l1"], "absolute_error")
+LOSS_ALIASES |= {"binary": "logloss", "multiclass": "logloss", "pinball": "quantile"}
+METRIC_ALIASES = {"roc_auc": "auc", "pr_auc": "average_precision", "l1": "mae", "quantile": "pinball"}
+METRIC_ALIASES |= {"binary_logloss": "logloss", "multi_logloss": "logloss"}
+METRIC_ALIASES |= {name: f"{name}_deviance" for name in ("poisson", "gamma", "tweedie")}
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
-MetricField = Annotated[MetricName, one_of(get_args(MetricName), _METRIC_ALIASES)]
+# What `pareto` may list beside metrics. Lower is better.
+CostName = Literal["n_features", "predict_time"]
+MetricField = Annotated[MetricName, one_of(get_args(MetricName), METRIC_ALIASES)]
+ObjectiveField = Annotated[MetricName | CostName, one_of((*get_args(MetricName), *get_args(CostName)), METRIC_ALIASES)]
 
 
 class FileOptions(Section):
@@ -121,6 +118,9 @@ class Cv(Section):
     gap: Span | None = Field(None, description="Left out between training and scored rows.")
     horizon: Span | None = Field(None, description="The length of each scored period.")
     window: Span | None = Field(None, description="The most history to train on. Default: all.")
+    holdout: bool | None = Field(
+        None, description="Keep rows from the search, for the verdict. Default: with select_features and no data.test."
+    )
 
     @model_validator(mode="after")
     def _one_scheme(self) -> Self:
@@ -158,65 +158,3 @@ class Ensemble(Section):
     seeds: Annotated[Count, Field(le=20)] | None = Field(
         None, description="Models fitted for each of those trials. Default: up to 8 in all, as time allows."
     )
-
-
-def _ensemble(given: Any) -> Any:
-    word = str(given).lower()
-    return (
-        {}
-        if word in ("true", "yes", "auto")
-        else {"trials": 1, "seeds": 1}
-        if word in ("false", "no", "none")
-        else given
-    )
-
-
-def _workers(given: Any) -> Any:
-    return None if str(given).lower() == "auto" else given
-
-
-class Config(Section):
-    """A config for hpo."""
-
-    name: Text = Field("study", description="The study's name. Default: this file's name.")
-    studies_dir: Place = Field(Path("studies"), validate_default=True)
-    data: Data
-    task: Annotated[Task, one_of(get_args(Task))] | None = Field(None, description="Inferred if left out.")
-    loss: Annotated[Loss, named(get_args(LossName), _LOSS_ALIASES, LossName | Loss)] | None = Field(
-        None, description="What the model minimises. Default: from the task."
-    )
-    metric: MetricField | None = Field(None, description="What ranks trials. Default: from the loss.")
-    also_report: Annotated[
-        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricName] | MetricName)
-    ] = Field((), description="More metrics to record for every complete trial.")
-    monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
-    cv: Cv = Field(default_factory=Cv)
-    space: Annotated[dict[str, Any], WithJsonSchema(SPACES_SCHEMA)] = {"lightgbm": "auto"}  # noqa: RUF012
-    sampler: Sampler = Field(default_factory=AutoSampler)
-    pruner: Pruner = Field(default_factory=PairedPruner)
-    ensemble: Annotated[
-        Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)
-    ] = Field(default_factory=Ensemble, description="false: predict with the best trial alone.")
-    n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
-    timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
-    patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
-    workers: Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])] = None
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
-    start_from: Place | None = Field(None, description="Another config, whose study's best trials go first.")
-    enqueue: tuple[dict[str, Any], ...] = Field((), description="Parameter sets to try first.")
-    storage: str | None = Field(None, description="A sqlite:/// URL. Default: study.db in the study's folder.")
-
-    @field_validator("name")
-    @classmethod
-    def _can_name_a_folder(cls, name: str) -> str:
-        if not name.strip(".") or len(name.encode()) > 200 or re.search(r"[/\\\x00-\x1f]", name):
-            raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
-        return name
-
-    @property
-    def folder(self) -> Path:
-        return self.studies_dir / self.name
-
-    @property
-    def trial_budget(self) -> int | None:
-        return 100 if self.n_trials is None and self.timeout is None else self.n_trials

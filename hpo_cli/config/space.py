@@ -43,6 +43,17 @@ class Range:
         clipped = min(max(value, self.low), self.high)
         return float(clipped) if self.size == math.inf else self.at(round((clipped - self.low) / (self.step or 1)))
 
+    def share_of(self, value: float) -> float:
+        """How far along the range a value lies, from 0 to 1."""
+        scale = math.log if self.log else float
+        return (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low))
+
+    def at_share(self, share: float) -> Any:
+        """Even shares give every value its due: each end of a stepped range gets a whole step's width."""
+        margin = 0 if self.size == math.inf else (self.step or 1) / 2
+        low, high = self.low - margin, self.high + margin
+        return self.nearest(low * (high / low) ** share if self.log else low + share * (high - low))
+
     def holds(self, value: Any) -> bool:
         return is_number(value) and math.isclose(self.nearest(value), value, rel_tol=1e-9)
 

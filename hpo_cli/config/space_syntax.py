@@ -16,7 +16,7 @@ _KEYS = {"float": _RANGE_KEYS, "int": _RANGE_KEYS, "categorical": ("type", "choi
 _USUAL_MISNAMES = {"min": "low", "max": "high", "lower": "low", "upper": "high", "values": "choices"}
 
 _DECLARATION_SCHEMA = {
-    "type": ["object", "number", "string", "boolean", "array"],
+    "type": ["object", "number", "string", "boolean", "array", "null"],
     "additionalProperties": False,
     "properties": {
         "type": {"enum": list(_KEYS)},
@@ -30,21 +30,17 @@ _DECLARATION_SCHEMA = {
         "length": {"type": ["object", "integer"], "description": "Draws a count, then a list of that many values."},
     },
 }
+_FAMILY_SCHEMA = {
+    "anyOf": [
+        {"const": "auto"},
+        {"type": "object", "properties": {"base": {"const": "auto"}}, "additionalProperties": _DECLARATION_SCHEMA},
+    ]
+}
 SPACES_SCHEMA = {
     "type": "object",
-    "additionalProperties": False,
-    "properties": {
-        "lightgbm": {
-            "anyOf": [
-                {"const": "auto"},
-                {
-                    "type": "object",
-                    "properties": {"base": {"const": "auto"}},
-                    "additionalProperties": _DECLARATION_SCHEMA,
-                },
-            ]
-        }
-    },
+    "properties": dict.fromkeys(("lightgbm", "random_forest", "catboost", "xgboost"), _FAMILY_SCHEMA),
+    "patternProperties": {r"^sklearn\.": _FAMILY_SCHEMA},
+    "additionalProperties": _DECLARATION_SCHEMA,  # a function's space is flat
 }
 
 

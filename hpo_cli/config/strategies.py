@@ -8,6 +8,8 @@ from hpo_cli.config.fields import Count, Section, Whole, named, one_of, refusal
 
 Axis = Literal["folds", "rounds"]
 AxisField = Annotated[Axis, one_of(get_args(Axis))]
+Scheme = Literal["steady", "classic"]
+Chance = Annotated[float, Field(ge=0, le=1)]
 Factor = Annotated[int, Field(strict=True, ge=2)]
 
 
@@ -55,6 +57,35 @@ class RandomSampler(Section):
 
 class GridSampler(Section):
     name: Literal["grid"]
+
+
+class GpSampler(Section):
+    name: Literal["gp"]
+    n_startup_trials: Count = 10
+    deterministic_objective: bool = False
+
+
+class EvolutionSampler(Section):
+    name: Literal["evolution"]
+    scheme: Annotated[Scheme, one_of(get_args(Scheme))] = Field(
+        "steady", description="classic: whole generations, from a random start."
+    )
+    population: Annotated[int, Field(strict=True, ge=2, le=10_000)] | None = Field(
+        None, description="Default: sized to the budget when the study is created."
+    )
+    generations: Count | None = Field(None, description="Ends the search. Default: as the budget allows.")
+    crossover_rate: Chance = Field(0.5, description="The chance that two parents swap a gene.")
+    mutation_rate: Chance | None = Field(None, description="The chance that a gene changes. Classic: 0.05.")
+    tournament_size: Annotated[Count, Field(le=10_000)] = 2
+    elitism: Whole | None = Field(None, description="How many of the best always survive. Classic: 0. Steady: all.")
+
+    @model_validator(mode="after")
+    def _elite_fits(self) -> Self:
+        if self.elitism and self.population is None:
+            raise refusal("this needs a population to be part of. Set that too.", "elitism")
+        if self.elitism and self.population and self.elitism + (self.scheme == "classic") > self.population:
+            raise refusal("this leaves no room for children. Lower it, or raise population.", "elitism")
+        return self
 
 
 class PairedPruner(Section):
@@ -111,9 +142,9 @@ class NoPruner(Section):
     name: Literal["none"]
 
 
-AnySampler = AutoSampler | TpeSampler | CmaesSampler | RandomSampler | GridSampler
+AnySampler = AutoSampler | TpeSampler | CmaesSampler | RandomSampler | GridSampler | GpSampler | EvolutionSampler
 AnyPruner = PairedPruner | AshaPruner | HyperbandPruner | MedianPruner | ThresholdPruner | NoPruner
-SamplerName = Literal["auto", "tpe", "cmaes", "random", "grid"]
+SamplerName = Literal["auto", "tpe", "cmaes", "random", "grid", "gp", "evolution"]
 PrunerName = Literal["paired", "asha", "hyperband", "median", "threshold", "none"]
 
 Sampler = Annotated[

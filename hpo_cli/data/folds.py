@@ -1,12 +1,12 @@
 """Splitting a table into folds. scikit-learn's splitters would add over a second of imports to every run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Flags, Floats, Ints
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError, counted
@@ -29,35 +29,60 @@ class Folds:
     scheme: Scheme
     folds: tuple[Fold, ...]
     description: str
+    holdout: Fold | None = None  # its validation rows are in no other fold, and only the verdict sees them
 
 
 def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
-    count = cv.folds or (5 if len(table) < LARGE_ROWS else 3)
-    if len(table) < count:
-        raise InputError(f"{count} folds need at least {count} rows, and there are {len(table)}.", ("cv", "folds"))
-    if cv.time is not None:
-        return _by_time(table, cv, count)
-    if cv.fold is not None:
-        return _own(table, cv)
-    rng = np.random.default_rng(seed)
+    count, spare = cv.folds or (5 if len(table) < LARGE_ROWS else 3), int(bool(cv.holdout))
+    if len(table) < count + spare:
+        raise InputError(
+            f"{count} folds need at least {count + spare} rows, and there are {len(table)}.", ("cv", "folds")
+        )
+    if cv.time is None and cv.fold is None:
+        return _dealt(table, cv, count, np.random.default_rng(seed))
+    folds = _own(table, cv) if cv.time is None else _by_time(table, cv, count + spare)
+    return _without_the_last(folds) if spare else folds
+
+
+def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
     classes = table.truth.y.astype(np.int64) if table.schema.target.classes else np.zeros(len(table), np.int64)
-    scheme: Scheme
+    scheme: Scheme = "stratified" if table.schema.target.classes else "plain"
+    description, groups = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds", None
     if table.split_column is not None and table.split_values is not None:
-        groups = table.split_values.astype(np.int64)
-        if (found := len(table.split_column.levels)) < count:
-            raise InputError(f"{count} folds need at least {count} groups, and there are {found}.", ("cv", "group"))
-        assignments = [_deal_groups(groups, classes, count, rng) for _ in range(cv.repeats)]
+        groups, needed = table.split_values.astype(np.int64), count + bool(cv.holdout)
+        if (found := len(table.split_column.levels)) < needed:
+            raise InputError(f"{count} folds need at least {needed} groups, and there are {found}.", ("cv", "group"))
         scheme, description = "group", f"{count} folds grouped by {table.split_column.name!r}"
-    else:
-        assignments = [_deal_rows(classes, count, rng) for _ in range(cv.repeats)]
-        scheme = "stratified" if table.schema.target.classes else "plain"
-        description = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds"
-    folds = [
-        _fold(str(index), repeat, assigned != index, assigned == index)
-        for repeat, assigned in enumerate(assignments)
+
+    def deal(rows: Flags, hands: int) -> Ints:
+        assigned = np.full(len(table), -1)
+        if groups is None:
+            assigned[rows] = _deal_rows(classes[rows], hands, rng)
+        else:
+            assigned[rows] = _deal_groups(np.unique(groups[rows], return_inverse=True)[1], classes[rows], hands, rng)
+        return assigned
+
+    searched = np.ones(len(table), np.bool_)
+    if cv.holdout:
+        searched = deal(searched, count + 1) != count
+    folds = tuple(
+        _fold(str(index), repeat, searched & (assigned != index), assigned == index)
+        for repeat, assigned in enumerate(deal(searched, count) for _ in range(cv.repeats))
         for index in range(count)
-    ]
-    return Folds(scheme, tuple(folds), description + (f", repeated {cv.repeats} times" if cv.repeats > 1 else ""))
+    )
+    description += f", repeated {cv.repeats} times" * (cv.repeats > 1)
+    if not cv.holdout:
+        return Folds(scheme, folds, description)
+    holdout = _fold("holdout", 0, searched, ~searched)
+    return Folds(scheme, folds, f"{description}, with {counted(len(holdout.valid), 'row')} set aside", holdout)
+
+
+def _without_the_last(folds: Folds) -> Folds:
+    *others, last = folds.folds
+    if not others or not all(len(np.setdiff1d(fold.train, last.valid)) for fold in others):
+        raise InputError("too few folds remain once one is set aside for the verdict. Give data.test.", ("cv", "fold"))
+    inner = tuple(replace(fold, train=np.setdiff1d(fold.train, last.valid)) for fold in others)
+    return Folds(folds.scheme, inner, f"{folds.description}, with the last set aside", last)
 
 
 def _fold(name: str, repeat: int, trains: np.ndarray, validates: np.ndarray) -> Fold:

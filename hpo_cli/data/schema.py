@@ -11,6 +11,7 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.masks import Mask
 from hpo_cli.data.target import Target
 from hpo_cli.errors import InputError, listing
 
@@ -28,6 +29,10 @@ class Schema:
     decimal: str | None = None
 
     @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
     def features(self) -> list[str]:
         return [feature for column in self.columns for feature in column.features]
 
@@ -35,6 +40,16 @@ class Schema:
     def categorical(self) -> list[int]:
         kinds = [column.kind for column in self.columns for _ in column.features]
         return [position for position, kind in enumerate(kinds) if kind == "category"]
+
+    def narrowed(self, mask: Mask | None) -> "Schema":
+        if mask is None:
+            return self
+        return replace(self, columns=tuple(each for each, bit in zip(self.columns, mask, strict=True) if bit == "1"))
+
+    def positions(self, mask: Mask | None) -> list[int]:
+        """Where the features of the kept columns are in the matrix."""
+        owners = (index for index, column in enumerate(self.columns) for _ in column.features)
+        return [position for position, owner in enumerate(owners) if mask is None or mask[owner] == "1"]
 
     def encoding(self) -> dict[str, Any]:
         """What someone without hpo needs in order to build the same matrix."""

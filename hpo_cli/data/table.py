@@ -10,6 +10,7 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.config.sections import Cv, Data
 from hpo_cli.data.cells import Cells, is_blank
 from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts
 from hpo_cli.data.target import Expected, learn_target, read_target
 from hpo_cli.errors import InputError, Key, counted, listing
@@ -40,6 +41,21 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    def narrowed(self, mask: Mask | None) -> Self:
+        if mask is None or "0" not in mask:
+            return self
+        return replace(self, schema=self.schema.narrowed(mask), matrix=self.matrix[:, self.schema.positions(mask)])
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            matrix=self.matrix[rows],
+            truth=self.truth.take(rows),
+            exposure=None if self.exposure is None else self.exposure[rows],
+            positions=self.positions[rows],
+            split_values=None if self.split_values is None else self.split_values[rows],
+        )
 
 
 def learn_table(

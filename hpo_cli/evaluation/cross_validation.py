@@ -147,6 +147,11 @@ class CrossValidation:
             fit_seconds=self._forecast(self._best_rounds).fit_seconds,
         )
 
+    def smooth_loss(self) -> float:
+        """Of the folds so far."""
+        pairs = zip(self._runs, self._predictions(), strict=True)
+        return fmean(_stopping_loss(self._problem.scorer, False, run.truth, each) for run, each in pairs)
+
     def first_fold_curve(self) -> list[tuple[int, float]]:
         """The metric by round on the one fold that every trial has trained, pruned or not."""
         run, scorer = self._runs[0], self._problem.scorer

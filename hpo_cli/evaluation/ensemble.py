@@ -25,11 +25,15 @@ def shares_of(picks: Picks) -> dict[int, float]:
 class Selector:
     """Makes the choice under any weighting of the blocks, so that the verdict can repeat it on resamples."""
 
-    def __init__(self, scorer: Scorer, evidence: Evidence, predictions: Mapping[int, Floats]) -> None:
+    def __init__(
+        self, scorer: Scorer, evidence: Evidence, predictions: Mapping[int, Floats], is_mixed: bool = False
+    ) -> None:
         self.scorer = scorer
         self.evidence = evidence
         self.block_count = int(evidence.blocks.max()) + 1
         self._predictions = predictions
+        # Such trials are kept for what they add to an average, which their own scores do not show.
+        self._pool_size = len(predictions) if is_mixed or scorer.metric.guide else _POOL
         self._weights = weights_of(evidence.truth)
         self._block_losses: dict[Picks, Floats] = {}
         self._prepared = lru_cache(len(predictions) + 16)(self._prepare)
@@ -44,14 +48,16 @@ class Selector:
         return self.scorer.threshold(Truth(self.evidence.truth.y, row_weights), self.blend(picks))
 
     def choose(self, block_weights: Floats, allowed: Callable[[set[int]], bool], first: int | None = None) -> Picks:
-        """The best trial (or `first`), joined by others while `allowed`, if together they beat it on the metric."""
+        """The best trial (or `first`), joined by others while `allowed`, if together they beat it on the metric.
+
+        Where the metric has a guide, that decides: the best of many coarse scores is too lucky to be beaten."""
         row_weights = self.row_weights(block_weights)
 
         def loss(picks: Picks) -> float:
             value = self.scorer.sign * self._prepared(picks)(row_weights)
             return math.inf if math.isnan(value) else value
 
-        pool = sorted(self._predictions, key=lambda number: loss((number,)))[:_POOL]
+        pool = sorted(self._predictions, key=lambda number: loss((number,)))[: self._pool_size]
         alone: Picks = (pool[0] if first is None else first,)
         picks = best = alone
         for _ in range(_STEPS - 1):
@@ -62,7 +68,8 @@ class Selector:
             best = min(best, picks, key=lambda option: self._smooth_loss(option, block_weights))
             if len(picks) > len(best) + 1:  # two steps with no gain
                 break
-        return best if len(set(best)) > 1 and loss(best) < loss(alone) else alone
+        is_better = self.scorer.metric.guide is not None or loss(best) < loss(alone)
+        return best if len(set(best)) > 1 and is_better else alone
 
     def _prepare(self, picks: Picks) -> Weighted:
         threshold = self.threshold(picks, self._weights) if self.scorer.metric.labels else None

@@ -16,7 +16,7 @@ from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.metrics import Scorer, weights_of
 
 Interval = tuple[float, float]
-Method = Literal["bbc-cv", "test"]
+Method = Literal["bbc-cv", "test", "holdout", "none"]
 _RESAMPLES = 80
 _TEST_RESAMPLES = 300
 _LEAST_RESAMPLES = 16
@@ -39,6 +39,11 @@ class Verdict:
 
     @property
     def sentence(self) -> str:
+        if self.method == "none":
+            return (
+                f"The columns were chosen on every row, so nothing says what {self.metric} to expect on new ones. "
+                "Give data.test, or start a study with cv.holdout."
+            )
         if self.tuned is None or self.tuned_interval is None:
             return f"There are too few independent rows to say what {self.metric} to expect on {self.new_rows}."
         low, high = self.tuned_interval
@@ -54,6 +59,10 @@ class Verdict:
         else:
             finding = f"the difference cannot be told from noise, at a gain of {figure(self.gain, 2)} {span}"
         return f"{expect} against {figure(self.untuned)} for untuned LightGBM: {finding}."
+
+
+def new_rows_of(scheme: Scheme) -> str:
+    return _NEW_ROWS.get(scheme, "new rows like these")
 
 
 def figure(value: float, digits: int = 4) -> str:
@@ -79,7 +88,7 @@ def verdict_from_folds(
         scores.append([scorer.prepare(y, p, scorer.threshold(Truth(y, inside), p))(outside) for p in contenders])
     samples = np.array(scores)
     samples = samples[np.isfinite(samples).all(axis=1)]
-    verdict = Verdict(scorer.name, "bbc-cv", _NEW_ROWS.get(scheme, "new rows like these"))
+    verdict = Verdict(scorer.name, "bbc-cv", new_rows_of(scheme))
     if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
     # Early stopping and pruning chose on these rows too, and cannot be repeated. On noise, they add about half as
@@ -93,15 +102,18 @@ def verdict_from_folds(
 
 
 def verdict_from_test(
-    scorer: Scorer, evidence: Evidence, contenders: list[tuple[Floats, float | None]], until: float | None
+    verdict: Verdict,
+    scorer: Scorer,
+    evidence: Evidence,
+    contenders: list[tuple[Floats, float | None]],
+    until: float | None,
 ) -> Verdict:
-    """`contenders` are the tuned model's predictions and threshold, and then the untuned model's, if any."""
+    """Fills in the figures. `contenders` are the tuned model's predictions and threshold, then any untuned one's."""
     prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES, until))
     samples = np.array([[score(each) for score in prepared] for each in resampled])
     samples = samples[np.isfinite(samples).all(axis=1)]
-    verdict = Verdict(scorer.name, "test", "rows like those in the test file")
     if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
     return _with_figures(verdict, scorer, np.array([score(weights) for score in prepared]), samples, evidence)
@@ -141,7 +153,7 @@ def _with_figures(
 
 def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
     """The rule of three. No resample of flawless rows shows a flaw, however few the rows are."""
-    if scorer.metric.rows is not None:
+    if scorer.metric.ranks is None and scorer.metric.labels is None:
         return 0.0
     by_class = np.unique(evidence.truth.y, return_counts=True)[1]
     return float(3 / (by_class.sum() if scorer.name == "accuracy" else by_class.min() * (len(by_class) - 1 or 1)))

@@ -16,7 +16,7 @@ from hpo_cli.families import family_named
 from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.model.predictor import Member, Model
 
-FORMAT = 1
+FORMAT = 2  # 1 is the same without members' columns
 DESCRIPTION = "model.json"
 _MEMBER_FILE = re.compile(r"trial-\d+-([0-9a-f]{12})\.\w+")
 
@@ -37,9 +37,8 @@ def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Se
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
     members = []
     for member, saved in fitted:
-        members.append(
-            replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{family_named(member.family).suffix}")
-        )
+        suffix = family_named(member.family).suffix
+        members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{suffix}"))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
     write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema))))
@@ -53,7 +52,7 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     folder = Path(folder).expanduser()
     try:
         stored = json.loads((folder / DESCRIPTION).read_bytes())
-        if stored["format"] != FORMAT:
+        if stored["format"] > FORMAT:
             raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
         description = TypeAdapter(_Description).validate_python(stored)
         predictors = [family_named(member.family).load(_read_member(folder, member)) for member in description.members]
@@ -62,6 +61,15 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / DESCRIPTION} is damaged, or is not hpo's. Fit the model again.") from None
     return Model(description.schema, description.threshold, description.members, predictors)
+
+
+def holds(folder: Path, members: Sequence[Member]) -> bool:
+    """Whether the folder has a model of just these members."""
+    try:
+        saved = TypeAdapter(_Description).validate_json((folder / DESCRIPTION).read_bytes()).members
+    except (OSError, ValueError):
+        return False
+    return [replace(member, file="") for member in saved] == list(members)
 
 
 def _read_member(folder: Path, member: Member) -> bytes:

@@ -10,6 +10,7 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.cells import Cells
+from hpo_cli.data.masks import mask_of
 from hpo_cli.data.reading import read_frame
 from hpo_cli.data.schema import Encoder, Schema
 from hpo_cli.errors import InputError, counted, listing
@@ -29,13 +30,23 @@ class Member:
     share: float
     params: dict[str, Any]
     file: str = ""
+    columns: tuple[str, ...] | None = None  # None: all of the model's
 
 
 def describe(members: Sequence[Member]) -> str:
     trials = list(dict.fromkeys(member.trial for member in members))
+    columns = {name for member in members for name in member.columns or ()}
+    needs = f", on {counted(len(columns), 'column')}" if columns else ""
     if len(members) == 1:
-        return f"trial {trials[0]} alone"
-    return f"an average of {counted(len(members), 'model')}, from trial{'s' * (len(trials) > 1)} {listing(trials, 10)}"
+        return f"trial {trials[0]} alone{needs}"
+    sources = f"trial{'s' * (len(trials) > 1)} {listing(trials, 10)}"
+    return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
+
+
+def _positions_of(member: Member, schema: Schema) -> slice | list[int]:
+    if member.columns is None:
+        return slice(None)
+    return schema.positions(mask_of(column.name in member.columns for column in schema.columns))
 
 
 def all_classes(probabilities: Floats) -> Floats:
@@ -52,6 +63,7 @@ class Model:
         self.threshold = threshold
         self.members = members
         self._predictors = predictors
+        self._positions = [_positions_of(member, schema) for member in members]
 
     @property
     def classes(self) -> Sequence[object]:
@@ -74,8 +86,8 @@ class Model:
         matrix, exposure = np.ascontiguousarray(encoder.matrix(reader)), encoder.exposure(reader)
         if not len(matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        parts = zip(self.members, self._predictors, strict=True)
-        return np.asarray(sum(member.share * predict(matrix, exposure) for member, predict in parts))
+        parts = zip(self.members, self._predictors, self._positions, strict=True)
+        return np.asarray(sum(member.share * predict(matrix[:, at], exposure) for member, predict, at in parts))
 
     def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
         encoder = Encoder(self.schema, FileOptions())

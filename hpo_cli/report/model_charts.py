@@ -16,9 +16,10 @@ _MOST_ROWS = 2000
 
 def model_charts(study: Study) -> list[Chart]:
     charts, result, oof = [], study.result, out_of_fold(study)
-    if result is not None:
+    if result is not None and any(result.importances):
         shares = sorted(zip(study.schema.features, result.importances, strict=True), key=lambda pair: -pair[1])
-        charts.append(bars("Feature importance", dict(shares[:_MOST_FEATURES]), "share of gain", "In the saved model."))
+        shares = [pair for pair in shares if pair[1] or not study.settings.select_features]
+        charts.append(bars("Feature importance", dict(shares[:_MOST_FEATURES]), "share", "In the saved model."))
     if oof is not None:
         classes, note = study.schema.target.classes, f"Out-of-fold predictions of {oof.source}."
         charts += _class_charts(oof, classes, note) if classes else _number_charts(oof, note)

@@ -9,6 +9,7 @@ import jinja2
 from hpo_cli import __version__
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.files import write_text
+from hpo_cli.report.evolution_charts import column_charts, front_charts, generation_charts
 from hpo_cli.report.model_charts import model_charts
 from hpo_cli.report.search_charts import parameter_charts, search_charts
 from hpo_cli.results.parameters import edges
@@ -25,12 +26,15 @@ def write_report(study: Study, path: Path) -> None:
     failures = [trial.user_attrs["failure"] for trial in study.ledger.trials if "failure" in trial.user_attrs]
     page = environment.get_template("report.html").render(
         summary=summary,
-        target=study.schema.target,
+        target=study.schema.target if study.has_table else None,
         folds=study.settings.folds,
         failures=list(dict.fromkeys(failures))[:5],
         edges=edges(study),
         sections={
+            "The trade-off": front_charts(study),
             "The search": search_charts(study),
+            "The evolution": generation_charts(study),
+            "The columns": column_charts(study),
             "Score against each parameter": parameter_charts(study),
             "The model": model_charts(study),
         },

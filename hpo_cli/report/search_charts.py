@@ -7,12 +7,27 @@ from typing import Any
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
+from hpo_cli.config.joint_space import MODEL
 from hpo_cli.config.space import Parameter, Range
 from hpo_cli.config.space_syntax import inline
-from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, RED, Chart, Trace, axis, bars, named_axis, points
-from hpo_cli.results.parameters import importances, position_in
+from hpo_cli.metrics import METRICS
+from hpo_cli.report.chart import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    Chart,
+    Trace,
+    axis,
+    bars,
+    named_axis,
+    points,
+    trial_names,
+)
+from hpo_cli.results.parameters import importances
 from hpo_cli.results.summary import count_states
-from hpo_cli.search.pruners import estimated_scores
+from hpo_cli.search.standing import estimated_scores
 from hpo_cli.storage.study import Study, in_state
 
 _MOST_LINES = 120
@@ -29,15 +44,22 @@ def search_charts(study: Study) -> list[Chart]:
 
 
 def parameter_charts(study: Study) -> list[Chart]:
-    scores, searched = estimated_scores(study), study.space.searched[:_MOST_PARAMETERS]
-    if not scores or not searched:
+    scores, searched = estimated_scores(study), study.space.flat.searched
+    if not study.ranked:
+        return []
+    if study.space.is_mixed:  # the best trial's family
+        searched = [
+            each for each in searched if study.ranked[0].params[MODEL] in each.when.get(MODEL, study.space.families)
+        ]
+    searched = searched[:_MOST_PARAMETERS]
+    if not searched:
         return []
     return [_parallel_coordinates(study, searched, scores), *(_slice(study, each, scores) for each in searched)]
 
 
 def _score_axis(study: Study, scores: Sequence[float], title: str = "") -> dict[str, Any]:
     """A few terrible trials would flatten all the rest, so the view starts without them."""
-    low, high = np.percentile(scores, [10, 100] if study.scorer.metric.maximize else [0, 90])
+    low, high = np.percentile(scores, [10, 100] if study.sign < 0 else [0, 90])
     zoom = {"range": [low - (high - low) / 12, high + (high - low) / 12]} if len(scores) > 20 and high > low else {}
     return axis(title or study.settings.metric, **zoom)
 
@@ -58,12 +80,14 @@ def _search_clock(study: Study) -> dict[int, float]:
 
 
 def _best_against_time(study: Study) -> Chart:
-    clock, sign = _search_clock(study), study.scorer.sign
+    clock, sign = _search_clock(study), study.sign
     trials = sorted(study.ranked, key=lambda trial: clock[trial.number])
     times, losses = [clock[trial.number] for trial in trials], [study.loss_of(trial) for trial in trials]
     scores, best = [sign * loss for loss in losses], [sign * loss for loss in accumulate(losses, min)]
     traces = [
-        points(times, scores, "complete trial", "markers", marker={"color": BLUE, "opacity": 0.5}, text=_names(trials)),
+        points(
+            times, scores, "complete trial", "markers", marker={"color": BLUE, "opacity": 0.5}, text=trial_names(trials)
+        ),
         points(
             [*times, max(clock.values())],
             [*best, best[-1]],
@@ -73,11 +97,8 @@ def _best_against_time(study: Study) -> Chart:
         ),
     ]
     layout = {"xaxis": axis("seconds of search", rangemode="tozero"), "yaxis": axis(study.settings.metric)}
-    return Chart("Best score against time", traces, layout, "Cross-validated scores. The best of many is a lucky one.")
-
-
-def _names(trials: Sequence[FrozenTrial]) -> list[str]:
-    return [f"trial {trial.number}" for trial in trials]
+    note = "Cross-validated scores. The best of many is a lucky one." * study.has_table
+    return Chart("Best score against time", traces, layout, note)
 
 
 def _thinned(trials: Sequence[FrozenTrial]) -> Sequence[FrozenTrial]:
@@ -97,22 +118,31 @@ def _lines(lines: Sequence[Sequence[Sequence[Any]]], name: str, color: str) -> T
     return points((x for x, _ in joined), (y for _, y in joined), name, "lines", hoverinfo="skip", **style)
 
 
+def _curve(study: Study, trial: FrozenTrial) -> Sequence[Sequence[float]]:
+    reports = sorted(trial.intermediate_values.items())
+    return (
+        trial.user_attrs.get("curve") or [] if study.has_table else reports[:: -1 - len(reports) // _MOST_LINES][::-1]
+    )
+
+
 def _learning_curves(study: Study) -> Chart | None:
-    traces, ends = [], []
+    traces = []
     for name, trials, color in _looks(study):
-        shown = [trial for trial in _thinned(trials) if trial.user_attrs.get("curve")]
-        curves = [trial.user_attrs["curve"] for trial in shown]
-        ends += [curve[-1][1] for curve in curves]
+        shown = [trial for trial in _thinned(trials) if _curve(study, trial)]
+        curves = [_curve(study, trial) for trial in shown]
         if curves:
             traces.append(_lines(curves, name, color))
         if curves and name == "pruned":
             x, y = zip(*(curve[-1] for curve in curves), strict=True)
             mark = {"symbol": "x", "color": RED, "size": 6}
-            traces.append(points(x, y, "pruned here", "markers", marker=mark, text=_names(shown)))
+            traces.append(points(x, y, "pruned here", "markers", marker=mark, text=trial_names(shown)))
     if not traces:
         return None
-    measure = study.settings.metric if study.scorer.metric.rows else "logloss"
-    layout = {"xaxis": axis("boosting round", type="log"), "yaxis": axis(measure)}
+    metric = study.settings.metric
+    if not study.has_table:
+        return Chart("Learning curves", traces, {"xaxis": axis("step"), "yaxis": axis(metric)}, "As reported.")
+    measure = metric if metric in METRICS and METRICS[metric].rows else "the loss that stops training"
+    layout = {"xaxis": axis("round", type="log"), "yaxis": axis(measure)}
     return Chart("Learning curves", traces, layout, "On the first fold, which every trial trains.")
 
 
@@ -120,7 +150,7 @@ def _place(parameter: Parameter, value: Any) -> float | None:
     domain = parameter.domain
     if value is None:
         return None
-    return position_in(domain, value) if isinstance(domain, Range) else domain.choices.index(value) / (domain.size - 1)
+    return domain.share_of(value) if isinstance(domain, Range) else domain.choices.index(value) / (domain.size - 1)
 
 
 def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: dict[int, float]) -> Chart:
@@ -157,7 +187,9 @@ def _slice(study: Study, parameter: Parameter, scores: dict[int, float]) -> Char
         values = [trial.params[parameter.name] for trial in shown]
         x = values if isinstance(domain, Range) else [domain.choices.index(value) for value in values]
         marker = {"color": color, "size": 10 if name == "best" else 5, "opacity": 0.8}
-        traces.append(points(x, (scores[t.number] for t in shown), name, "markers", marker=marker, text=_names(shown)))
+        traces.append(
+            points(x, (scores[t.number] for t in shown), name, "markers", marker=marker, text=trial_names(shown))
+        )
     if isinstance(domain, Range):
         x_axis = axis(type="log" if domain.log else "linear", nticks=5)
     else:

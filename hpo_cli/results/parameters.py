@@ -10,10 +10,11 @@ import optuna
 from hpo_cli.config.space import Parameter, Range
 from hpo_cli.config.space_syntax import declaration_of, inline
 from hpo_cli.families import family_named
+from hpo_cli.families.protocol import Family
 from hpo_cli.lean_import import import_leanly
-from hpo_cli.search.pruners import estimated_scores
+from hpo_cli.search.standing import estimated_scores
 from hpo_cli.storage.optuna_tables import Mirror, new_trial
-from hpo_cli.storage.study import Study
+from hpo_cli.storage.study import Study, candidate_of
 
 _LEAST_TRIALS = 8
 _IMPORTANCE_TRIALS = 300
@@ -30,14 +31,14 @@ class Edge:
 def importances(study: Study) -> dict[str, float]:
     """PED-ANOVA. Pruned trials count by their estimated scores: without them, only good trials would be seen."""
     scores = estimated_scores(study)
-    if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not study.space.searched:
+    if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not study.space.flat.searched:
         return {}
     mirror = Mirror()
-    mirror.identify(study.name, maximize=False)
+    mirror.identify(study.name, maximize=[False])
     for number in sorted(scores)[:: math.ceil(len(scores) / _IMPORTANCE_TRIALS)]:
         trial, shown = study.ledger.trials[number], new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
         shown.params, shown.distributions = trial.params, trial.distributions
-        shown.value = study.scorer.sign * scores[number]
+        shown.value = study.sign * scores[number]
         mirror.put(shown)
     import_leanly("optuna.importance")
     # Optuna advises at least five trials among the best.
@@ -49,32 +50,29 @@ def importances(study: Study) -> dict[str, float]:
     return {name: float(share) for name, share in found.items()}
 
 
-def position_in(domain: Range, value: float) -> float:
-    scale = math.log if domain.log else float
-    return (scale(value) - scale(domain.low)) / (scale(domain.high) - scale(domain.low))
-
-
 def edges(study: Study) -> list[Edge]:
     """Ranges whose best trial sits at one end, with the runners-up near it, and which could go further."""
-    if len(study.finished) < _LEAST_TRIALS:
+    if len(study.finished) < _LEAST_TRIALS or not study.ranked or not study.has_table:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
-    found = []
-    paced = family_named(study.settings.family).paced_rate(study.space)  # its best value tells of the budget
-    for parameter in study.space.searched:
-        domain, values = parameter.domain, [each.params.get(parameter.name) for each in leaders]
-        if parameter == paced or not isinstance(domain, Range) or not values or values[0] is None:
+    family, found = family_named(candidate_of(leaders[0]).family), []
+    space = study.space.families[family.name]
+    paced = family.paced_rate(space)  # its best value tells of the budget
+    for parameter in space.searched:
+        domain, name = parameter.domain, study.space.flat_name(family.name, parameter.name)
+        values = [each.params.get(name) for each in leaders]
+        if parameter == paced or not isinstance(domain, Range) or values[0] is None:
             continue
-        places = [position_in(domain, value) for value in values if value is not None]
+        places = [domain.share_of(value) for value in values if value is not None]
         for side, gaps in (("low", places), ("high", [1 - place for place in places])):
             at_edge = gaps[0] <= _AT_THE_EDGE and median(gaps) <= _NEAR_THE_EDGE
-            if at_edge and (wider := _widened(study, parameter, domain, side)):
+            if at_edge and (wider := _widened(family, parameter, domain, side)):
                 declared = inline(declaration_of(replace(parameter, domain=wider)))
-                found.append(Edge(parameter.name, side, f"{parameter.name}: {declared}"))
+                found.append(Edge(name, side, f"{parameter.name}: {declared}"))
     return found
 
 
-def _widened(study: Study, parameter: Parameter, domain: Range, side: str) -> Range | None:
+def _widened(family: Family, parameter: Parameter, domain: Range, side: str) -> Range | None:
     end, outward = (domain.low, -1) if side == "low" else (domain.high, 1)
     reach = end * 4**outward if domain.log else end + outward * (domain.high - domain.low)
     # Where the full reach is too far, its limit is one of these, or lies close to 0.
@@ -84,10 +82,6 @@ def _widened(study: Study, parameter: Parameter, domain: Range, side: str) -> Ra
         else:
             value = float(f"{value:.2g}")
         usable = (value - end) * outward > 0 and (value - reach) * outward <= abs(reach) / 20
-        if (
-            usable
-            and (value > 0 or not domain.log)
-            and family_named(study.settings.family).may_widen_to(parameter.name, value)
-        ):
+        if usable and (value > 0 or not domain.log) and family.may_widen_to(parameter.name, value):
             return replace(domain, low=value) if side == "low" else replace(domain, high=value)
     return None

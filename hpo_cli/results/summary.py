@@ -6,11 +6,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hpo_cli.errors import HpoError
+from optuna.trial import TrialState
+
+from hpo_cli.config.address import Address
+from hpo_cli.errors import HpoError, counted
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import describe
-from hpo_cli.results.trials import STATE_NAMES, export_record, trial_record
-from hpo_cli.storage.study import Study, open_study, study_names
+from hpo_cli.results.trials import STATE_NAMES, default_pick, exported_params, trial_record
+from hpo_cli.storage.study import Study, in_state, open_study, study_names
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Summary:
     verdict: Verdict | None
     predicts_with: str | None
     model_trials: int | None
+    pareto_front: list[dict[str, Any]]  # trials, as `best` is; empty with one objective
+    pick: str | None  # how `best` was picked from them
 
     @property
     def model_folder(self) -> Path:
@@ -47,19 +52,30 @@ def count_states(study: Study) -> dict[str, int]:
     return {name: counts[state] for state, name in STATE_NAMES.items()}
 
 
+def failures_of(study: Study) -> str | None:
+    failed = in_state(study.ledger.trials, TrialState.FAIL)
+    if not failed:
+        return None
+    causes = [trial.user_attrs.get("failure") for trial in (failed[0], failed[-1])]
+    latest = f" The latest: {causes[1]}" * (causes[0] != causes[1])
+    return f"{counted(len(failed), 'trial')} failed. The first cause: {causes[0]}{latest}"
+
+
 def summarize(study: Study, folder: Path) -> Summary:
     ranked, result = study.ranked, study.result
     return Summary(
         study=study.name,
         folder=folder,
         metric=study.settings.metric,
-        direction="maximize" if study.scorer.metric.maximize else "minimize",
+        direction="maximize" if study.settings.objectives[0].maximize else "minimize",
         trials=count_states(study),
         best=trial_record(study, ranked[0]) if ranked else None,
-        params=export_record(study)["params"] if ranked else None,
+        params=exported_params(study, ranked[0]) if ranked else None,
         verdict=result.verdict if result else None,
         predicts_with=describe(result.members) if result else None,
         model_trials=result.basis["trials"] if result else None,
+        pareto_front=[trial_record(study, trial) for trial in study.front] if study.is_pareto else [],
+        pick=default_pick(study) if study.is_pareto else None,
     )
 
 
@@ -68,8 +84,8 @@ def summarize_all(studies_dir: Path, warn: Callable[[str], None]) -> list[Summar
     summaries = []
     for database in sorted(studies_dir.glob("*/study.db")):
         try:
-            for name in study_names(database):
-                with open_study(database, name) as study:
+            for name in study_names(Address(database)):
+                with open_study(Address(database), name) as study:
                     summaries.append(summarize(study, database.parent))
         except HpoError as error:
             warn(str(error))

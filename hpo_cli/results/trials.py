@@ -6,7 +6,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.errors import HpoError, InputError
 from hpo_cli.families import family_named
-from hpo_cli.storage.study import Study, candidate_of
+from hpo_cli.storage.study import Study, candidate_of, mask_in
 
 STATE_NAMES = {
     TrialState.COMPLETE: "complete",
@@ -17,36 +17,53 @@ STATE_NAMES = {
 }
 
 
+def objectives_of(study: Study, trial: FrozenTrial) -> dict[str, float]:
+    pairs = zip(study.settings.objectives, trial.values, strict=True)
+    return {each.name: int(value) if each.name == "n_features" else value for each, value in pairs}
+
+
 def trial_record(study: Study, trial: FrozenTrial) -> dict[str, Any]:
-    attrs = trial.user_attrs
+    attrs, is_complete = trial.user_attrs, trial.state == TrialState.COMPLETE
     record = {
         "number": trial.number,
         "state": STATE_NAMES[trial.state],
         # A pruned trial's last report covers only some folds or rounds, and could pass for the best score.
-        "score": trial.value if trial.state == TrialState.COMPLETE else None,
-        "model": study.settings.family,
-        "params": trial.params,
+        "score": trial.values[0] if is_complete else None,
+        "model": study.space.family_of(trial.params),
+        "params": study.space.unpack(trial.params)[1],
         "seconds": attrs.get("seconds"),
     }
-    if "candidate" in attrs:
+    if "candidate" in attrs and study.has_table:
         record["rounds"] = candidate_of(trial).rounds
+    if is_complete and study.is_pareto:
+        record["objectives"] = objectives_of(study, trial)
+    if (mask := mask_in(trial)) is not None:
+        record |= {"n_features": mask.count("1"), "features": study.schema.narrowed(mask).names}
     if trial.state == TrialState.PRUNED:
         record |= {"pruned_at": trial.last_step, "partial_score": trial.value}
+    record |= {"repeat_of": attrs["repeat_of"]} if "repeat_of" in attrs else {}
     return record | {
         key: attrs[key] for key in ("fold_scores", "also_report", "cut_short", "failure") if attrs.get(key)
     }
 
 
 def trial_records(study: Study) -> list[dict[str, Any]]:
-    return [trial_record(study, trial) for trial in study.ledger.trials]
+    records, size = [trial_record(study, trial) for trial in study.ledger.trials], study.population
+    return records if size is None else [each | {"generation": each["number"] // size} for each in records]
 
 
 def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     """The records side by side, with a column for each parameter and each other metric."""
-    flat = [each | each.get("also_report", {}) | each["params"] for each in records]
     names = ["number", "state", "score", "model", "seconds", "rounds"]
-    names += [name for key in ("also_report", "params") for each in records for name in each.get(key, ())]
-    return {name: [row.get(name) for row in flat] for name in dict.fromkeys([*names, "failure"])}
+    names += [name for name in ("generation", "n_features") if any(name in each for each in records)]
+    flat = [
+        {f"params.{name}" if name in (*names, "failure") else name: value for name, value in each["params"].items()}
+        for each in records
+    ]
+    scores = [each.get("objectives", {}) | each.get("also_report", {}) for each in records]
+    names += [name for row in (*scores, *flat) for name in row]
+    rows = [record | other | params for record, other, params in zip(records, scores, flat, strict=True)]
+    return {name: [row.get(name) for row in rows] for name in dict.fromkeys([*names, "failure"])}
 
 
 def complete_trial(study: Study, number: int | None = None) -> FrozenTrial:
@@ -64,22 +81,38 @@ def complete_trial(study: Study, number: int | None = None) -> FrozenTrial:
     return trials[number]
 
 
+def default_pick(study: Study) -> str:
+    first, *others = (objective.name for objective in study.settings.objectives)
+    return f"The default pick is the best {first}, and of equals the best {others[0]}. --trial N picks another."
+
+
 def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
-    trial, schema = complete_trial(study, number), study.schema
+    trial = complete_trial(study, number)
     candidate = candidate_of(trial)
+    record = {
+        "study": study.name,
+        "trial": trial.number,
+        "model": candidate.family,
+        "metric": study.settings.metric,
+        "score": trial.values[0],
+        "params": exported_params(study, trial),
+    }
+    if not study.has_table:
+        return record
+    schema = study.schema.narrowed(candidate.mask)
     optional = {
         "classes": schema.target.labels,
         "threshold": trial.user_attrs["threshold"],
         "also_report": trial.user_attrs["also_report"],
     }
-    return {
-        "study": study.name,
-        "trial": trial.number,
-        "model": candidate.family,
-        "metric": study.settings.metric,
-        "score": trial.value,
-        "params": family_named(candidate.family).export(candidate),
-        "features": schema.features,
-        **{key: value for key, value in optional.items() if value},
-        "columns": schema.encoding(),
-    }
+    record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
+    record["columns"] = schema.encoding()
+    if study.is_pareto:
+        front = [{"trial": each.number} | objectives_of(study, each) for each in study.front]
+        record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}
+    return record
+
+
+def exported_params(study: Study, trial: FrozenTrial) -> dict[str, Any]:
+    candidate = candidate_of(trial)
+    return family_named(candidate.family).export(candidate) if study.has_table else candidate.params

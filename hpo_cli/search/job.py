@@ -1,25 +1,27 @@
 """All that a worker is sent."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from uuid import uuid4
 
-from hpo_cli.config.sections import Config
+from hpo_cli.config.address import Address
+from hpo_cli.config.code import Code
+from hpo_cli.config.config import Config
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
 
 
-@dataclass(frozen=True)
+def new_token() -> str:
+    return uuid4().hex[:12]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
     config: Config
-    database: Path
-    table: Table
-    folds: Folds
-    problem: Problem
-    test: Table | None
+    address: Address
     workers: int
-    threads: int
     started: float  # Unix time at which the command began
+    token: str = field(default_factory=new_token)  # tells this command's workers from any other's
 
     @property
     def deadline(self) -> float | None:
@@ -29,3 +31,19 @@ class Job:
     def follows_the_clock(self) -> bool:
         """A trial budget on one worker promises the same trials every time, so the clock may only end it."""
         return self.deadline is not None and (self.config.n_trials is None or self.workers > 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionJob(Job):
+    code: Code
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableJob(Job):
+    table: Table
+    folds: Folds
+    problem: Problem
+    test: Table | None  # the test file's rows, or those that the folds set aside
+    keep: tuple[int, ...]  # columns that no mask drops
+    threads: int
+    has_final_fit: bool = True

@@ -3,53 +3,94 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hpo_cli.config.space import Choice, Parameter, Range, Space, Values, same
+from optuna.trial import FrozenTrial
+
+from hpo_cli.config.joint_space import FUNCTION, MODEL, JointSpace
+from hpo_cli.config.space import Parameter, Range, Space, Values, is_number, same
 from hpo_cli.config.space_syntax import declaration_of, inline
-from hpo_cli.errors import InputError, suggestion
-from hpo_cli.families.protocol import Family
+from hpo_cli.errors import InputError, listing, suggestion
+from hpo_cli.families import family_named
+from hpo_cli.storage.study import candidate_of
 
 
-def _drawn_by_canonical_name(space: Space, family: Family) -> dict[str, Parameter]:
-    return {family.canonical(parameter.name): parameter for parameter in space.parameters if parameter.is_drawn}
+def canonical(family: str, name: str) -> str:
+    return name if family == FUNCTION else family_named(family).canonical(name)
 
 
-def _as_declared(domain: Range | Choice, value: Any) -> Any:
-    if isinstance(domain, Range):
-        return domain.nearest(value)
-    return next(choice for choice in domain.choices if same(choice, value))
+def values_of(trial: FrozenTrial, space: JointSpace) -> tuple[str, Values]:
+    """A complete trial's family and all its values, by canonical name."""
+    candidate, (family, drawn) = candidate_of(trial), space.unpack(trial.params)
+    settled = candidate.params if family == FUNCTION else family_named(family).export(candidate)
+    return family, settled | {canonical(family, name): value for name, value in drawn.items()}
 
 
-def nearest_point(values: Values, space: Space, family: Family) -> Values:
-    """As much of the values as the space can take, with numbers moved into their ranges."""
-    return {
-        parameter.name: _as_declared(parameter.domain, values[name])
-        for name, parameter in _drawn_by_canonical_name(space, family).items()
-        if name in values and (isinstance(parameter.domain, Range) or parameter.domain.holds(values[name]))
+def _by_canonical_name(space: JointSpace, family: str) -> dict[str, Parameter]:
+    return {canonical(family, parameter.name): parameter for parameter in space.families[family].parameters}
+
+
+def _items(parameter: Parameter, value: Any) -> list[Any] | None:
+    """The single values in a value. None unless it has the parameter's shape."""
+    if parameter.length is None:
+        return [value]
+    return list(value) if isinstance(value, list | tuple) and parameter.length.holds(len(value)) else None
+
+
+def _holds(parameter: Parameter, value: Any) -> bool:
+    items = _items(parameter, value)
+    return items is not None and all(map(parameter.domain.holds, items))
+
+
+def _comes_near(parameter: Parameter, value: Any) -> bool:
+    items = _items(parameter, value)
+    is_range = isinstance(parameter.domain, Range)
+    return items is not None and all(map(is_number if is_range else parameter.domain.holds, items))
+
+
+def _as_declared(parameter: Parameter, value: Any) -> Any:
+    domain = parameter.domain
+    items = [
+        domain.nearest(item) if isinstance(domain, Range) else next(each for each in domain.choices if same(each, item))
+        for item in _items(parameter, value) or ()
+    ]
+    return items if parameter.length else items[0]
+
+
+def nearest_point(values: Values, space: JointSpace, family: str) -> Values:
+    """As much of a family's values as the space can take, with numbers moved into their ranges. By flat name."""
+    near = {
+        parameter.name: _as_declared(parameter, values[name])
+        for name, parameter in _by_canonical_name(space, family).items()
+        if parameter.is_drawn and name in values and _comes_near(parameter, values[name])
     }
+    return space.pack(family, near)
 
 
-def point_if_it_fits(values: Values, space: Space, family: Family) -> Values | None:
+def point_if_it_fits(values: Values, space: JointSpace, family: str) -> Values | None:
     """Another study's values, unless one lies outside this space. Parameters that this space lacks are ignored."""
-    drawn = _drawn_by_canonical_name(space, family)
-    fits = all(parameter.domain.holds(values[name]) for name, parameter in drawn.items() if name in values)
+    shared = [(each, values[name]) for name, each in _by_canonical_name(space, family).items() if name in values]
+    fits = all(_holds(parameter, value) for parameter, value in shared if parameter.is_drawn)
     return nearest_point(values, space, family) or None if fits else None
 
 
-def enqueued_points(entries: Sequence[Values], space: Space, family: Family) -> list[Values]:
-    by_name = {family.canonical(parameter.name): parameter for parameter in space.parameters}
+def enqueued_points(entries: Sequence[Values], space: JointSpace) -> list[Values]:
     points = []
     for index, entry in enumerate(entries):
-        point: Values = {}
+        family = space.family_of(entry)
+        if not isinstance(family, str) or family not in space.families:
+            raise InputError(f"add model, with one of: {listing(space.families)}.", ("enqueue", index))
+        by_name, point = _by_canonical_name(space, family), {}
         for given, value in entry.items():
-            key, parameter = ("enqueue", index, given), by_name.get(family.canonical(given))
+            key, parameter = ("enqueue", index, given), by_name.get(canonical(family, given))
+            if parameter is None and (given, value) == (MODEL, family):
+                continue
             if parameter is None:
-                names = [each.name for each in space.parameters]
+                names = [each.name for each in by_name.values()]
                 raise InputError(f"the space has no such parameter. {suggestion(given, names)}", key)
-            if not parameter.domain.holds(value):
+            if not _holds(parameter, value):
                 declared = inline(declaration_of(parameter))
                 raise InputError(f"{inline(value)} is outside the space, which has {declared}. Change one.", key)
-            point[parameter.name] = _as_declared(parameter.domain, value)
-        points.append(_with_its_conditions(point, space, index))
+            point[parameter.name] = _as_declared(parameter, value)
+        points.append(space.pack(family, _with_its_conditions(point, space.families[family], index)))
     return points
 
 

@@ -12,11 +12,13 @@ from hpo_cli.errors import HpoError
 from hpo_cli.search.messages import receive, send
 
 
-def _listen(inbox: queue.SimpleQueue[bytes]) -> None:
-    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+def _listen(tasks: int, inbox: queue.SimpleQueue[bytes]) -> None:
+    with os.fdopen(tasks, "rb") as pipe:
         for message in receive(pipe):
             inbox.put(message)
     # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
+    if "function" in sys.argv:
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
 
 
@@ -26,15 +28,20 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print must not mix with replies
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    threading.Thread(target=_listen, args=(os.dup(sys.stdin.fileno()), inbox), daemon=True).start()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, sys.stdin.fileno())  # nor may the user's code read the tasks
+    # The end of the replies is how this process's death is noticed, so no fork may hold them open.
+    os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, replies.fileno()))
 
     # These imports run while the parent reads the table.
     from hpo_cli.lean_import import claim_process, import_leanly
-    from hpo_cli.search.worker import Worker
+    from hpo_cli.search.worker import worker_for
 
-    claim_process()
-    import_leanly("lightgbm")
-    worker = Worker(pickle.loads(inbox.get()))
+    if "table" in sys.argv:
+        claim_process()
+        import_leanly("lightgbm")
+    worker = worker_for(pickle.loads(inbox.get()))
     while True:
         task, arguments = pickle.loads(inbox.get())
         try:

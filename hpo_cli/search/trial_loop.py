@@ -1,47 +1,42 @@
 """One worker's share of a search: claim a trial, evaluate it, store it, and again."""
 
 import copy
-import math
 import os
 import time
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from functools import partial
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from hpo_cli.candidate import Candidate
 from hpo_cli.errors import HpoError
-from hpo_cli.evaluation.cross_validation import CrossValidation, Outcome
-from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.families import family_named
-from hpo_cli.families.protocol import Trainer
 from hpo_cli.search.budget import OutOfTime, Timetable, has_trials_left
+from hpo_cli.search.drawing import Drawer, NoTrial
+from hpo_cli.search.ending import Ending, Evaluator
+from hpo_cli.search.individual import Individual
 from hpo_cli.search.job import Job
-from hpo_cli.search.pruners import axis_of, make_pruner
-from hpo_cli.search.queue import OWNER
-from hpo_cli.search.samplers import Drawer
+from hpo_cli.search.pruners import make_pruner
+from hpo_cli.search.queue import OUTLASTED, OWNER, owner_name, put_back, token_of
+from hpo_cli.search.standing import worth_averaging
+from hpo_cli.search.table_trials import TableTrials
 from hpo_cli.storage.optuna_tables import new_trial
 from hpo_cli.storage.study import Study, in_state
 
 FIRST_FAILURES = 5
 FAILURES_IN_A_ROW = 30
 _MOST_PUT_OFF = 20
-_NOT_FINITE = "the score is not a finite number"
+_PAUSE_SECONDS = 0.05
 
 
-@dataclass
-class _Ending:
-    state: TrialState
-    value: float | None = None
-    attrs: dict[str, Any] = field(default_factory=dict)
-    outcome: Outcome | None = None
+class _TakenOver(BaseException):
+    """Others took this worker for dead, and its trial is theirs now."""
 
 
-def is_failing(study: Study, since: datetime) -> bool:
-    """Whether trials fail so steadily, in this run, that more of them would be a waste."""
-    trials = study.ledger.trials
+def is_failing(study: Study, job: Job) -> bool:
+    """Whether trials fail so steadily, since the command began, that more of them would be a waste."""
+    trials, since = study.ledger.trials, datetime.fromtimestamp(job.started)
     failed = [trial for trial in in_state(trials, TrialState.FAIL) if (trial.datetime_complete or since) > since]
     if len(failed) < FIRST_FAILURES:
         return False
@@ -50,111 +45,111 @@ def is_failing(study: Study, since: datetime) -> bool:
 
 
 class TrialLoop:
-    def __init__(self, job: Job, study: Study, trainer: Trainer) -> None:
+    def __init__(self, job: Job, study: Study, drawer: Drawer, evaluator: Evaluator) -> None:
         self._job = job
         self._study = study
         self._ledger = study.ledger
-        self._trainer = trainer
-        self._family = family_named(study.settings.family)
-        self._drawer = Drawer(job, study)
-        self._axis = axis_of(job.config.pruner, len(job.folds.folds))
-        self._pruner = make_pruner(job.config.pruner, job.folds, study)
+        self._drawer = drawer
+        self._evaluator = evaluator
+        self._owner = owner_name(job.token, os.getpid())
+        self._pruner = make_pruner(job, study)
         self._optuna = optuna.Study(study.name, study.ledger.mirror, optuna.samplers.RandomSampler(), self._pruner)
         self._inherited = len(study.ledger.trials)
         self._too_slow: set[int] = set()
-        self._kept = kept_positions(job.table, job.folds)
 
     def run(self) -> None:
-        while claim := self._claim():
-            trial, candidate = claim
-            started = time.perf_counter()
-            ending = self._evaluate(trial.number, candidate)
-            self._store(trial, ending, time.perf_counter() - started)
-            if ending.state == TrialState.WAITING:
-                # One slow trial must not hold up the rest, but near the end no other would fit either.
-                self._too_slow.add(trial.number)
-                is_early = time.time() < self._job.started + (self._job.config.timeout or 0) / 2
-                if not (is_early or trial.number < self._inherited) or len(self._too_slow) > _MOST_PUT_OFF:
-                    return
+        while (claimed := self._ledger.write(self._claim)) is not NoTrial.LEFT:
+            if isinstance(claimed, NoTrial):
+                time.sleep(_PAUSE_SECONDS)
+                continue
+            try:
+                ending = self._end(claimed)
+            except _TakenOver:
+                continue
+            # Reports are kept in this process until the end, and must outlive a write that has to be tried again.
+            reported = claimed if ending.state == TrialState.WAITING else self._ledger.trials[claimed.number]
+            self._ledger.write(partial(self._store, reported, ending))
+            if ending.state == TrialState.WAITING and not self._goes_on_without(claimed.number):
+                return
 
-    def _claim(self) -> tuple[FrozenTrial, Candidate] | None:
+    def _goes_on_without(self, number: int) -> bool:
+        """One slow trial must not hold up the rest, but near the end no other would fit either."""
+        self._too_slow.add(number)
+        is_early = time.time() < self._job.started + (self._job.config.timeout or 0) / 2
+        return (is_early or number < self._inherited) and len(self._too_slow) <= _MOST_PUT_OFF
+
+    def _is_mine(self, trial: FrozenTrial) -> bool:
+        return trial.state == TrialState.RUNNING and trial.system_attrs.get(OWNER) == self._owner
+
+    def _claim(self) -> FrozenTrial | NoTrial:
         """Counting, drawing and storing are one transaction, so no trial is run twice and the total is exact."""
-        with self._ledger.writing():
-            study, trials = self._study, self._ledger.trials
-            if not has_trials_left(study, self._job.config) or is_failing(
-                study, datetime.fromtimestamp(self._job.started)
-            ):
-                return None
-            seconds_left = Timetable(self._job, study).seconds_left()
-            if seconds_left <= 0 and (study.finished or in_state(trials, TrialState.RUNNING)):
-                return None
-            trial = next((t for t in in_state(trials, TrialState.WAITING) if t.number not in self._too_slow), None)
-            if trial is None:
-                if (presets := self._drawer.presets(seconds_left)) is None:
-                    return None
-                trial = new_trial(len(trials), TrialState.WAITING)
-                trial.system_attrs = presets
-            trial.state, trial.datetime_start = TrialState.RUNNING, datetime.now()
-            trial.system_attrs[OWNER] = os.getpid()
-            self._ledger.mirror.put(trial)
-            values = self._drawer.draw(trial.number)
-            self._ledger.save(trials[trial.number])
-            return copy.copy(trials[trial.number]), self._family.candidate(values, self._job.problem)
+        study, trials = self._study, self._ledger.trials
+        running = in_state(trials, TrialState.RUNNING)
+        if mine := next(filter(self._is_mine, running), None):  # a claim that was stored as the connection broke
+            return copy.deepcopy(mine)
+        seconds_left = Timetable(self._job, study).seconds_left()
+        is_late = seconds_left <= 0 and (study.finished or running)
+        if is_late or not has_trials_left(study, self._job.config) or is_failing(study, self._job):
+            return NoTrial.LEFT
+        trial = next((each for each in in_state(trials, TrialState.WAITING) if self._may_fit(each, seconds_left)), None)
+        if trial is None:
+            if isinstance(attrs := self._drawer.next_attrs(seconds_left), NoTrial):
+                return attrs
+            trial = new_trial(len(trials), TrialState.WAITING)
+            trial.system_attrs = attrs
+        trial.state, trial.datetime_start = TrialState.RUNNING, datetime.now()
+        trial.system_attrs[OWNER] = self._owner
+        self._ledger.mirror.put(trial)
+        self._drawer.draw(trial.number)
+        self._ledger.save(trials[trial.number])
+        return copy.deepcopy(trials[trial.number])
 
-    def _evaluate(self, number: int, candidate: Candidate) -> _Ending:
-        job, affords = self._job, Timetable(self._job, self._study).affords
-        validation = CrossValidation(candidate, self._trainer, job.table, job.folds.folds, job.problem, affords)
+    def _may_fit(self, trial: FrozenTrial, seconds_left: float) -> bool:
+        if trial.number in self._too_slow or OUTLASTED not in trial.system_attrs:
+            return trial.number not in self._too_slow
+        return token_of(trial) != self._job.token and 2 * trial.system_attrs[OUTLASTED] <= seconds_left
+
+    def _end(self, trial: FrozenTrial) -> Ending:
+        started = time.perf_counter()
         try:
-            for step, score in validation.steps(self._axis):
-                if not math.isfinite(score):
-                    return _Ending(TrialState.FAIL, attrs={"failure": _NOT_FINITE})
-                if self._should_prune(number, step, score):
-                    if validation.cut_short:  # it lost for want of time, which says nothing of its parameters
-                        raise OutOfTime
-                    return _Ending(TrialState.PRUNED, score, {"curve": validation.first_fold_curve()})
-            return _completed(validation)
+            ending = self._repeat(trial) or self._evaluator.evaluate(trial, partial(self._report, trial.number))
         except OutOfTime:
-            return _Ending(TrialState.WAITING)
+            return Ending(TrialState.WAITING)
         except HpoError:
             raise
         except Exception as error:  # whatever a library raises for these parameters fails this trial alone
-            return _Ending(TrialState.FAIL, attrs={"failure": " ".join(str(error).split()) or type(error).__name__})
+            ending = Ending(TrialState.FAIL, attrs={"failure": " ".join(str(error).split()) or type(error).__name__})
+        attrs = ending.attrs | {"seconds": round(time.perf_counter() - started, 4)}
+        if ending.state == TrialState.COMPLETE and isinstance(self._evaluator, TableTrials):
+            with suppress(Exception):  # a score that is only shown must not cost the trial
+                attrs |= self._evaluator.test_attrs(trial.number, ending)
+        return replace(ending, attrs=attrs)
 
-    def _should_prune(self, number: int, step: int, score: float) -> bool:
-        self._ledger.mirror.set_trial_intermediate_value(number, step, score)
-        if self._axis == "folds" and step == len(self._job.folds.folds):
-            return False  # all the work is done
+    def _repeat(self, trial: FrozenTrial) -> Ending | None:
+        """An individual that has been scored takes its place in a new generation without being trained again."""
+        if self._drawer.evolution is None:
+            return None
+        first = next(filter(Individual.of(trial).is_in, self._study.finished), None)
+        if first is None:
+            return None
+        self._ledger.trials[trial.number].intermediate_values = dict(first.intermediate_values)
+        return Ending(first.state, first.values, first.user_attrs | {"repeat_of": first.number})
+
+    def _report(self, number: int, step: int, score: float) -> bool:
         if number in self._ledger.refresh():
-            raise OutOfTime  # a later run has taken the trial over
+            raise _TakenOver
+        self._ledger.mirror.set_trial_intermediate_value(number, step, score)
         return self._pruner.prune(self._optuna, self._ledger.trials[number])
 
-    def _store(self, claimed: FrozenTrial, ending: _Ending, seconds: float) -> None:
-        with self._ledger.writing():
-            trial = self._ledger.trials[claimed.number]
-            if (trial.state, trial.datetime_start) != (TrialState.RUNNING, claimed.datetime_start):
-                return  # no longer this worker's
-            if ending.state == TrialState.WAITING:
-                trial, trial.datetime_start = claimed, None
-            else:
-                trial.datetime_complete = datetime.now()
-                trial.user_attrs = ending.attrs | {"seconds": round(seconds, 4)}
-            trial.state, trial.value = ending.state, ending.value
-            self._ledger.save(trial)
-            if ending.outcome is not None:
-                self._study.store_predictions(trial.number, ending.outcome.predictions[self._kept])
-
-
-def _completed(validation: CrossValidation) -> _Ending:
-    outcome = validation.finish()
-    if not math.isfinite(outcome.score):
-        return _Ending(TrialState.FAIL, attrs={"failure": _NOT_FINITE})
-    attrs = {
-        "candidate": asdict(outcome.candidate),
-        "fold_scores": outcome.fold_scores,
-        "also_report": outcome.other_scores,
-        "threshold": outcome.threshold,
-        "fit_seconds": round(outcome.fit_seconds, 4),
-        "curve": validation.first_fold_curve(),
-        "cut_short": validation.cut_short,
-    }
-    return _Ending(TrialState.COMPLETE, outcome.score, attrs, outcome)
+    def _store(self, reported: FrozenTrial, ending: Ending) -> None:
+        if not self._is_mine(self._ledger.trials[reported.number]):
+            return
+        trial = copy.copy(reported)
+        trial.state, trial.values, trial.user_attrs = ending.state, ending.values, ending.attrs
+        if ending.state == TrialState.WAITING:
+            put_back(trial)
+        else:
+            trial.datetime_complete = datetime.now()
+        self._ledger.save(trial)
+        if ending.predictions is not None:
+            self._study.store_predictions(trial.number, ending.predictions, worth_averaging(self._study))

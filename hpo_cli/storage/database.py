@@ -1,78 +1,68 @@
-"""The SQLite file: making it, and transactions on it."""
+"""Transactions on SQLite or PostgreSQL, tried again while a server is away."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
-import filelock
 import sqlalchemy as sa
 from optuna.storages import RDBStorage
 
-from hpo_cli.errors import HpoError, InputError
-from hpo_cli.files import replacing
+from hpo_cli.config.address import OUTAGE_SECONDS, Address
+from hpo_cli.errors import HpoError
+from hpo_cli.storage.postgres import Postgres
+from hpo_cli.storage.sqlite import Sqlite
 
-_BUSY_SECONDS = 60
-
-
-def create_database_if_absent(path: Path) -> None:
-    """Studies of different names may share a file, and start at the same moment."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(path.with_name(f".{path.name}.lock")):
-        if not path.exists():
-            _create_database(path)
-
-
-def _create_database(path: Path) -> None:
-    """An empty Optuna database, which appears whole or not at all."""
-    for suffix in ("-wal", "-shm"):  # the log of a deleted database would be played into the new one
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
-    engine = RDBStorage("sqlite://").engine
-    with replacing(path) as scratch, engine.connect() as memory, closing(sqlite3.connect(scratch)) as file:
-        source: Any = memory.connection.driver_connection
-        source.backup(file)
-        file.execute("PRAGMA journal_mode=WAL")
-    engine.dispose()
-
-
-def read_only_storage(path: Path) -> RDBStorage:
-    """For optuna-dashboard, whose pages could otherwise delete the study."""
-
-    def connect() -> sqlite3.Connection:
-        return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, check_same_thread=False)
-
-    return RDBStorage("sqlite://", {"creator": connect, "poolclass": sa.NullPool}, skip_table_creation=True)
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+Answer = TypeVar("Answer")
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = sa.create_engine("sqlite://", creator=self._connect, poolclass=sa.StaticPool)
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.kind = Postgres(address) if address.path is None else Sqlite(address.path)
+        self._engine = sa.create_engine(self.kind.url, creator=lambda: self.kind.connect(), poolclass=sa.QueuePool)
+        self._patience = address.patience
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
-        # Under WAL this survives any kill. A power cut may undo the last trials, but harms nothing else.
-        connection.execute("PRAGMA synchronous=NORMAL")
-        return connection
+    def transact(self, work: Callable[[sa.Connection], Answer], lock: int | None = None) -> Answer:
+        """Writers name a lock, and take turns from the start, so what one has read still holds when it writes.
 
-    @contextmanager
-    def transaction(self, write: bool = False) -> Iterator[sa.Connection]:
-        """Writers take turns from the start, so what one has read still holds when it writes."""
-        try:
+        `work` runs again after a lost connection, even if it was committed and only the reply was lost."""
+
+        def attempt() -> Answer:
             with self._engine.begin() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield connection
-        except sa.exc.DBAPIError as error:
-            cause = str(error.orig)
-            if "no such table" in cause or "not a database" in cause:
-                raise InputError(f"{self.path} is not a study's database: {cause}. Move it away.") from None
-            raise HpoError(f"Cannot use {self.path}: {cause}. Finished trials are kept.") from None
+                self.kind.begin(connection, lock)
+                return work(connection)
 
-    def use_write_ahead_log(self) -> None:
-        """Lets readers and a writer work side by side, also in a database that hpo did not make."""
-        with self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        return self._persist(attempt)
+
+    def prepare(self) -> None:
+        """Makes Optuna's tables, if they are not there."""
+        self._persist(partial(self.kind.prepare, self._engine))
+
+    def _persist(self, attempt: Callable[[], Answer]) -> Answer:
+        pause, give_up = _FIRST_PAUSE, None
+        while True:
+            try:
+                answer = attempt()
+            except sa.exc.DBAPIError as error:
+                cause = error.orig or error
+                if not (self._patience and self.kind.may_pass(cause)):
+                    raise self.kind.explain(cause) from None
+                give_up = give_up or time.monotonic() + self._patience
+                if time.monotonic() > give_up:
+                    raise HpoError(f"{self.kind.explain(cause)} It was tried for {self._patience:g} s.") from None
+                self._engine.dispose()
+                time.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+            else:
+                self._patience = OUTAGE_SECONDS  # the address is right, so a silence is an outage
+                return answer
+
+    def read_only_storage(self) -> RDBStorage:
+        """For optuna-dashboard, whose pages could otherwise delete the study."""
+        options = {"creator": lambda: self.kind.connect(read_only=True), "poolclass": sa.NullPool}
+        return RDBStorage(self.kind.url, options, skip_table_creation=True)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -1,8 +1,7 @@
 """One study in a database: its settings, its trials, and the predictions kept for the verdict."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import sqlalchemy as sa
 from optuna.trial import FrozenTrial
 
 from hpo_cli.storage import optuna_tables as tables
-from hpo_cli.storage.database import Database
+from hpo_cli.storage.database import Answer, Database
 
 _ARRAYS = sa.Table(
     "hpo_arrays",
@@ -20,61 +19,89 @@ _ARRAYS = sa.Table(
     sa.Column("name", sa.String(32), primary_key=True),
     sa.Column("npy", sa.LargeBinary, nullable=False),
 )
+_PREFIX = "hpo:"
 
 
 class Ledger:
-    """`trials` is as of the last `refresh` or `writing`. Changes must be made inside `writing`."""
+    """`trials` is as of the last `refresh`, `read` or `write`. Trials must be saved inside `write`."""
 
     def __init__(self, database: Database, study_id: int) -> None:
         self.database = database
         self.mirror = tables.Mirror()
+        self.version = 0  # changes when the finished trials do
         self._study_id = study_id
         self._trial_ids: list[int] = []
         self._unfinished: dict[int, tuple[object, object]] = {}  # by trial id: its state and start, as last seen
         self._connection: sa.Connection | None = None
 
     @classmethod
-    @contextmanager
-    def creating(cls, database: Database, name: str, maximize: bool) -> Iterator["Ledger"]:
-        """The study and all that the block writes are stored together."""
-        with database.transaction(write=True) as connection:
+    def create(cls, database: Database, name: str, maximize: Sequence[bool], fill: Callable[["Ledger"], None]) -> bool:
+        """The study and all that `fill` writes are stored together. False if there is a study of that name."""
+
+        def insert(connection: sa.Connection) -> bool:
+            if name in tables.study_ids(connection):
+                return False
             _ARRAYS.create(connection, checkfirst=True)
             ledger = cls(database, tables.insert_study(connection, name, maximize))
             ledger._connection = connection
-            yield ledger
-            ledger._connection = None
+            fill(ledger)
+            return True
+
+        database.prepare()
+        return database.transact(insert, lock=0)
 
     @property
     def trials(self) -> Sequence[FrozenTrial]:
         return self.mirror.trials
 
-    @contextmanager
-    def _transaction(self, write: bool = False) -> Iterator[sa.Connection]:
-        if self._connection is not None:
-            yield self._connection
-            return
-        with self.database.transaction(write) as self._connection:
+    def _transact(self, work: Callable[[sa.Connection], Answer], write: bool = False) -> Answer:
+        def holding(connection: sa.Connection) -> Answer:
+            self._connection = connection
             try:
-                yield self._connection
+                return work(connection)
             finally:
                 self._connection = None
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """One transaction, in which `trials` is current and no one else writes."""
-        with self._transaction(write=True):
+        if self._connection is not None:
+            return work(self._connection)
+        return self.database.transact(holding, self._study_id if write else None)
+
+    def read(self, work: Callable[[], Answer]) -> Answer:
+        """One transaction, in which `trials` and all that is read are of the same moment."""
+
+        def refreshed(_: sa.Connection) -> Answer:
             self.refresh()
-            yield
+            return work()
+
+        return self._transact(refreshed)
+
+    def write(self, work: Callable[[], Answer]) -> Answer:
+        """As `read`, and no one else writes. After a lost connection `work` runs again, on trials read afresh."""
+        has_run = False
+
+        def attempt(_: sa.Connection) -> Answer:
+            nonlocal has_run
+            if has_run:  # the copy here may hold what was never committed
+                self.mirror.trials.clear()
+                self._trial_ids, self._unfinished, self.version = [], {}, self.version + 1
+            has_run = True
+            return self.read(work)
+
+        return self._transact(attempt, write=True)
 
     def refresh(self) -> set[int]:
         """Reads what others have changed, and gives those trials' numbers."""
-        with self._transaction() as connection:
+
+        def read_changes(connection: sa.Connection) -> list[tuple[Any, FrozenTrial]]:
             newest = self._trial_ids[-1] if self._trial_ids else -1
             rows = tables.trial_rows(connection, self._study_id, newest, list(self._unfinished))
             changed = [row for row in rows if self._unfinished.get(row.trial_id) != (row.state, row.datetime_start)]
-            for row, trial in zip(changed, tables.read_trials(connection, changed), strict=True):
-                self._remember(row.trial_id, trial)
-        return {row.number for row in changed}
+            return list(zip(changed, tables.read_trials(connection, changed), strict=True))
+
+        changes = self._transact(read_changes)
+        for row, trial in changes:
+            self._remember(row.trial_id, trial)
+        return {trial.number for _, trial in changes}
 
     def save(self, trial: FrozenTrial) -> None:
         assert self._connection is not None
@@ -86,30 +113,48 @@ class Ledger:
         self.mirror.put(trial)
         if trial.state.is_finished():
             self._unfinished.pop(trial_id, None)
+            self.version += 1
         else:
             self._unfinished[trial_id] = (trial.state, tables.utc(trial.datetime_start))
 
     def get(self, key: str) -> Any:
-        with self._transaction() as connection:
-            return tables.read_study_attr(connection, self._study_id, f"hpo:{key}")
+        return self.under(key).get("")
+
+    def under(self, prefix: str) -> dict[str, Any]:
+        """The values whose keys start so, by the rest of their keys."""
+        return self._transact(lambda connection: tables.read_study_attrs(connection, self._study_id, _PREFIX + prefix))
 
     def set(self, key: str, value: object) -> None:
-        with self._transaction(write=True) as connection:
-            tables.write_study_attr(connection, self._study_id, f"hpo:{key}", value)
+        """None removes the key."""
+        self._transact(lambda each: tables.write_study_attr(each, self._study_id, _PREFIX + key, value), write=True)
+
+    def settle(self, key: str, value: object) -> Any:
+        """Sets a key that has no value yet, and gives the value that it has."""
+
+        def set_if_absent(_: sa.Connection) -> Any:
+            if self.get(key) is None:
+                self.set(key, value)
+            return self.get(key)
+
+        return self._transact(set_if_absent, write=True)
 
     def _on_shelf(self, shelf: str) -> sa.ColumnElement[bool]:
         return (_ARRAYS.c.study_id == self._study_id) & (_ARRAYS.c.shelf == shelf)
 
     def arrays(self, shelf: str) -> dict[str, np.ndarray]:
-        with self._transaction() as connection:
-            rows = connection.execute(_ARRAYS.select().where(self._on_shelf(shelf)).order_by(_ARRAYS.c.name))
-            return {row.name: np.load(io.BytesIO(row.npy), allow_pickle=False) for row in rows}
+        query = _ARRAYS.select().where(self._on_shelf(shelf)).order_by(_ARRAYS.c.name)
+        rows = self._transact(lambda connection: connection.execute(query).all())
+        return {row.name: np.load(io.BytesIO(row.npy), allow_pickle=False) for row in rows}
 
     def store_arrays(self, shelf: str, arrays: Mapping[str, np.ndarray], keep: Sequence[str] = ()) -> None:
         """Puts arrays on a shelf, and clears it of all others but those in `keep`."""
-        with self._transaction(write=True) as connection:
-            connection.execute(_ARRAYS.delete().where(self._on_shelf(shelf) & _ARRAYS.c.name.not_in(keep)))
+        others = [name for name in keep if name not in arrays]
+
+        def store(connection: sa.Connection) -> None:
+            connection.execute(_ARRAYS.delete().where(self._on_shelf(shelf) & _ARRAYS.c.name.not_in(others)))
             for name, array in arrays.items():
                 np.save(buffer := io.BytesIO(), array, allow_pickle=False)
                 row = {"study_id": self._study_id, "shelf": shelf, "name": name, "npy": buffer.getvalue()}
                 connection.execute(_ARRAYS.insert(), row)
+
+        self._transact(store, write=True)

@@ -46,31 +46,32 @@ def study_ids(connection: sa.Connection) -> dict[str, int]:
     return {row.study_name: row.study_id for row in connection.execute(_STUDIES.select())}
 
 
-def insert_study(connection: sa.Connection, name: str, maximize: bool) -> int:
+def insert_study(connection: sa.Connection, name: str, maximize: Sequence[bool]) -> int:
     study_id: int = connection.execute(
         _STUDIES.insert().returning(_STUDIES.c.study_id), {"study_name": name}
     ).scalar_one()
-    row = {"study_id": study_id, "direction": direction_of(maximize), "objective": 0}
-    connection.execute(_TABLES["study_directions"].insert(), row)
+    rows = [{"study_id": study_id, "direction": way, "objective": at} for at, way in enumerate(_directions(maximize))]
+    connection.execute(_TABLES["study_directions"].insert(), rows)
     return study_id
 
 
-def direction_of(maximize: bool) -> StudyDirection:
-    return StudyDirection.MAXIMIZE if maximize else StudyDirection.MINIMIZE
+def _directions(maximize: Sequence[bool]) -> list[StudyDirection]:
+    return [StudyDirection.MAXIMIZE if each else StudyDirection.MINIMIZE for each in maximize]
 
 
-def _study_attr(study_id: int, key: str) -> sa.ColumnElement[bool]:
-    return sa.and_(_STUDY_ATTRS.c.study_id == study_id, _STUDY_ATTRS.c.key == key)
-
-
-def read_study_attr(connection: sa.Connection, study_id: int, key: str) -> Any:
-    stored = connection.scalar(sa.select(_STUDY_ATTRS.c.value_json).where(_study_attr(study_id, key)))
-    return None if stored is None else json.loads(stored)
+def read_study_attrs(connection: sa.Connection, study_id: int, prefix: str) -> dict[str, Any]:
+    wanted = (_STUDY_ATTRS.c.study_id == study_id) & _STUDY_ATTRS.c.key.startswith(prefix, autoescape=True)
+    rows = connection.execute(_STUDY_ATTRS.select().where(wanted))
+    return {row.key.removeprefix(prefix): json.loads(row.value_json) for row in rows}
 
 
 def write_study_attr(connection: sa.Connection, study_id: int, key: str, value: object) -> None:
-    connection.execute(_STUDY_ATTRS.delete().where(_study_attr(study_id, key)))
-    connection.execute(_STUDY_ATTRS.insert(), {"study_id": study_id, "key": key, "value_json": json.dumps(value)})
+    """In place where it can be: heartbeats would use up the table's ids."""
+    row, stored = (_STUDY_ATTRS.c.study_id == study_id) & (_STUDY_ATTRS.c.key == key), {"value_json": json.dumps(value)}
+    if value is None:
+        connection.execute(_STUDY_ATTRS.delete().where(row))
+    elif not connection.execute(_STUDY_ATTRS.update().where(row), stored).rowcount:
+        connection.execute(_STUDY_ATTRS.insert(), stored | {"study_id": study_id, "key": key})
 
 
 def trial_rows(connection: sa.Connection, study_id: int, after_id: int, also_ids: Sequence[int]) -> Sequence[Any]:
@@ -90,7 +91,11 @@ def read_trials(connection: sa.Connection, rows: Sequence[Any]) -> list[FrozenTr
             trial.distributions[row.param_name] = distribution
             trial.params[row.param_name] = distribution.to_external_repr(row.param_value)
         for row in connection.execute(_SELECT[_VALUES], ids):
-            trials[row.trial_id].values = [models.TrialValueModel.stored_repr_to_value(row.value, row.value_type)]
+            trial = trials[row.trial_id]
+            trial.values = [
+                *(trial.values or ()),
+                models.TrialValueModel.stored_repr_to_value(row.value, row.value_type),
+            ]
         for row in connection.execute(_SELECT[_STEPS], ids):
             decode = models.TrialIntermediateValueModel.stored_repr_to_intermediate_value
             value = decode(row.intermediate_value, row.intermediate_value_type)
@@ -158,8 +163,8 @@ class Mirror(InMemoryStorage):
         self._prev_waiting_trial_number[0] = 0
         self._view: View | None = None
 
-    def identify(self, name: str, maximize: bool) -> None:
-        self._studies[0].name, self._studies[0].directions = name, [direction_of(maximize)]
+    def identify(self, name: str, maximize: Sequence[bool]) -> None:
+        self._studies[0].name, self._studies[0].directions = name, _directions(maximize)
         self._study_name_to_id = {name: 0}
 
     @property

@@ -1,43 +1,35 @@
 """What hpo stores about a study, and opening or creating one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
 from optuna.trial import FrozenTrial, TrialState
 from pydantic import TypeAdapter
 
 from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.sections import Loss, MetricName
-from hpo_cli.config.space import Space
+from hpo_cli.config.address import Address
+from hpo_cli.config.joint_space import FUNCTION, JointSpace
 from hpo_cli.config.space_syntax import parse_space
+from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
-from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
+from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.verdict import Verdict
-from hpo_cli.metrics import Scorer
 from hpo_cli.model.predictor import Member
-from hpo_cli.storage.database import Database, create_database_if_absent
+from hpo_cli.storage.database import Database
 from hpo_cli.storage.ledger import Ledger
 from hpo_cli.storage.optuna_tables import study_ids
+from hpo_cli.storage.settings import Settings, read_settings, store_settings
 
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Settled when the study is created."""
-
-    identity: dict[str, Any]  # what may not change while the study goes on
-    metric: MetricName
-    loss: Loss
-    folds: str
-    family: str
-    space: dict[str, Any]
+SHELVES = ("evidence", "trials", "untuned")
+MASK = "hpo:mask"
+# Keys of the ledger. The first two are as of the last run.
+BUDGET, STRATEGY, POPULATION = "budget", "strategy", "population"
 
 
 @dataclass(frozen=True)
@@ -51,11 +43,15 @@ class Result:
     importances: list[float]
 
 
-_SETTINGS, _RESULT = TypeAdapter(Settings), TypeAdapter(Result)
+_RESULT = TypeAdapter(Result)
 
 
 def candidate_of(trial: FrozenTrial) -> Candidate:
     return Candidate(**trial.user_attrs["candidate"])
+
+
+def mask_in(trial: FrozenTrial) -> Mask | None:
+    return trial.system_attrs.get(MASK)
 
 
 def in_state(trials: Iterable[FrozenTrial], *states: TrialState) -> list[FrozenTrial]:
@@ -66,23 +62,32 @@ class Study:
     def __init__(self, name: str, ledger: Ledger) -> None:
         self.name = name
         self.ledger = ledger
-        found = ledger.get("format")
-        if found is None:
-            raise InputError(f"The study {name!r} in {ledger.database.path} was not made by hpo. Use another name.")
-        if found != FORMAT:
-            raise InputError(f"The study {name!r} has format {found}, and this hpo reads {FORMAT}. Upgrade hpo.")
-        self.settings = _SETTINGS.validate_python(ledger.get("settings"))
-        self.scorer = Scorer(self.settings.metric, self.settings.loss)
-        ledger.mirror.identify(name, self.scorer.metric.maximize)
-        ledger.refresh()
+        self.settings = ledger.read(lambda: read_settings(ledger, name))
+        self.sign = self.settings.objectives[0].sign
+        self._ranked: tuple[int, list[FrozenTrial]] = (-1, [])
+        ledger.mirror.identify(name, self.settings.directions)
+
+    @property
+    def has_table(self) -> bool:
+        return FUNCTION not in self.settings.spaces
+
+    @property
+    def is_pareto(self) -> bool:
+        return len(self.settings.objectives) > 1
+
+    @property
+    def population(self) -> int | None:
+        """The trials in a generation, if the study evolves."""
+        size: int | None = self.ledger.get(POPULATION)
+        return size
 
     @cached_property
     def schema(self) -> Schema:
         return TypeAdapter(Schema).validate_python(self.ledger.get("schema"))
 
     @cached_property
-    def space(self) -> Space:
-        return parse_space(self.settings.space)
+    def space(self) -> JointSpace:
+        return JointSpace({family: parse_space(declared) for family, declared in self.settings.spaces.items()})
 
     @property
     def finished(self) -> list[FrozenTrial]:
@@ -90,14 +95,34 @@ class Study:
         return in_state(self.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED)
 
     def loss_of(self, trial: FrozenTrial) -> float:
-        assert trial.value is not None
-        return self.scorer.sign * trial.value
+        return float(self.sign * trial.values[0])
+
+    def losses_of(self, trial: FrozenTrial) -> tuple[float, ...]:
+        """By objective. Fold scores that are equal but for the order in which they were added up count as equal."""
+        pairs = zip(self.settings.objectives, trial.values, strict=True)
+        return tuple(float(f"{objective.sign * value:.12g}") for objective, value in pairs)
 
     @property
     def ranked(self) -> list[FrozenTrial]:
-        """Complete trials, best first; of equals, the earlier. Those that hpo did not run have no candidate."""
-        complete = in_state(self.ledger.trials, TrialState.COMPLETE)
-        return sorted((trial for trial in complete if "candidate" in trial.user_attrs), key=self.loss_of)
+        """Complete trials, best first; of equals, the one with fewer columns, then the earlier.
+
+        Repeats are left out, and so are trials that hpo did not run, which have no candidate."""
+        if self._ranked[0] != self.ledger.version:
+            complete = in_state(self.ledger.trials, TrialState.COMPLETE)
+            own = [each for each in complete if "candidate" in each.user_attrs and "repeat_of" not in each.user_attrs]
+            own.sort(key=lambda trial: (self.losses_of(trial), (mask_in(trial) or "").count("1")))
+            self._ranked = (self.ledger.version, own)
+        return self._ranked[1]
+
+    @property
+    def front(self) -> list[FrozenTrial]:
+        """The trials that no other beats in one objective while matching them in the rest, best first."""
+        found: dict[tuple[float, ...], FrozenTrial] = {}
+        for trial in self.ranked:
+            losses = self.losses_of(trial)
+            if not any(all(theirs <= ours for theirs, ours in zip(other, losses, strict=True)) for other in found):
+                found[losses] = trial
+        return list(found.values())
 
     @property
     def result(self) -> Result | None:
@@ -116,10 +141,9 @@ class Study:
         """Out-of-fold predictions of the best trials, on the evidence's rows, by trial number."""
         return dict(sorted((int(number), each) for number, each in self.ledger.arrays("trials").items()))
 
-    def store_predictions(self, number: int, predictions: Floats) -> None:
-        kept = [str(trial.number) for trial in self.ranked[:KEPT_TRIALS]]
-        if str(number) in kept:
-            self.ledger.store_arrays("trials", {str(number): predictions}, keep=kept)
+    def store_predictions(self, number: int, predictions: Floats, kept: Sequence[int]) -> None:
+        if number in kept:
+            self.ledger.store_arrays("trials", {str(number): predictions}, keep=list(map(str, kept)))
 
     @property
     def untuned_predictions(self) -> Floats | None:
@@ -129,32 +153,40 @@ class Study:
         self.ledger.store_arrays("untuned", {"predictions": predictions})
 
 
-def study_names(path: Path) -> list[str]:
-    if not path.is_file():
-        return []
-    with closing(Database(path)) as database, database.transaction() as connection:
-        return list(study_ids(connection))
+def _study_ids(database: Database) -> dict[str, int]:
+    def read(connection: sa.Connection) -> dict[str, int]:
+        return study_ids(connection) if database.kind.has_tables(connection) else {}
+
+    path = database.address.path
+    return database.transact(read) if path is None or path.is_file() else {}
+
+
+def study_names(address: Address) -> list[str]:
+    with closing(Database(address)) as database:
+        return list(_study_ids(database))
 
 
 @contextmanager
-def open_study(path: Path, name: str) -> Iterator[Study]:
-    if name not in study_names(path):
-        raise InputError(f"There is no study {name!r} in {path}. Start it with hpo run.")
-    with closing(Database(path)) as database:
-        with database.transaction() as connection:
-            study_id = study_ids(connection)[name]
+def open_study(address: Address, name: str) -> Iterator[Study]:
+    with closing(Database(address)) as database:
+        study_id = _study_ids(database).get(name)
+        if study_id is None:
+            raise InputError(f"There is no study {name!r} in {address}. Start it with hpo run.")
         yield Study(name, Ledger(database, study_id))
 
 
-@contextmanager
-def creating_study(path: Path, name: str, settings: Settings, schema: Schema, evidence: Evidence) -> Iterator[Ledger]:
-    create_database_if_absent(path)
-    maximize = Scorer(settings.metric, settings.loss).metric.maximize
-    with closing(Database(path)) as database:
-        database.use_write_ahead_log()
-        with Ledger.creating(database, name, maximize) as ledger:
-            ledger.set("format", FORMAT)
-            ledger.set("settings", _SETTINGS.dump_python(settings, mode="json"))
-            ledger.set("schema", asdict(schema))
-            ledger.store_arrays("evidence", evidence.arrays())
-            yield ledger
+def create_study(address: Address, name: str, settings: Settings, fill: Callable[[Ledger], None]) -> bool:
+    """Stores the settings and all that `fill` writes, or nothing. False if there is a study of that name."""
+
+    def fill_all(ledger: Ledger) -> None:
+        store_settings(ledger, settings)
+        fill(ledger)
+
+    with closing(Database(address)) as database:
+        return Ledger.create(database, name, settings.directions, fill_all)
+
+
+def store_table(ledger: Ledger, schema: Schema, evidence: Evidence) -> None:
+    """What the verdict, the export and the report need of the table, so that they work without it."""
+    ledger.set("schema", asdict(schema))
+    ledger.store_arrays("evidence", evidence.arrays())

@@ -6,43 +6,48 @@ import numpy as np
 
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.config.space_syntax import declarations_of
+from hpo_cli.data.table import Table
 from hpo_cli.errors import counted, listing
-from hpo_cli.search.resources import thread_count, worker_count
+from hpo_cli.search.resources import worker_count
 from hpo_cli.storage.study import open_study, study_names
+from hpo_cli.workflow.description import describe_plan
 from hpo_cli.workflow.identity import NEW_STUDY, identity_of_plan, require_same
-from hpo_cli.workflow.plan import Plan, describe_plan, make_plan, points_to_start_from
+from hpo_cli.workflow.plan import make_plan, points_to_start_from
+from hpo_cli.workflow.table_setup import Setup
 
 
 @dataclass(frozen=True)
 class Checked:
     lines: list[str]
     columns: list[tuple[str, str, int, str]]  # name, type, missing values, and levels or range
-    space: dict[str, object]
+    spaces: dict[str, dict[str, object]]  # by family
     warnings: list[str]
 
 
 def check(loaded: LoadedConfig) -> Checked:
     config, notices = loaded.config, list[str]()
     plan = make_plan(config, notices)
-    workers = worker_count(config.workers, config.trial_budget, notices)
-    if config.name in study_names(loaded.database):
-        with open_study(loaded.database, config.name) as study:
+    workers = worker_count(config, notices)
+    if config.name in study_names(loaded.address):
+        with open_study(loaded.address, config.name) as study:
             require_same(study, identity_of_plan(plan), NEW_STUDY)
             space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
     else:
         points_to_start_from(plan, notices)
         space, action = plan.space, "start a new study"
+    setups = [plan.subject] if isinstance(plan.subject, Setup) else []
     lines = [
-        f"File: {plan.setup.form}.",
-        *describe_plan(plan, workers, thread_count(workers, plan.setup.table.matrix.size)),
+        *(f"File: {setup.form}." for setup in setups),
+        *describe_plan(plan, workers),
         *notices,
-        f"A run would {action} in {config.folder}.",
+        f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]
-    return Checked(lines, _columns(plan), declarations_of(space), [advice.text for advice in plan.advice])
+    spaces = {family: declarations_of(own) for family, own in space.families.items()}
+    return Checked(lines, _columns(setups[0].table) if setups else [], spaces, [each.text for each in plan.advice])
 
 
-def _columns(plan: Plan) -> list[tuple[str, str, int, str]]:
-    table, rows, position = plan.setup.table, [], 0
+def _columns(table: Table) -> list[tuple[str, str, int, str]]:
+    rows, position = [], 0
     for column in table.schema.columns:
         values = table.matrix[:, position]
         position += len(column.features)

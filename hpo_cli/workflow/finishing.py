@@ -8,24 +8,26 @@ import numpy as np
 
 from hpo_cli.arrays import Floats
 from hpo_cli.data.fingerprint import fingerprint_of_table
+from hpo_cli.data.masks import union_of
 from hpo_cli.evaluation.ensemble import Picks, Selector, shares_of
 from hpo_cli.evaluation.evidence import evidence_of_rows
-from hpo_cli.evaluation.verdict import Verdict, verdict_from_folds, verdict_from_test
+from hpo_cli.evaluation.verdict import Verdict, new_rows_of, verdict_from_folds, verdict_from_test
 from hpo_cli.families import family_named
 from hpo_cli.files import as_json, write_text
-from hpo_cli.model.folder import DESCRIPTION, save_model
+from hpo_cli.model.folder import holds, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.report.page import write_report
 from hpo_cli.results.trials import export_record
 from hpo_cli.search.budget import closing_seconds
 from hpo_cli.search.final_fits import FinalFits
-from hpo_cli.search.job import Job
+from hpo_cli.search.job import Job, TableJob
 from hpo_cli.search.worker import FinalFit
-from hpo_cli.storage.study import Result, Study, candidate_of
+from hpo_cli.storage.study import Result, Study, candidate_of, mask_in
 from hpo_cli.workflow.listener import Listener
 from hpo_cli.workflow.supervisor import Supervisor
 
 _FILES_SECONDS = 0.2
+_REPORTED = "reported"  # how many trials of a function the report has
 Fits = list[tuple[Member, FinalFit]]
 
 
@@ -33,25 +35,43 @@ def write_best(study: Study, folder: Path) -> None:
     write_text(folder / "best.json", as_json(export_record(study)))
 
 
-def _basis(job: Job, study: Study) -> dict[str, Any]:
+def _basis(job: TableJob, study: Study) -> dict[str, Any]:
     test = job.test and fingerprint_of_table(job.test)
     return {"trials": len(study.finished), "ensemble": job.config.ensemble.model_dump(), "test": test}
 
 
 def is_up_to_date(job: Job, study: Study) -> bool:
     result, folder = study.result, job.config.folder
-    files = (folder / "best.json", folder / "model" / DESCRIPTION, folder / "report.html")
+    if not all((folder / name).exists() for name in ("best.json", "report.html")):
+        return False
+    if not isinstance(job, TableJob):
+        return bool(study.ledger.get(_REPORTED) == len(study.finished))
     if result is None or result.basis != _basis(job, study):
         return False
     lacks_untuned = result.verdict.tuned is not None and result.verdict.untuned is None
-    return not lacks_untuned and all(path.exists() for path in files)
+    # Another machine may have made the stored result.
+    return not lacks_untuned and holds(folder / "model", result.members)
 
 
 def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -> None:
+    if isinstance(job, TableJob):
+        _make_the_model(job, study, supervisor)
+        write_report(study, job.config.folder / "report.html")
+        _say_if_rushed(job, study, listener)
+    else:
+        write_best(study, job.config.folder)
+        write_report(study, job.config.folder / "report.html")
+        study.ledger.set(_REPORTED, len(study.finished))
+
+
+def _make_the_model(job: TableJob, study: Study, supervisor: Supervisor) -> None:
     folder = job.config.folder
+    # Workers elsewhere may still be adding trials.
+    selector = study.ledger.read(
+        lambda: Selector(job.problem.scorer, study.evidence, study.predictions, study.space.is_mixed)
+    )
     write_best(study, folder)
-    selector = Selector(study.scorer, study.evidence, study.predictions)
-    all_blocks, best = np.ones(selector.block_count), study.ranked[0]
+    all_blocks, best, basis = np.ones(selector.block_count), study.ranked[0], _basis(job, study)
     schedule = FinalFits(job, study)
     picks = selector.choose(all_blocks, schedule.allows, first=best.number)
     fits = _fit(job, study, supervisor, picks, schedule.seeded(shares_of(picks)))
@@ -60,33 +80,34 @@ def finish(job: Job, study: Study, supervisor: Supervisor, listener: Listener) -
         threshold = study.ledger.trials[picks[0]].user_attrs["threshold"]
     else:
         threshold = selector.threshold(picks, selector.row_weights(all_blocks))
-    if job.test is None:
+    if job.test is not None:
+        verdict = _verdict_on_test(job, study, fits, threshold, supervisor.untuned_on_test)
+    elif job.config.select_features:  # the choice of columns cannot be made again on a resample
+        verdict = Verdict(job.problem.metric, "none", new_rows_of(job.folds.scheme))
+    else:
         most = len(set(picks))
         verdict = verdict_from_folds(
             selector, lambda trials: len(trials) <= most, study.untuned_predictions, job.folds.scheme, _verdict_due(job)
         )
-    else:
-        verdict = _verdict_on_test(job, study, fits, threshold, supervisor.untuned_on_test)
     # Until the new report is there, the next run knows that this one did not end.
     (folder / "report.html").unlink(missing_ok=True)
-    save_model(folder / "model", job.table.schema, threshold, [(member, fit.saved) for member, fit in fits])
-    members = tuple(member for member, _ in fits)
-    study.store_result(Result(_basis(job, study), members, threshold, verdict, _importances(fits)))
-    write_report(study, folder / "report.html")
-    _say_if_rushed(job, study, listener)
+    schema = job.table.schema.narrowed(union_of(mask_in(study.ledger.trials[number]) for number in picks))
+    save_model(folder / "model", schema, threshold, [(member, fit.saved) for member, fit in fits])
+    study.store_result(Result(basis, tuple(member for member, _ in fits), threshold, verdict, _importances(fits)))
 
 
-def _fit(job: Job, study: Study, supervisor: Supervisor, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
-    family, shares = family_named(study.settings.family), shares_of(picks)
-    candidates = [family.reseeded(candidate_of(study.ledger.trials[number]), offset) for number, offset in wanted]
+def _fit(job: TableJob, study: Study, supervisor: Supervisor, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
+    shares, chosen = shares_of(picks), {number: candidate_of(study.ledger.trials[number]) for number in picks}
+    candidates = [family_named(chosen[number].family).reseeded(chosen[number], offset) for number, offset in wanted]
     fits = supervisor.fit(candidates, job.deadline and job.deadline - closing_seconds(job))
     numbers = [wanted[position][0] for position in fits]
     total = sum(shares[number] for number in set(numbers))
     members = []
     for position in sorted(fits):
-        number = wanted[position][0]
-        share = shares[number] / total / numbers.count(number)
-        members.append((Member(number, family.name, share, family.export(candidates[position])), fits[position]))
+        number, candidate = wanted[position][0], candidates[position]
+        share, params = shares[number] / total / numbers.count(number), family_named(candidate.family).export(candidate)
+        columns = None if candidate.mask is None else tuple(job.table.schema.narrowed(candidate.mask).names)
+        members.append((Member(number, candidate.family, share, params, columns=columns), fits[position]))
     return members
 
 
@@ -94,7 +115,9 @@ def _verdict_due(job: Job) -> float | None:
     return job.deadline and job.deadline - _FILES_SECONDS
 
 
-def _verdict_on_test(job: Job, study: Study, fits: Fits, threshold: float | None, untuned: Floats | None) -> Verdict:
+def _verdict_on_test(
+    job: TableJob, study: Study, fits: Fits, threshold: float | None, untuned: Floats | None
+) -> Verdict:
     assert job.test is not None
     scorer = job.problem.scorer
     tuned = np.asarray(sum(member.share * np.asarray(fit.test_predictions) for member, fit in fits))
@@ -103,9 +126,12 @@ def _verdict_on_test(job: Job, study: Study, fits: Fits, threshold: float | None
         contenders.append((untuned, None))
     elif untuned is not None and (out_of_fold := study.untuned_predictions) is not None:
         contenders.append((untuned, scorer.threshold(study.evidence.truth, out_of_fold)))
-    return verdict_from_test(
-        scorer, evidence_of_rows(job.test, np.arange(len(job.test)), job.folds.scheme), contenders, _verdict_due(job)
-    )
+    if job.folds.holdout is None:
+        blank = Verdict(scorer.name, "test", "rows like those in the test file")
+    else:
+        blank = Verdict(scorer.name, "holdout", new_rows_of(job.folds.scheme))
+    evidence = evidence_of_rows(job.test, np.arange(len(job.test)), job.folds.scheme)
+    return verdict_from_test(blank, scorer, evidence, contenders, _verdict_due(job))
 
 
 def _importances(fits: Fits) -> list[float]:
@@ -113,7 +139,7 @@ def _importances(fits: Fits) -> list[float]:
     return list(np.asarray(shares).tolist())
 
 
-def _say_if_rushed(job: Job, study: Study, listener: Listener) -> None:
+def _say_if_rushed(job: TableJob, study: Study, listener: Listener) -> None:
     if job.deadline is not None and time.time() > job.deadline + 0.3 and len(study.ranked) == 1:
         listener.warning(f"Not even one model fits in {job.config.timeout:g} s, so hpo finished the cheapest one.")
     elif study.ranked[0].user_attrs["cut_short"]:

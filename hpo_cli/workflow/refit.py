@@ -6,13 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from hpo_cli.config.sections import Config, Cv
+from hpo_cli.config.config import Config
+from hpo_cli.config.sections import Cv
+from hpo_cli.data.cells import Cells
 from hpo_cli.data.reading import read_file
+from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table, learn_table
 from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError, listing
 from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
+from hpo_cli.metrics import METRICS
 from hpo_cli.model.folder import DESCRIPTION, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.model.sheets import prediction_columns
@@ -21,7 +26,7 @@ from hpo_cli.results.trials import complete_trial
 from hpo_cli.search.resources import thread_count
 from hpo_cli.storage.study import Study, candidate_of
 from hpo_cli.workflow.identity import identity_of_setup, require_same
-from hpo_cli.workflow.plan import Setup, make_setup
+from hpo_cli.workflow.table_setup import Setup, make_setup
 
 
 def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
@@ -34,7 +39,7 @@ def fit_trial(
     config: Config, study: Study, number: int | None, data: Path | None, folder: Path | None, notices: list[str]
 ) -> tuple[int, Path]:
     """Gives the trial's number and the folder of its model."""
-    trial = complete_trial(study, number)
+    options, trial = config.table, complete_trial(study, number)
     candidate = candidate_of(trial)
     family = family_named(candidate.family)
     if folder is None:
@@ -46,8 +51,9 @@ def fit_trial(
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     if data is None:
         table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
+        table = table.narrowed(candidate.mask)
     else:
-        table = _newer_table(config, study, data, notices)
+        table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
     fitted = family.trainer(table, thread_count(1, table.matrix.size)).fit(candidate)
     member = Member(trial.number, family.name, 1.0, family.export(candidate))
     if folder.resolve() == (config.folder / "model").resolve():
@@ -56,25 +62,25 @@ def fit_trial(
     return trial.number, folder
 
 
-def _newer_table(config: Config, study: Study, path: Path, notices: list[str]) -> Table:
-    """The study's features, in its order and with its types, but with the levels that the newer rows have."""
-    schema, cells = study.schema, read_file(path, config.data)
+def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, notices: list[str]) -> Table:
+    """The schema's features, in its order and with its types, but with the levels that the newer rows have."""
     target = schema.target
     wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
     columns = {name: cells.as_written(cells.find(name)) for name in wanted}
     cells = replace(cells, columns=columns, repeats={}, nameless={}, parsed=frozenset())
     changes = {
         "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
-        "categorical": tuple({target.name} & set(config.data.categorical)),
+        "categorical": tuple({target.name} & set(config.table.categorical)),
         "positive": target.classes[1] if target.task == "binary" else None,
     }  # fmt: skip
-    table = learn_table(cells, config.data.model_copy(update=changes), Cv(), target.task, notices, like=schema)
+    table = learn_table(cells, config.table.model_copy(update=changes), Cv(), target.task, notices, like=schema)
     if list(map(label_key, table.schema.target.classes)) != list(map(label_key, target.classes)):
         found = listing(table.schema.target.classes)
-        raise InputError(f"{path} has the classes {found}, and the study has {listing(target.classes)}.")
+        raise InputError(f"{cells.source} has the classes {found}, and the study has {listing(target.classes)}.")
     judged: dict[str, object] = {
         "loss": study.settings.loss,
-        "metric": study.settings.metric,
+        "metric": study.settings.metric if study.settings.metric in METRICS else None,
+        "pareto": (),
         "also_report": (),
         "monotone": {},
     }
@@ -87,7 +93,7 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
     trial = complete_trial(study)
     setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
     table, folds, candidate = setup.table, setup.folds.folds, candidate_of(trial)
-    trainer = family_named(candidate.family).trainer(table, thread_count(1, table.matrix.size))
+    trainer = Trainers(table, thread_count(1, table.matrix.size)).of(candidate)
     predictions = CrossValidation(candidate, trainer, table, folds, setup.problem).finish().predictions
     scored = np.concatenate([fold.valid for fold in folds])
     rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train

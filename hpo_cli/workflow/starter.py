@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hpo_cli.config.config import Config
 from hpo_cli.config.load import validate
-from hpo_cli.config.sections import Config
 from hpo_cli.config.space_syntax import declarations_of, inline
 from hpo_cli.errors import InputError, listing
 from hpo_cli.files import as_json, write_text
 from hpo_cli.metrics import METRICS
 from hpo_cli.workflow.plan import Plan, make_plan
+from hpo_cli.workflow.table_setup import Setup
 
 SCHEMA_FILE = "hpo.schema.json"
 
@@ -25,26 +26,32 @@ def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Pat
     if path.exists():
         raise InputError(f"{path} exists. Name another file with -o.")
     given = {"path": str(data), "target": target, **options}
-    plan = make_plan(validate(Config, {"data": given}), notices)
+    plan, setup = _plan(given, notices)
     useless = [advice.column for advice in plan.advice if advice.topic in ("id", "constant")]
-    given["target"] = plan.setup.table.schema.target.name
-    if useless and len(useless) < len(plan.setup.table.schema.columns):
-        given["drop"] = [*plan.config.data.drop, *useless]
+    given["target"] = setup.table.schema.target.name
+    if useless and len(useless) < len(setup.table.schema.columns):
+        given["drop"] = [*plan.config.table.drop, *useless]
         notices.append(f"The config drops these id-like or constant columns: {listing(map(repr, useless))}.")
-        plan = make_plan(validate(Config, {"data": given}), [])
+        plan, setup = _plan(given, [])
     for key in given.keys() & {"path", "test"}:
-        given[key] = Path(os.path.relpath(getattr(plan.config.data, key), path.parent)).as_posix()
+        given[key] = Path(os.path.relpath(getattr(plan.config.table, key), path.parent)).as_posix()
     write_text(path.with_name(SCHEMA_FILE), config_schema())
-    write_text(path, "\n".join(_lines(plan, given)) + "\n")
+    write_text(path, "\n".join(_lines(plan, setup, given)) + "\n")
     return plan
+
+
+def _plan(data: Mapping[str, Any], notices: list[str]) -> tuple[Plan, Setup]:
+    plan = make_plan(validate(Config, {"data": data}), notices)
+    assert isinstance(plan.subject, Setup)
+    return plan, plan.subject
 
 
 def _comment(text: str) -> list[str]:
     return [f"# {line}" for line in textwrap.wrap(text, 116)]
 
 
-def _lines(plan: Plan, data: Mapping[str, Any]) -> list[str]:
-    problem, target = plan.setup.problem, plan.setup.table.schema.target
+def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:
+    problem, target = setup.problem, setup.table.schema.target
     lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", "data:"]
     lines += [f"  {key}: {inline(value)}" for key, value in data.items()]
     if target.task == "binary" and "positive" not in data:
@@ -60,5 +67,6 @@ def _lines(plan: Plan, data: Mapping[str, Any]) -> list[str]:
     lines += [""] * bool(plan.advice)
     lines += ["n_trials: 100", "# timeout: 10m  # with n_trials removed, the search fills the time", ""]
     lines += ["# The built-in space for this table. Edit it freely: a plain value fixes a parameter.", "space:"]
-    lines += [f"  {plan.family.name}:"]
-    return lines + [f"    {name}: {inline(each)}" for name, each in declarations_of(plan.space).items()]
+    for family, space in plan.space.families.items():
+        lines += [f"  {family}:", *(f"    {name}: {inline(each)}" for name, each in declarations_of(space).items())]
+    return lines

@@ -1,32 +1,38 @@
 """The course of a run: plan, open the study, search, finish."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 
 import filelock
 import pyarrow as pa
 from optuna.trial import TrialState
 
 from hpo_cli.config.load import LoadedConfig
-from hpo_cli.config.sections import Config
-from hpo_cli.errors import HpoError, InputError, counted
-from hpo_cli.evaluation.evidence import evidence_of_folds
+from hpo_cli.errors import HpoError, InputError, counted, listing
+from hpo_cli.files import write_text
 from hpo_cli.report.page import write_report
-from hpo_cli.results.summary import Summary, summarize
+from hpo_cli.results.summary import Summary, failures_of, summarize
 from hpo_cli.search.budget import is_out_of_patience
+from hpo_cli.search.evolution.sampler import settle_population
+from hpo_cli.search.heartbeat import dismiss
 from hpo_cli.search.job import Job
 from hpo_cli.search.pool import Pool
-from hpo_cli.search.queue import enqueue, requeue_all
-from hpo_cli.search.resources import thread_count
+from hpo_cli.search.queue import KILL, OUTLASTED, enqueue, recover
 from hpo_cli.search.trial_loop import is_failing
-from hpo_cli.storage.study import Study, creating_study, in_state, open_study, study_names
+from hpo_cli.storage.study import Study, in_state, open_study, study_names
+from hpo_cli.workflow.cluster import Cluster, connected
+from hpo_cli.workflow.description import describe_plan
 from hpo_cli.workflow.finishing import finish, is_up_to_date, write_best
-from hpo_cli.workflow.identity import NEW_STUDY, identity_of_plan, require_same, settings_of
 from hpo_cli.workflow.listener import Listener
-from hpo_cli.workflow.plan import Plan, describe_plan, make_plan, points_to_start_from
-from hpo_cli.workflow.supervisor import Supervisor
+from hpo_cli.workflow.opening import (
+    SQLITE_IS_LOCAL,
+    opened,
+    record_budget_and_strategy,
+    why_it_is_over,
+    with_last_budget,
+)
+from hpo_cli.workflow.plan import Plan, make_plan, points_to_start_from
+from hpo_cli.workflow.supervisor import Supervisor, handing_back
 
 # A run that was just killed may take a moment to let go.
 _LOCK_SECONDS = 1
@@ -41,112 +47,117 @@ class Interrupted(KeyboardInterrupt):
 
 
 def tune(
-    loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str], started: float, resume: bool
+    loaded: LoadedConfig,
+    pool: Pool,
+    listener: Listener,
+    notices: list[str],
+    started: float,
+    resume: bool,
+    scheduler: str | None,
 ) -> Summary:
-    database = loaded.database
-    config = _with_last_budget(loaded.config, database) if resume else loaded.config
+    config, address = loaded.config, loaded.address
+    if scheduler is not None and address.path is not None:
+        raise InputError(f"--cluster needs storage that every worker can reach. {SQLITE_IS_LOCAL}")
+    if resume:
+        with open_study(address, config.name) as study:
+            # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
+            config = config if config.n_trials or config.timeout else with_last_budget(config, study)
     plan = make_plan(config, notices)
     pa.default_memory_pool().release_unused()
-    setup, threads = plan.setup, thread_count(len(pool), plan.setup.table.matrix.size)
-    job = Job(
-        config, database.absolute(), setup.table, setup.folds, setup.problem, plan.test, len(pool), threads, started
-    )
-    is_new = not resume and config.name not in study_names(database)
-    seeds = points_to_start_from(plan, notices) if is_new else []
-    with _only_run(config.folder, database):
-        if is_new and config.name not in study_names(database):
-            evidence = evidence_of_folds(setup.table, setup.folds)
-            with creating_study(database, config.name, settings_of(plan), setup.table.schema, evidence) as ledger:
-                enqueue(ledger, [*plan.enqueued, *seeds])
+    seeds = None if config.name in study_names(address) else points_to_start_from(plan, notices)
+    job = plan.job(address, len(pool), started)
+    with ExitStack() as stack:
+        cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
+        stack.enter_context(_only_run(job))
+        study = stack.enter_context(opened(plan, job, seeds))
         try:
-            with open_study(database, config.name) as study:
-                if not is_new:
-                    require_same(study, identity_of_plan(plan), NEW_STUDY)
-                for line in (*describe_plan(plan, job.workers, threads), *notices):
-                    listener.notice(line)
-                for advice in plan.advice:
-                    listener.warning(advice.text)
-                _search_and_finish(plan, job, study, pool, listener)
-                return summarize(study, config.folder)
+            _take_over_from_the_last_run(job, study)
+            for line in (*describe_plan(plan, job.workers, scheduler), *notices):
+                listener.notice(line)
+            for advice in plan.advice:
+                listener.warning(advice.text)
+            with handing_back(job, pool):
+                _search_and_finish(plan, job, study, pool, listener, cluster)
+            return summarize(study, config.folder)
         except KeyboardInterrupt:
-            raise Interrupted(_stop(job, pool)) from None
-
-
-def _with_last_budget(config: Config, database: Path) -> Config:
-    """After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10."""
-    if config.n_trials is not None or config.timeout is not None:
-        return config
-    with open_study(database, config.name) as study:
-        return config.model_copy(update=study.ledger.get("budget"))
+            raise Interrupted(_so_far(job)) from None
 
 
 @contextmanager
-def _only_run(folder: Path, database: Path) -> Iterator[None]:
-    """A lock dies with its holder, so any running trial that the next run finds is an orphan."""
-    if (folder / "best.json").exists() and folder.name not in study_names(database):
-        fix = "Use another name, or move that folder away."
-        raise InputError(f"{folder} holds the results of a study that is not in {database}. {fix}")
+def _only_run(job: Job) -> Iterator[None]:
+    """Only one command at a time writes a study's folder."""
+    folder = job.config.folder
+    if (folder / "best.json").exists() and folder.name not in study_names(job.address):
+        fix = "Move the study there with hpo copy, use another name, or move that folder away."
+        raise InputError(f"{folder} holds the results of a study that is not in {job.address}. {fix}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / ".lock", timeout=_LOCK_SECONDS).acquire()
     except filelock.Timeout:
-        raise InputError(f"Another run is working on {folder}. Wait for it, or stop it.") from None
+        raise InputError(
+            f"Another run is working on {folder}. Wait for it, stop it, or join it with hpo worker."
+        ) from None
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}.", ("studies_dir",)) from None
     with lock:
         yield
 
 
-def _search_and_finish(plan: Plan, job: Job, study: Study, pool: Pool, listener: Listener) -> None:
+def _take_over_from_the_last_run(job: Job, study: Study) -> None:
+    """The folder's lock dies with its holder, so the last run is gone, and its trials need not wait out a silence."""
+    path = job.config.folder / ".token"
+    token = path.read_text(encoding="utf-8") if path.exists() else ""
+    recover(study.ledger, token, KILL, "the whole run was killed, perhaps for want of memory")
+    dismiss(study.ledger, token)
+    write_text(path, job.token)
+
+
+def _search_and_finish(
+    plan: Plan, job: Job, study: Study, pool: Pool, listener: Listener, cluster: Cluster | None
+) -> None:
     config = plan.config
-    study.ledger.set("budget", {"n_trials": config.n_trials, "timeout": config.timeout})
-    requeue_all(study.ledger)
+    if (population := settle_population(job, study)) is not None:
+        listener.notice(f"A generation is {counted(population, 'trial')}.")
+    record_budget_and_strategy(study.ledger, config)
     enqueue(study.ledger, plan.enqueued)
-    if (reason := _why_it_is_over(plan, study)) and is_up_to_date(job, study):
+    if (reason := why_it_is_over(plan, study)) and is_up_to_date(job, study):
         listener.notice(f"Nothing to do: the study {reason}.")
         return
     if study.finished:
         listener.notice(f"Continuing the study, which has {counted(len(study.finished), 'finished trial')}.")
-    pool.assign(job)
     supervisor = Supervisor(job, study, pool, listener, plan.trial_budget)
-    supervisor.search()
+    supervisor.score_untuned()
+    if cluster is None or reason:
+        supervisor.search()
+    else:
+        supervisor.follow(cluster.is_working)
     _report_failures(job, study, listener)
     if is_out_of_patience(study, config):
         listener.notice(f"Stopped after {counted(config.patience or 0, 'trial')} with no gain.")
     if is_up_to_date(job, study):
-        listener.notice("No new trial finished, so the saved model stays.")
+        listener.notice(f"No new trial finished, so the saved {'model' if study.has_table else 'result'} stays.")
+        waiting = in_state(study.ledger.trials, TrialState.WAITING)
+        if slow := [trial.number for trial in waiting if OUTLASTED in trial.system_attrs]:
+            listener.notice(f"These trials wait for a run with a longer timeout: {listing(slow)}.")
     else:
         finish(job, study, supervisor, listener)
-    if is_failing(study, datetime.fromtimestamp(job.started)):
-        raise HpoError("The search stopped early, because its trials kept failing. The best model so far is saved.")
-
-
-def _why_it_is_over(plan: Plan, study: Study) -> str | None:
-    finished, failed = len(study.finished), len(in_state(study.ledger.trials, TrialState.FAIL))
-    if is_out_of_patience(study, plan.config):
-        return "has run out of patience. Raise patience to go on"
-    if plan.grid_size and finished + failed >= plan.grid_size:
-        return "has tried every point of its space"
-    if plan.config.trial_budget and finished >= plan.config.trial_budget:
-        return f"has its {counted(finished, 'trial')}. Raise --trials to go on"
-    return None
+    if is_failing(study, job):
+        raise HpoError("The search stopped early, because its trials kept failing. The best so far is saved.")
 
 
 def _report_failures(job: Job, study: Study, listener: Listener) -> None:
-    failed = in_state(study.ledger.trials, TrialState.FAIL)
-    first = failed and f"{counted(len(failed), 'trial')} failed. The first cause: {failed[0].user_attrs.get('failure')}"
+    failures = failures_of(study)
     if not study.ranked:
         write_report(study, job.config.folder / "report.html")
         pruned = f"Every trial was pruned. Loosen the pruner, and raise --trials above {len(study.finished)}."
-        raise HpoError(f"No trial is complete, so there is no model. {first or pruned}")
-    if first:
-        listener.warning(first)
+        cause = failures or (pruned if study.finished else "None ended in time. Raise the timeout.")
+        raise HpoError(f"No trial is complete, so there is no {'model' if study.has_table else 'result'}. {cause}")
+    if failures:
+        listener.warning(failures)
 
 
-def _stop(job: Job, pool: Pool) -> Summary:
-    pool.close()
-    with open_study(job.database, job.config.name) as study:
-        requeue_all(study.ledger)
+def _so_far(job: Job) -> Summary:
+    with open_study(job.address, job.config.name) as study:
         if study.ranked:
             write_best(study, job.config.folder)
         return summarize(study, job.config.folder)

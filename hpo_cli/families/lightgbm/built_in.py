@@ -46,7 +46,9 @@ def starting_points(problem: Problem) -> list[Values]:
     }  # fmt: skip
     greedy = {"feature_fraction": 0.9, "feature_fraction_bynode": 0.7, "bagging_fraction": 0.85, "reg_sqrt": True}
     random = {"extra_trees": True, "feature_fraction": 0.9, "learning_rate": 2 * _RATE}  # these learn half as fast
-    return [shared | greedy, shared | random, _DEFAULTS]
+    # Once useless columns are gone, no random split is wasted, and such trees gain from growing large and unchecked.
+    large = [_DEFAULTS | random | {"min_data_in_leaf": 10}] if problem.selects_features else []
+    return [shared | greedy, *large, shared | random, _DEFAULTS]
 
 
 def _other_kind(best: Values) -> Values:

@@ -145,6 +145,8 @@ def _check_name(name: str, key: Key) -> None:
 
 
 def _check_values(name: str, domain: Range | Choice, problem: Problem, key: Key) -> None:
+    if problem.selects_features and name in (*BY_FEATURE, "interaction_constraints"):
+        raise InputError("this goes by the features' positions, which select_features changes. Remove one.", key)
     check_domain(TAKES[name], domain, key)
     for value in ends_of(domain):
         if name in BY_FEATURE and len(value) != problem.features:

@@ -1,0 +1,69 @@
+"""Where a study is stored. The password is held apart from the rest, so that no message can show it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from hpo_cli.errors import InputError, Key
+
+# The password runs to the last @, so one that was not percent-encoded cannot spill into the host's name.
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+psycopg)?://(?:([^:/]*?)(?::(.*))?@)?([^@]*)", re.DOTALL)
+_QUERY = re.compile(r"[/@][^/@?]*(\?\w+=)")
+_PASSWORD_OPTION = re.compile(r"(?<=[?&])password=([^&]*)&?")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+OUTAGE_SECONDS = 120  # how long a server that has answered before may be away
+
+
+@dataclass(frozen=True)
+class Address:
+    """A SQLite file's `path`, or a PostgreSQL `url`."""
+
+    path: Path | None = None
+    url: str = field(default="", repr=False)
+    password: str | None = field(default=None, repr=False)
+    patience: float = 0  # the seconds to wait for a server that has not answered yet
+
+    def __str__(self) -> str:
+        return self.url.partition("?")[0] if self.path is None else str(self.path)
+
+
+def _password_apart(text: str) -> tuple[str | None, str | None]:
+    """A PostgreSQL URL without its password, and the password."""
+    start = found.start(1) if (found := _QUERY.search(text)) else len(text)
+    if (parts := _POSTGRES.fullmatch(text[:start])) is None:
+        return None, None
+    (user, password, place), query = parts.groups(), text[start:]
+    if option := _PASSWORD_OPTION.search(query):
+        password, query = option[1], _PASSWORD_OPTION.sub("", query).rstrip("?&")
+    return f"postgresql://{user + '@' if user else ''}{place}{query}", password
+
+
+def parse_address(given: str, folder: Path, key: Key) -> Address:
+    def expanded(text: str, literal: bool = True) -> str:
+        parts = _VARIABLE.split(text)
+        if unset := [name for name in parts[1::2] if name not in os.environ]:
+            raise InputError(f"the environment variable {unset[0]} is not set. Set it and try again.", key)
+        return "".join(
+            os.environ[each] if at % 2 else each if literal else unquote(each) for at, each in enumerate(parts)
+        )
+
+    # A password that is a variable of its own is taken as it is. One inside a longer variable is part of a URL.
+    url, password = _password_apart(given)
+    if password is None:
+        url, password = _password_apart(expanded(given))
+    if url is not None:
+        return Address(url=expanded(url), password=password and expanded(password, literal=False))
+    url = expanded(given)
+    path = url.removeprefix("sqlite:///")
+    if path in (url, "", ":memory:") or "?" in path:
+        # The URL may hold a password, so it is not repeated.
+        raise InputError("write sqlite:///path/to/file.db, or postgresql://user:${PASSWORD}@host/database.", key)
+    return Address(folder / Path(path).expanduser())
+
+
+def without_password(argument: str) -> str:
+    """A command's argument, fit to be shown."""
+    hidden = re.sub(r"(://[^:/]*:)(?!\$\{\w+\}@).*@", r"\1...@", argument, flags=re.DOTALL)
+    return re.sub(r"(password=)(?!\$\{)[^&]*", r"\1...", hidden)

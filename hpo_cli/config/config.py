@@ -1,0 +1,214 @@
+"""The whole config: its top-level keys, and the rules and defaults that span several of them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from hpo_cli.config.code import Reference
+from hpo_cli.config.fields import (
+    CodeText,
+    Count,
+    Place,
+    Seconds,
+    Section,
+    Text,
+    Texts,
+    as_list,
+    code_reference,
+    named,
+    one_of,
+    refusal,
+    spelled,
+)
+from hpo_cli.config.sections import (
+    LOSS_ALIASES,
+    METRIC_ALIASES,
+    CostName,
+    Cv,
+    Data,
+    Ensemble,
+    Loss,
+    LossName,
+    MetricField,
+    MetricName,
+    ObjectiveField,
+    Task,
+)
+from hpo_cli.config.space_syntax import SPACES_SCHEMA
+from hpo_cli.config.strategies import (
+    AutoSampler,
+    EvolutionSampler,
+    MedianPruner,
+    NoPruner,
+    PairedPruner,
+    Pruner,
+    Sampler,
+)
+from hpo_cli.errors import InputError
+
+Direction = Literal["minimize", "maximize"]
+_DIRECTION_ALIASES = {"minimise": "minimize", "min": "minimize", "maximise": "maximize", "max": "maximize"}
+_FOR_TABLES = (
+    "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
+)  # fmt: skip
+
+
+def _metric(given: Any, info: ValidationInfo) -> str | Reference:
+    return code_reference(given, info) if ".py" in str(given) else spelled(given, get_args(MetricName), METRIC_ALIASES)
+
+
+def _ensemble(given: Any) -> Any:
+    word = str(given).lower()
+    return (
+        {}
+        if word in ("true", "yes", "auto")
+        else {"trials": 1, "seeds": 1}
+        if word in ("false", "no", "none")
+        else given
+    )
+
+
+def _workers(given: Any) -> Any:
+    return None if str(given).lower() == "auto" else given
+
+
+class Config(Section):
+    """A config for hpo."""
+
+    name: Text = Field("study", description="The study's name. Default: this file's name.")
+    studies_dir: Place = Field(Path("studies"), validate_default=True)
+    data: Data | None = None
+    function: Annotated[Reference, PlainValidator(code_reference, json_schema_input_type=CodeText)] | None = Field(
+        None, description="Your own code to tune, as file.py:name, in place of data."
+    )
+    direction: Annotated[Direction, one_of(get_args(Direction), _DIRECTION_ALIASES)] | None = Field(
+        None, description="For your own function or metric: whether a lower or a higher score is better."
+    )
+    task: Annotated[Task, one_of(get_args(Task))] | None = Field(None, description="Inferred if left out.")
+    loss: Annotated[Loss, named(get_args(LossName), LOSS_ALIASES, LossName | Loss)] | None = Field(
+        None, description="What the model minimises. Default: from the task."
+    )
+    metric: Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=MetricName | CodeText)] | None = (
+        Field(None, description="What ranks trials: a name, or file.py:name. Default: from the loss.")
+    )
+    pareto: tuple[ObjectiveField, ...] = Field((), description="Several objectives, in place of metric.")
+    also_report: Annotated[
+        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricName] | MetricName)
+    ] = Field((), description="More metrics to record for every complete trial.")
+    monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
+    cv: Cv = Field(default_factory=Cv)
+    space: Annotated[dict[str, Any], WithJsonSchema(SPACES_SCHEMA)] = {"lightgbm": "auto"}  # noqa: RUF012
+    select_features: bool = Field(False, description="Search the set of columns too.")
+    keep: Texts = Field((), description="Columns that select_features never drops.")
+    sampler: Sampler = Field(default_factory=AutoSampler)
+    pruner: Pruner = Field(default_factory=PairedPruner)
+    ensemble: Annotated[
+        Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)
+    ] = Field(default_factory=Ensemble, description="false: predict with the best trial alone.")
+    n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
+    timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
+    patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
+    workers: Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])] = None
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
+    start_from: Place | None = Field(None, description="Another config, whose study's best trials go first.")
+    enqueue: tuple[dict[str, Any], ...] = Field((), description="Parameter sets to try first.")
+    storage: str | None = Field(
+        None, description="A sqlite:/// or postgresql:// URL. Default: the study's folder.", repr=False
+    )
+    takeover_after: Annotated[Seconds, Field(ge=3)] = Field(
+        60, description="How long a worker may be silent before others take its trial."
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_folder(cls, name: str) -> str:
+        if not name.strip(".") or len(name.encode()) > 200 or re.search(r"[/\\\x00-\x1f]", name):
+            raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
+        return name
+
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        is_own = self.function is not None or isinstance(self.metric, Reference)
+        if is_own and self.direction is None:
+            raise refusal("this is needed for your own code. Write minimize or maximize.", "direction")
+        if self.direction is not None and not is_own:
+            raise refusal("the direction follows from the metric. Remove this.", "direction")
+        return self.model_copy(update=self._for_a_table() if self.function is None else self._for_a_function())
+
+    def _for_a_function(self) -> dict[str, Any]:
+        for key in _FOR_TABLES:
+            if key in self.model_fields_set:
+                raise refusal("this is for tuning on a table, and cannot go with function. Remove one.", key)
+        if "space" not in self.model_fields_set or not self.space:
+            raise refusal("a function needs one, as in space: {x: {type: float, low: 0, high: 1}}.", "space")
+        return {} if "pruner" in self.model_fields_set else {"pruner": MedianPruner(name="median")}
+
+    def _for_a_table(self) -> dict[str, Any]:
+        if self.data is None:
+            raise refusal("this is required, as in data: {path: train.csv, target: churn}.", "data")
+        selects = self.select_features or "n_features" in self.pareto
+        if selects != self.select_features and "select_features" in self.model_fields_set:
+            raise refusal(
+                "every trial would have the same n_features. Write true, or change pareto.", "select_features"
+            )
+        if self.keep and not selects:
+            raise refusal("no column is dropped without select_features: true. Add that, or remove this.", "keep")
+        if self.cv.holdout and self.data.test is not None:
+            raise refusal("holdout cannot go with data.test, which the verdict uses. Remove one.", "cv")
+        holdout = selects and self.data.test is None if self.cv.holdout is None else self.cv.holdout
+        settled: dict[str, Any] = {"select_features": selects, "cv": self.cv.model_copy(update={"holdout": holdout})}
+        if selects and self.sampler.name == "auto":
+            settled["sampler"] = EvolutionSampler(name="evolution")
+        return settled | (self._for_pareto() if "pareto" in self.model_fields_set else {})
+
+    def _for_pareto(self) -> dict[str, Any]:
+        metrics = [name for name in self.pareto if name not in get_args(CostName)]
+        if not metrics or not 2 <= len(set(self.pareto)) == len(self.pareto) <= 4:
+            raise refusal("list 2 to 4 different objectives, with a metric among them: [auc, n_features].", "pareto")
+        if self.metric is not None:
+            raise refusal("this cannot go with pareto. Remove one.", "metric")
+        if self.sampler.name == "cmaes":
+            raise refusal("CMA-ES has one objective. Choose another sampler for pareto.", "sampler")
+        if "pruner" in self.model_fields_set and self.pruner.name != "none":
+            raise refusal("a trial that trails in one objective may lead in another. Remove this.", "pruner")
+        if self.patience is not None:
+            raise refusal("this watches one score, and pareto has several. Remove it.", "patience")
+        alone = Ensemble(trials=1, seeds=1)
+        if "ensemble" in self.model_fields_set and self.ensemble != alone:
+            raise refusal("an ensemble is not a point on the Pareto front. Remove this.", "ensemble")
+        ordered = (metrics[0], *(name for name in self.pareto if name != metrics[0]))
+        return {"pareto": ordered, "metric": metrics[0], "pruner": NoPruner(name="none"), "ensemble": alone}
+
+    @property
+    def table(self) -> Data:
+        if self.data is None:
+            raise InputError("this command needs a table, and a function has none. Use hpo export.", ("function",))
+        return self.data
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that the config reads."""
+        code = [each.path for each in (self.function, self.metric) if isinstance(each, Reference)]
+        return [*code, *filter(None, (self.data.path, self.data.test) if self.data else ())]
+
+    @property
+    def generations(self) -> int | None:
+        return self.sampler.generations if isinstance(self.sampler, EvolutionSampler) else None
+
+    @property
+    def folder(self) -> Path:
+        return self.studies_dir / self.name
+
+    @property
+    def trial_budget(self) -> int | None:
+        return self.n_trials or (None if self.timeout or self.generations else 100)

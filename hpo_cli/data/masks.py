@@ -1,0 +1,15 @@
+"""A set of columns, as one character for each column of a schema: 1 keeps it, and 0 drops it."""
+
+from collections.abc import Iterable
+
+Mask = str
+
+
+def mask_of(kept: Iterable[object]) -> Mask:
+    return "".join("1" if each else "0" for each in kept)
+
+
+def union_of(masks: Iterable[Mask | None]) -> Mask | None:
+    """None keeps every column."""
+    given = list(masks)
+    return None if None in given else mask_of("1" in bits for bits in zip(*map(str, given), strict=True))

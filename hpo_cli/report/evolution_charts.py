@@ -1,0 +1,86 @@
+"""Charts of an evolutionary search, of the columns kept, and of a Pareto front."""
+
+from collections.abc import Iterable, Sequence
+
+from optuna.trial import FrozenTrial
+
+from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, points, trial_names
+from hpo_cli.results.generations import Generation, generations, share_keeping
+from hpo_cli.results.trials import default_pick
+from hpo_cli.storage.study import Study
+
+_MOST_COLUMNS = 60
+_FAMILY_COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777")
+
+
+def _line(history: Sequence[Generation], values: Iterable[float | None], name: str, color: str) -> Trace:
+    return points((each.number for each in history), values, name, "lines+markers", line={"color": color})
+
+
+def _by_generation(title: str, traces: list[Trace], y_title: str, note: str = "") -> Chart:
+    whole_numbers = {"dtick": 1} if len(traces[0]["x"]) < 10 else {}
+    return Chart(title, traces, {"xaxis": axis("generation", **whole_numbers), "yaxis": axis(y_title)}, note)
+
+
+def generation_charts(study: Study) -> list[Chart]:
+    history = generations(study)
+    if not history:
+        return []
+    fitness = [
+        _line(history, (each.mean_score for each in history), "mean", GREY),
+        _line(history, (each.best_score for each in history), "best", ORANGE),
+    ]
+    note = "The mean counts a pruned trial by how far it trailed."
+    if any(each.best_on_test is not None for each in history):
+        fitness.append(_line(history, (each.best_on_test for each in history), "best, on the test file", GREEN))
+        note += " The test file's scores chose nothing."
+    charts = [_by_generation("Fitness by generation", fitness, study.settings.metric, note)]
+    if study.space.is_mixed:
+        shares = [
+            _line(
+                history,
+                (each.family_shares[family] for each in history),
+                family,
+                _FAMILY_COLORS[at % len(_FAMILY_COLORS)],
+            )
+            for at, family in enumerate(study.space.families)
+        ]
+        charts.append(_by_generation("Families by generation", shares, "share of trials"))
+    if study.settings.select_features:
+        sizes = [
+            _line(history, (each.mean_columns for each in history), "mean", GREY),
+            _line(history, (each.best_columns for each in history), "best", ORANGE),
+        ]
+        charts.append(_by_generation("Columns kept by generation", sizes, "columns"))
+    return charts
+
+
+def column_charts(study: Study) -> list[Chart]:
+    shares, in_best = share_keeping(study, study.finished), share_keeping(study, study.ranked[:1])
+    if not in_best:
+        return []
+    shown = sorted(shares, key=lambda name: (-in_best[name], -shares[name]))[:_MOST_COLUMNS]
+    note = "Orange: kept by the best trial." + f" The first {_MOST_COLUMNS} columns." * (len(shares) > len(shown))
+    colors = [ORANGE if in_best[name] else GREY for name in shown]
+    return [
+        bars("How often each column is kept", {name: shares[name] for name in shown}, "share of trials", note, colors)
+    ]
+
+
+def front_charts(study: Study) -> list[Chart]:
+    first, *others = study.settings.objectives
+
+    def dots(trials: Sequence[FrozenTrial], at: int, name: str, color: str, size: int) -> Trace:
+        x, y = (trial.values[at] for trial in trials), (trial.values[0] for trial in trials)
+        return points(x, y, name, "markers", marker={"color": color, "size": size}, text=trial_names(trials))
+
+    return [
+        Chart(
+            f"Pareto front: {first.name} against {other.name}",
+            [dots(study.ranked, at, "complete trial", GREY, 5), dots(study.front, at, "front", ORANGE, 10)],
+            {"xaxis": axis(other.name), "yaxis": axis(first.name)},
+            default_pick(study),
+        )
+        for at, other in enumerate(others, 1)
+        if study.ranked
+    ]
