@@ -1,6 +1,7 @@
 """Several commands on one study, and what becomes of their trials when they die."""
 
 import resource
+import shutil
 import time
 
 import psutil
@@ -120,3 +121,14 @@ def test_a_trial_that_keeps_killing_the_whole_run_is_failed(project):
     project.write_function(source, {"x": choices(0, 1)}, enqueue=[{"x": 0}], sampler="grid")
     assert [hpo_process("run", "c.yaml").status for _ in range(7)] == [-9] * 6 + [0]
     assert project.states() == ["failed", "complete"]
+
+
+def test_a_run_in_a_copy_of_the_folder_does_not_rob_the_original(project, spawn, postgres):
+    project.write_function(HELD, storage=postgres.new_database())
+    holder = spawn("run")
+    wait_until((project.folder / "held").exists)
+    shutil.copytree("studies", "copied")
+    other = spawn("run", "--set", "studies_dir=copied")
+    wait_until(lambda: project.states() == ["running", "complete", "complete"])
+    (project.folder / "go").touch()
+    assert (holder.wait(60), other.wait(60)) == (0, 0)

@@ -18,12 +18,12 @@ _BEAT_SECONDS = 1.0
 _LONGEST_COUNTED_GAP = 1.5
 
 
-def hosts_at_work(ledger: Ledger) -> set[str]:
-    """The machines whose commands beat within the next moments."""
+def hosts_at_work(ledger: Ledger) -> dict[str, str]:
+    """By token: the machine of each command that beats within the next moments."""
     before = ledger.under(BEATS)
     if before:
         time.sleep(2.5 * _BEAT_SECONDS)
-    return {beat[0] for token, beat in ledger.under(BEATS).items() if beat != before.get(token)}
+    return {token: beat[0] for token, beat in ledger.under(BEATS).items() if beat != before.get(token)}
 
 
 def may_be_shared_with_another_host(ledger: Ledger) -> bool:

@@ -15,7 +15,7 @@ from hpo_cli.storage.study import SHELVES, Study, create_study
 def copy_study(study: Study, target: Address) -> None:
     """In one transaction, so the copy is whole or absent. The original stays as it is."""
     source = study.ledger
-    if hosts := hosts_at_work(source):
+    if hosts := set(hosts_at_work(source).values()):
         raise InputError(f"The study is running on {listing(sorted(hosts))}. Stop it, or a copy would miss trials.")
     values, shelves = source.read(lambda: (source.under(""), {shelf: source.arrays(shelf) for shelf in SHELVES}))
 

@@ -48,7 +48,7 @@ def opened(plan: Plan, job: Job, seeds: Sequence[Values] | None) -> Iterator[Stu
     is_new = seeds is not None and create_study(job.address, plan.config.name, settings_of(plan), fill)
     with open_study(job.address, plan.config.name) as study:
         is_at_risk = job.address.path is not None and may_be_shared_with_another_host(study.ledger)
-        if is_at_risk and (others := hosts_at_work(study.ledger) - {socket.gethostname()}):
+        if is_at_risk and (others := set(hosts_at_work(study.ledger).values()) - {socket.gethostname()}):
             raise InputError(f"{job.address} is in use on {listing(sorted(others))}. {SQLITE_IS_LOCAL}")
         if not is_new:
             adopt(study, plan)

@@ -14,7 +14,7 @@ from hpo_cli.report.page import write_report
 from hpo_cli.results.summary import Summary, failures_of, summarize
 from hpo_cli.search.budget import is_out_of_patience
 from hpo_cli.search.evolution.sampler import settle_population
-from hpo_cli.search.heartbeat import dismiss
+from hpo_cli.search.heartbeat import BEATS, dismiss, hosts_at_work
 from hpo_cli.search.job import Job
 from hpo_cli.search.pool import Pool
 from hpo_cli.search.queue import KILL, OUTLASTED, enqueue, recover
@@ -107,8 +107,11 @@ def _take_over_from_the_last_run(job: Job, study: Study) -> None:
     """The folder's lock dies with its holder, so the last run is gone, and its trials need not wait out a silence."""
     path = job.config.folder / ".token"
     token = path.read_text(encoding="utf-8") if path.exists() else ""
-    recover(study.ledger, token, KILL, "the whole run was killed, perhaps for want of memory")
-    dismiss(study.ledger, token)
+    # With a server, this folder may be a copy of one in which a run goes on.
+    is_in_doubt = job.address.path is None and study.ledger.get(BEATS + token) is not None
+    if not is_in_doubt or token not in hosts_at_work(study.ledger):
+        recover(study.ledger, token, KILL, "the whole run was killed, perhaps for want of memory")
+        dismiss(study.ledger, token)
     write_text(path, job.token)
 
 
