@@ -1,6 +1,7 @@
 """Samplers, pruners and the rules that end a search."""
 
 import itertools
+from functools import partial
 
 import lightgbm as lgb
 import numpy as np
@@ -58,16 +59,17 @@ def test_pruners_stop_the_bad_trials_and_not_the_good(project, pruner, more, met
 def test_one_easy_fold_shields_no_trial(project, pruner):
     job = project.write(pruner=pruner, cv={"folds": 5}).job()
     with project.study() as study:
-        mirror, pruning = study.ledger.mirror, make_pruner(job, study)
+        ledger, mirror, pruning = study.ledger, study.ledger.mirror, make_pruner(job, study)
         seen = optuna.Study("c", mirror, pruner=pruning)
         for number, losses in enumerate([[0.5] * 5] * 20 + [[0.49, 5, 5, 5, 5]]):
-            mirror.put(new_trial(number, TrialState.RUNNING))
+            ledger.write(partial(ledger.save, new_trial(number, TrialState.RUNNING)))
             verdicts = []
             for step in range(1, 5):
                 mirror.set_trial_intermediate_value(number, step, np.mean(losses[:step]))
                 verdicts.append(pruning.prune(seen, mirror.trials[number]))
             mirror.set_trial_user_attr(number, "candidate", {})
             mirror.set_trial_state_values(number, TrialState.COMPLETE, [np.mean(losses)])
+            ledger.write(partial(ledger.save, mirror.trials[number]))
             assert any(verdicts) == (number == 20)
 
 
