@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.honesty import SEEDS, figures, tune
+from benchmarks.honesty import figures, tune
 from benchmarks.running import Results, load, scratch
+
+SEEDS = range(100, 200)  # a sound interval lies above the truth once in 40, which fewer runs could not show
 
 
 def measure():
