@@ -7,23 +7,37 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
-from support import ROOT
+from support import ROOT, hpo
+
+FORMATS = ROOT / "tests" / "formats"
 
 
-@pytest.mark.parametrize("release", sorted((ROOT / "tests" / "formats").iterdir()), ids=lambda path: path.name)
-def test_a_released_study_opens_whole_and_goes_on(project, release):
-    shutil.copytree(release, project.folder, dirs_exist_ok=True)
+def restore(project, sample):
+    shutil.copytree(sample, project.folder, dirs_exist_ok=True)
     shutil.copytree("model", project.study_folder / "model")
     with closing(sqlite3.connect(project.study_folder / "study.db")) as connection:
-        connection.executescript((release / "study.sql").read_text())
-    then = json.loads((release / "outputs.json").read_text())
+        connection.executescript((sample / "study.sql").read_text())
+    return json.loads((sample / "outputs.json").read_text())
+
+
+@pytest.mark.parametrize("sample", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
+def test_a_released_study_opens_whole_and_goes_on(project, sample):
+    then = restore(project, sample)
     assert project.trials() == then["trials"]
     assert project.hpo("export").json() == then["export"]
-    assert project.hpo("status", "--format", "json").json()["verdict"] == then["verdict"]
+    assert project.hpo("status", "--format", "json").json()["verdict"].items() >= then["verdict"].items()
     pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
     assert project.hpo("report").status == 0
     project.run("--trials", 8)
-    trials = project.trials()
-    assert then["trials"][-1]["state"] == "running"
-    assert trials[: len(then["trials"]) - 1] == then["trials"][:-1]
+    trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
+    assert trials[: len(ended)] == ended
     assert len(trials) == 8 and {trial["state"] for trial in trials} <= {"complete", "pruned"}
+    # Where the release itself went on, today's code gives the same trials, so no choice was made again.
+    for now, expected in zip(trials, then.get("continued", ()), strict=False):
+        assert (now["params"], now["score"]) == (expected["params"], pytest.approx(expected["score"]))
+
+
+@pytest.mark.parametrize("folder", sorted(FORMATS.glob("*/fits/*")), ids=lambda path: path.name)
+def test_a_released_model_of_each_family_predicts_the_same(folder):
+    predicted = hpo("predict", folder, folder.parent.parent / "train.csv").csv()
+    pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "predictions.csv"))

@@ -1,0 +1,17 @@
+data:
+  path: train.csv
+  target: y
+loss: huber
+workers: 1
+n_trials: 4
+ensemble:
+  trials: 2
+  seeds: 1
+space:
+  lightgbm:
+    base: auto
+    num_iterations: 5
+    min_data_in_leaf:
+      type: int
+      low: 2
+      high: 8
