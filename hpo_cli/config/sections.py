@@ -46,6 +46,7 @@ class FileOptions(Section):
 
     sheet: Text | None = Field(None, description="The sheet of a workbook.")
     delimiter: str | None = Field(None, description="One character. Found from the file if left out.")
+    header: bool | None = Field(None, description="false: there is none, and the columns are column_1, column_2, ...")
     header_row: Annotated[Count, Field(le=100)] | None = Field(None, description="From 1. Found if left out.")
     encoding: str | None = Field(None, description="Such as cp1250. UTF-8, UTF-16 and Windows-1252 need none.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where 1,234 could be either.")

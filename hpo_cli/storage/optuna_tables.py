@@ -55,6 +55,10 @@ def insert_study(connection: sa.Connection, name: str, maximize: Sequence[bool])
     return study_id
 
 
+def rename_study(connection: sa.Connection, name: str, new_name: str) -> None:
+    connection.execute(_STUDIES.update().where(_STUDIES.c.study_name == name), {"study_name": new_name})
+
+
 def _directions(maximize: Sequence[bool]) -> list[StudyDirection]:
     return [StudyDirection.MAXIMIZE if each else StudyDirection.MINIMIZE for each in maximize]
 
