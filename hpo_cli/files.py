@@ -11,12 +11,12 @@ from hpo_cli.errors import InputError
 
 
 def encoding_of(raw: bytes) -> str:
-    import charset_normalizer
+    if raw.isascii():  # which is UTF-8, and spares every command the detector's start-up
+        return "utf-8"
+    import chardet
 
-    # Any table looks messy to a detector made for prose, so of those that fit, the strictest encoding wins.
-    strictest_first = ["utf_8", "utf_16", "cp1252"]
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=strictest_first, threshold=100)
-    return min((match.encoding for match in matches), key=strictest_first.index, default="utf_8")
+    usual = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]  # offered all, it takes Windows-1252 tables for others
+    return chardet.detect(raw, include_encodings=usual, max_bytes=len(raw))["encoding"] or "utf-8"
 
 
 @contextmanager

@@ -46,17 +46,20 @@ def with_column(name, change, **options):
     return text(FRAME.assign(**{name: FRAME[name].map(change, na_action="ignore")}), **options)
 
 
-def zipped():
+def zipped(*notes):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("data/table.csv", text())
         archive.writestr("__MACOSX/data/._table.csv", "junk")
+        for name in notes:
+            archive.writestr(name, "About the table")
     return buffer.getvalue()
 
 
-def workbook(*other_sheets, **options):
+def workbook(*other_sheets, state="visible", **options):
     with pd.ExcelWriter(buffer := io.BytesIO()) as writer:
         for name in other_sheets:
             pd.DataFrame({"about": ["notes"]}).to_excel(writer, sheet_name=name)
+            writer.sheets[name].sheet_state = state
         FRAME.to_excel(writer, sheet_name="Data", **options)
         if options.get("startrow"):
             writer.sheets["Data"]["A1"] = "Customers, 2024"
@@ -76,6 +79,11 @@ def trailing_in_some_rows(suffix_of_header):
 FORMS = {
     "tabs.tsv": lambda: text(sep="\t"),
     "pipes.txt": lambda: text(sep="|"),
+    "spaces.data": lambda: text(sep=" "),
+    "escaped quotes.csv": lambda: text(quoting=2, doublequote=False, escapechar="\\"),
+    "escaped bare quotes.csv": lambda: text(doublequote=False, escapechar="\\"),
+    "with a readme.zip": lambda: zipped("README", "data/table-notes.txt"),
+    "hidden sheet.xlsx": lambda: workbook("Lists", state="hidden", index=False),
     "semicolons.csv": lambda: text(sep=";"),
     "decimal commas.csv": lambda: text(sep=";", decimal=","),
     "quoted decimal commas.csv": lambda: text(decimal=","),

@@ -1,13 +1,15 @@
-"""A table as it was read, before any column has a type, and the rules for its header."""
+"""A table as it was read, before any column has a type."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +17,7 @@ from hpo_cli.arrays import Ints
 from hpo_cli.errors import InputError, Key, suggestion
 
 MAX_COLUMNS = 20_000
-HEAD_ROWS = 200
+BYTES_PER_CELL = 20  # beside its text: an offset, a float in its column, and one in the matrix
 # What pandas, R and Arrow call a row index when they write one, or read one back.
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
 _NAMELESS = re.compile(r"|Unnamed: \d+")
@@ -32,15 +34,11 @@ class Cells:
     nameless: dict[int, pa.ChunkedArray] = field(default_factory=dict)  # by position; row indexes are not among them
     has_index: bool = False
     empty_rows: int = 0
-    # Columns of a text file that the parser has made floats, and a way back to their text.
+    notices: tuple[str, ...] = ()  # what was assumed about the file
     parsed: frozenset[str] = frozenset()
-    reread: Callable[[], "Cells"] | None = None
 
     def as_written(self, name: str) -> pa.ChunkedArray:
-        if self.reread is None or name not in self.parsed:
-            return self.columns[name]
-        text = self.reread()
-        return text.columns[name].take(np.searchsorted(text.rows, self.rows))
+        return self.columns[name]
 
     def lookup(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs by case or spaces alone."""
@@ -52,7 +50,10 @@ class Cells:
     def find(self, name: str, *keys: Key) -> str:
         found = self.lookup(name)
         if found is None:
-            raise InputError(f"{self.source} has no column {name!r}. {suggestion(name, self.columns)}", *keys)
+            hint = (
+                " If that is several columns, set data.delimiter." if self.delimiter and len(self.columns) == 1 else ""
+            )
+            raise InputError(f"{self.source} has no column {name!r}. {suggestion(name, self.columns)}{hint}", *keys)
         return found
 
     def refuse_if_ambiguous(self, name: str, *keys: Key) -> None:
@@ -60,10 +61,10 @@ class Cells:
             raise InputError(f"{self.source} has two different columns called {name!r}. Rename one.", *keys)
 
     def is_copy(self, name: str) -> bool:
-        return name in self.repeats and bool(self.as_written(name).equals(self.as_written(self.repeats[name])))
+        return name in self.repeats and bool(self.columns[name].equals(self.columns[self.repeats[name]]))
 
     def error_at(self, name: str, index: int, problem: str) -> InputError:
-        value = self.as_written(name)[int(index)].as_py()
+        value = self.columns[name][int(index)].as_py()
         shown = "a blank" if value is None else repr(str(value).strip()[:60])
         return InputError(f"{self.source}, row {self.rows[index]}, column {name!r}: {shown} {problem}")
 
@@ -76,17 +77,10 @@ class Cells:
         )
 
     def without_empty_rows(self) -> Self:
-        first = next(iter(self.columns.values()))
-        if is_text(first) and not first.null_count:
-            starts = first_bytes(first)
-            empty = np.flatnonzero((starts <= ord(" ")) | (starts > ord("~")))
-        else:
-            empty = np.arange(len(self.rows))
+        empty = np.arange(len(self.rows))
         for column in self.columns.values():
-            if len(empty):
-                empty = empty[is_blank(column if len(empty) == len(column) else column.take(empty))]
-        if not len(empty):
-            return self
+            if not len(empty := empty[is_blank(column if len(empty) == len(column) else column.take(empty))]):
+                return self
         return replace(self.take(np.delete(np.arange(len(self.rows)), empty)), empty_rows=len(empty))
 
 
@@ -99,16 +93,8 @@ def is_blank(column: pa.ChunkedArray) -> np.ndarray:
 
 def first_bytes(text: pa.ChunkedArray | pa.Array) -> np.ndarray:
     """Each value's first byte, or 0 where it is empty: a quick way to rule most rows out of a slower test."""
-    parts = [np.empty(0, np.uint8)]
-    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
-        _, offsets, characters = chunk.buffers()
-        if not len(chunk) or not characters:
-            parts.append(np.zeros(len(chunk), np.uint8))
-            continue
-        width = "i8" if pa.types.is_large_string(chunk.type) else "i4"
-        starts: Ints = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
-        parts.append(np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip") * (starts[1:] > starts[:-1]))
-    return np.concatenate(parts)
+    starts = pc.binary_slice(text.cast(pa.large_binary()), 0, 1)
+    return np.asarray(pc.index_in(starts, pa.array([bytes([byte]) for byte in range(256)])).fill_null(0), np.uint8)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -129,23 +115,12 @@ def check_width(source: str, width: int) -> None:
         raise InputError(f"{source} has {width:,} columns. The limit is {MAX_COLUMNS:,}.")
 
 
-def header_position(source: str, head: Sequence[Sequence[object]], given_row: int | None) -> int:
-    """The first row that is neither empty nor a title, which fills at most half of the table's width."""
-    filled = [sum(bool(str(cell).strip()) for cell in row) for row in head]
-    if not any(filled):
-        raise InputError(f"{source} is empty.")
-    if given_row is not None:
-        if not any(filled[given_row - 1 : given_row]):
-            raise InputError(f"{source} has nothing in row {given_row}. Change data.header_row.")
-        return given_row - 1
-    used = [(count, len(row)) for count, row in zip(filled, head, strict=True) if count]
-    typical_count = sorted(count for count, _ in used)[len(used) // 2]
-    typical_length = sorted(length for _, length in used)[len(used) // 2]
-    for position, (count, row) in enumerate(zip(filled, head, strict=True)):
-        index_and_one_column = count == 1 and len(row) == 2 and not str(row[0]).strip()
-        if index_and_one_column or (count > typical_count / 2 and len(row) >= typical_length - 1):
-            return position
-    return filled.index(max(filled))
+def check_memory(path: Path, needed: float) -> None:
+    if needed > (memory := psutil.virtual_memory().total):
+        raise InputError(
+            f"{path} would need about {needed / 1e9:,.1f} GB of memory, and this machine has {memory / 1e9:,.1f} GB. "
+            "Use a sample of its rows, or fewer columns."
+        )
 
 
 def name_columns(source: str, header: Sequence[str], columns: Sequence[pa.ChunkedArray], rows: Ints) -> Cells:

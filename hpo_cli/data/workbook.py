@@ -1,31 +1,36 @@
 """One sheet of a workbook as cells."""
 
+import zipfile
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from hpo_cli.config.sections import FileOptions
-from hpo_cli.data.cells import HEAD_ROWS, Cells, header_position, name_columns
+from hpo_cli.data.cells import Cells, check_memory, name_columns
+from hpo_cli.data.header import HEAD_ROWS, find_header
 from hpo_cli.data.words import MISSING_SPELLINGS
 from hpo_cli.errors import InputError, listing, suggestion
 
 
 def read_workbook(path: Path, options: FileOptions) -> Cells:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:  # a cell takes about three times the size of its XML
+            check_memory(path, 3 * max((member.file_size for member in archive.infolist()), default=0))
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             name = _sheet_name(path, workbook, options.sheet)
             grid = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}") from None
-    position = header_position(str(path), grid[:HEAD_ROWS], options.header_row)
-    header, body = [_text(cell) or "" for cell in grid[position]], grid[position + 1 :]
-    columns = [_column([row[index] for row in body]) for index in range(len(header))]
-    cells = name_columns(str(path), header, columns, np.arange(len(body)) + position + 2)
-    return replace(cells, form=f"sheet {name!r}, header in row {position + 1}").without_empty_rows()
+    head = [[_text(cell) or "" for cell in row] for row in grid[:HEAD_ROWS]]
+    header, above, place = find_header(str(path), head, options)
+    columns = [_column([row[index] for row in grid[above:]]) for index in range(len(header))]
+    cells = name_columns(str(path), header, columns, np.arange(above, len(grid)) + 1)
+    return replace(cells, form=f"sheet {name!r}, {place}").without_empty_rows()
 
 
 def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> str:
@@ -35,11 +40,9 @@ def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> s
         if not matches:
             raise InputError(f"{path} has no sheet {wanted!r}. {suggestion(wanted, names)}")
         return matches[0]
-    filled = (
-        [name for name in names if workbook.get_sheet_by_name(name, load_merged_cells=False).height]
-        if len(names) > 1
-        else names
-    )
+    filled = [name for name in names if names[1:] and workbook.get_sheet_by_name(name, load_merged_cells=False).height]
+    shown = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible}
+    filled = [name for name in filled if name in shown] or filled
     if len(filled) > 1:
         raise InputError(f"{path} has several sheets: {listing(filled)}. Choose one with data.sheet.")
     return (filled or names)[0]
