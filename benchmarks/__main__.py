@@ -7,6 +7,7 @@ NAMES = (
     "overhead",
     "strategies",
     "honesty",
+    "coverage",
     "selection",
     "families",
     "experiment",

@@ -56,7 +56,7 @@ def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, 
     """Test losses of `hpo predict`, and of plain LightGBM trained from the exported parameters."""
     split = Split.read(folder, table.target, table.task)
     with scratch() as place:
-        config = write_config(place, folder / "train.csv", table.target, seed=seed, **keys)
+        config = write_config(place, folder / "train.csv", table.target, seed=seed, **{"cv": {"shuffle": True}} | keys)
         summary, cost = timed(*HPO, "run", config, "--timeout", f"{budget:.1f}", watch_memory=watch_memory)
         best = json.loads((place / "studies" / "study" / "best.json").read_text())
         predicted = pd.read_csv(io.StringIO(timed(*HPO, "predict", config, folder / "test.csv")[0]))

@@ -16,6 +16,7 @@ from hpo_cli.data.table import Truth
 
 Weighted = Callable[[Floats], float]
 RowLoss = Callable[[Floats, Floats, Loss], Floats]
+HUBER_THRESHOLD = 0.9  # LightGBM's, for studies that settled none
 _TINY = float(np.finfo(np.float64).eps)
 
 
@@ -34,7 +35,7 @@ def _pinball(y: Floats, p: Floats, loss: Loss) -> Floats:
 
 
 def _huber(y: Floats, p: Floats, loss: Loss) -> Floats:
-    threshold, error = loss.alpha if loss.name == "huber" and loss.alpha else 0.9, np.abs(y - p)
+    threshold, error = loss.alpha or HUBER_THRESHOLD, np.abs(y - p)
     return np.where(error <= threshold, error**2 / 2, threshold * (error - threshold / 2))
 
 
@@ -206,6 +207,7 @@ class Scorer:
     name: str
     loss: Loss
     own: OwnMetric | None = None
+    huber_threshold: float = HUBER_THRESHOLD
 
     @property
     def metric(self) -> Metric:
@@ -222,10 +224,10 @@ class Scorer:
 
     def row_losses(self, y: Floats, p: Floats) -> Floats:
         """A smooth stand-in for the metric. For one that is no sum over rows: its guide, or the model's own loss."""
-        metric = self.metric
-        return (metric.rows or metric.guide or METRICS[METRIC_OF_LOSS[self.loss.name]].rows or _logloss)(
-            y, p, self.loss
-        )
+        metric, loss = self.metric, self.loss
+        if self.name == "huber" and loss.name != "huber":
+            loss = Loss(name="huber", alpha=self.huber_threshold)
+        return (metric.rows or metric.guide or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
 
     def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
         return self.prepare(truth.y, p, threshold)(weights_of(truth))

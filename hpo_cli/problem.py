@@ -1,7 +1,7 @@
 """What is being learned and how it is judged: the config's wishes, checked against the table."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from hpo_cli.config.sections import Loss, LossName, Task
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.masks import Mask
+from hpo_cli.data.scaling import Scaling, Tolerance
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table, Truth
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, Metric, OwnMetric, Scorer, weights_of
+from hpo_cli.metrics import HUBER_THRESHOLD, METRIC_OF_LOSS, METRICS, Metric, OwnMetric, Scorer, weights_of
 
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
 _NEED_NO_NEGATIVES = ("poisson", "tweedie", "poisson_deviance", "tweedie_deviance", "rmsle")
@@ -40,10 +41,21 @@ class Problem:
     may_rescale: bool = False
     has_weights: bool = False
     selects_features: bool = False
+    scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
+    huber_threshold: float = HUBER_THRESHOLD
+    keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.metric, self.loss, self.own_metric)
+        return Scorer(self.metric, self.loss, self.own_metric, self.huber_threshold)
+
+    @property
+    def has_log_link(self) -> bool:
+        return self.loss.name in _LOG_LINK_LOSSES
+
+    def scaling_for(self, tolerance: Tolerance) -> Scaling | None:
+        scaling = self.scalings.get(tolerance)
+        return None if scaling == Scaling() else scaling
 
     def narrowed(self, schema: Schema, mask: Mask | None) -> "Problem":
         """The same problem on some of the schema's columns."""
@@ -155,7 +167,7 @@ def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
                 f"{counted(int((y == code).sum()), 'row')}. Merge or remove the class, or change the folds.",
                 ("cv",),
             )
-        if problem.loss.name in _LOG_LINK_LOSSES and not y[fold.train].any():
+        if problem.has_log_link and not y[fold.train].any():
             message = f"fold {fold.name} would train on targets that are all 0, which {problem.loss.name} cannot fit."
             raise InputError(f"{message} Change the folds.", ("cv",))
         check_scorable(
@@ -190,7 +202,7 @@ def _monotone(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
         name = cells.find(given, key)
         if name not in kinds:
             raise InputError(f"{name!r} is not a feature. Remove it here, or let the model see it.", key)
-        if kinds[name] not in ("number", "boolean"):
+        if kinds[name] not in ("number", "boolean", "time"):
             raise InputError(f"only numbers can be monotone, and {name!r} is a {kinds[name]}. Remove it.", key)
         if schema.target.task == "multiclass":
             raise InputError("several classes have no one direction to constrain. Remove it.", key)

@@ -1,5 +1,7 @@
 """The oracle of the families' contract: each library used plainly, as docs/families.md describes."""
 
+import re
+from dataclasses import replace
 from pydoc import locate
 
 import catboost
@@ -24,7 +26,34 @@ def encoded(x, categorical, train):
     return ColumnTransformer(parts).fit(x[train]).transform(x)
 
 
-def plain_predictions(name, params, data, train, valid):
+def following(steps, data):
+    """The data as an export's steps describe it in words, and what they say to do to predictions."""
+    x, y, weight, exposure, undo = data.matrix.copy(), data.truth.y, data.truth.weight, data.exposure, "p"
+    names = {"log1p": np.log1p, "expm1": np.expm1, "max": np.maximum}
+    for step in steps:
+        if found := re.fullmatch(r"Replace the feature '(.+)' by (.+)\.", step):
+            at = data.schema.features.index(found[1])
+            x[:, at] = eval(found[2], {"x": x[:, at]})
+        elif found := re.fullmatch(r"Train on (.+) in place of the target y\.", step):
+            y = eval(found[1], names | {"y": y})
+        elif found := re.fullmatch(r"Divide the exposure by (.+)\.", step):
+            exposure = exposure / float(found[1])
+        elif found := re.fullmatch(r"Turn each prediction p into (.+)\.", step):
+            undo = found[1]
+        else:
+            assert step == "Divide the weights by their mean."
+            weight = weight / weight.mean()
+    truth = replace(data.truth, y=y, weight=weight)
+    return replace(data, matrix=x, truth=truth, exposure=exposure), lambda p: eval(undo, names | {"p": p})
+
+
+def plain_predictions(name, params, data, train, valid, scaling=None):
+    exported = scaling.exported(data.schema.features, data.exposure is not None) if scaling else {}
+    data, undo = following(exported.get("steps", ()), data)
+    return undo(np.asarray(_plain_predictions(name, params, data, train, valid), dtype=float))
+
+
+def _plain_predictions(name, params, data, train, valid):
     """What docs/families.md tells a user without hpo to do."""
     x, y, categorical = data.matrix, data.truth.y[train], data.schema.categorical
     weight = None if data.truth.weight is None else data.truth.weight[train]

@@ -20,11 +20,12 @@ import yaml
 from hpo_cli.cli.commands import app
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import HpoError
+from hpo_cli.results.trials import trial_records
 from hpo_cli.search.evolution.sampler import settle_population
 from hpo_cli.search.worker import worker_for
 from hpo_cli.storage.study import open_study, study_names
 from hpo_cli.workflow.opening import opened
-from hpo_cli.workflow.plan import make_plan
+from hpo_cli.workflow.plan import make_plan, plan_for
 
 ROOT = Path(__file__).parent.parent
 HPO = [sys.executable, "-m", "hpo_cli"]
@@ -166,7 +167,7 @@ class Project:
 
     def job(self, **overrides):
         loaded = load_config(self.config, overrides)
-        plan = make_plan(loaded.config, [])
+        plan = plan_for(loaded.config, loaded.address, [])
         job = plan.job(loaded.address, 1, time.time())
         with opened(plan, job, None if loaded.config.name in study_names(loaded.address) else []) as study:
             settle_population(job, study)
@@ -178,7 +179,9 @@ class Project:
         return self.trials(overrides.get("name", "c"))
 
     def trials(self, name="c"):
-        return self.hpo("trials", "--format", "json", "--set", f"name={name}").json()
+        address = load_config(self.config, {"name": name}).address
+        with open_study(address, name) as study:
+            return json.loads(json.dumps(trial_records(study)))
 
     def study(self):
         return open_study(load_config(self.config).address, "c")

@@ -10,6 +10,7 @@ from support import choices, floats, ints, table
 from hpo_cli.evaluation.cross_validation import CrossValidation, checkpoints
 from hpo_cli.families import family_named
 from hpo_cli.families.lightgbm import training
+from hpo_cli.search.worker import worker_for
 
 
 def encoded(frame, export):
@@ -27,9 +28,10 @@ def encoded(frame, export):
 def train_plainly(frame, export):
     x, y = encoded(frame, export)
     weight, exposure = (frame.get(export["columns"].get(role)) for role in ("weight", "exposure"))
+    factor = export.get("scaling", {}).get("factor", 1)
     data = lgb.Dataset(x, y, weight=weight, init_score=None if exposure is None else np.log(exposure))
     booster = lgb.train(export["params"] | {"verbosity": -1}, data)
-    return lambda rows: (booster.predict(encoded(rows, export)[0]).T * np.asarray(rows.get("years", 1))).T
+    return lambda rows: (booster.predict(encoded(rows, export)[0]).T * np.asarray(rows.get("years", 1))).T * factor
 
 
 def plain_fold_scores(frame, export, folds, score):
@@ -84,9 +86,13 @@ def test_the_export_gives_the_same_score_and_model_in_plain_lightgbm(project, ca
         frame[name] = rng.uniform(0.2, 2, len(frame)).round(2)
     project.write(frame, **keys).search()
     export, oof = project.hpo("export").json(), project.hpo("oof").csv()
+    if export.get("scaling", {}).get("unit_weights"):
+        frame["w"] /= frame["w"].mean()
     expected = np.mean(list(plain_fold_scores(frame, export, oof["fold"], score)))
     assert export["score"] == pytest.approx(expected, rel=1e-7)
-    assert not {"num_threads", "verbosity", "n_jobs"} & set(export["params"])
+    assert not {"verbosity", "n_jobs"} & set(export["params"])
+    assert export["params"].get("num_threads") == (1 if case == "goss" else None)
+    assert ("scaling" in export) == (case in ("weighted auc", "sqrt"))
 
     assert project.hpo("fit").status == 0
     predicted = project.hpo("predict", "train.csv").csv()
@@ -139,9 +145,9 @@ def test_a_score_does_not_depend_on_the_trials_before_it(project):
 
 
 def test_each_fold_is_binned_once(project, monkeypatch):
-    built, real = [], lgb.Dataset._lazy_init
+    built, real, job = [], lgb.Dataset._lazy_init, project.write(pruner="none", n_trials=4).job()
     monkeypatch.setattr(lgb.Dataset, "_lazy_init", lambda *args, **kwargs: built.append(1) or real(*args, **kwargs))
-    project.write(pruner="none", n_trials=4).search()
+    worker_for(job).search()
     assert len(built) == 2 * 5
 
 

@@ -15,8 +15,10 @@ from sklearn import ensemble
 from support import choices, floats, ints, table
 
 from hpo_cli.config.load import load_config
+from hpo_cli.data.scaling import Scaling
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.workflow.plan import make_setup
 
@@ -96,7 +98,7 @@ def first_candidate(name, problem, fixed):
 
 
 def validation(candidate, setup, **options):
-    trainer = family_named(candidate.family).trainer(setup.table, 1)
+    trainer = Trainers(setup.table, 1).of(candidate)
     return CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem, **options)
 
 
@@ -106,18 +108,20 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
     setup, family = setup_for(project, case), family_named(name)
     data, files, threads = setup.table, set(project.folder.iterdir()), set(threading.enumerate())
     outcome = validation(first_candidate(name, setup.problem, fixed), setup).finish()
-    fitted = family.trainer(data, 1).fit(outcome.candidate)
+    fitted = Trainers(data, 1).fit(outcome.candidate)
     assert set(project.folder.iterdir()) == files
     assert set(threading.enumerate()) <= threads
     assert tuple(capfd.readouterr()) == ("", "")
 
     def plain(train, valid):
-        return plain_predictions(name, json.loads(json.dumps(family.export(outcome.candidate))), data, train, valid)
+        params = json.loads(json.dumps(family.export(outcome.candidate)))
+        return plain_predictions(name, params, data, train, valid, outcome.candidate.scaling)
 
     by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in setup.folds.folds])
     np.testing.assert_allclose(outcome.predictions, by_fold, rtol=1e-5, atol=1e-6)
     every = np.arange(len(data))
-    loaded = family.load(fitted.saved)(data.matrix, data.exposure)
+    scaling = outcome.candidate.scaling or Scaling()
+    loaded = scaling.around(family.load(fitted.saved), data.schema.features)(data.matrix, data.exposure)
     np.testing.assert_allclose(loaded, plain(every, every), rtol=1e-5, atol=1e-6)
     np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, data.exposure))
     assert loaded.dtype == outcome.predictions.dtype == np.float64

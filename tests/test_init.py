@@ -6,8 +6,8 @@ from hpo_cli.config.load import load_config
 from hpo_cli.workflow.plan import make_plan
 
 
-def troubled_table():
-    frame = table(rows=600)
+def troubled_table(seed=0):
+    frame = table(rows=600, seed=seed)
     return frame.assign(
         row=np.arange(600) + 1,
         constant="same",
@@ -22,15 +22,13 @@ def test_init_check_and_run_point_out_what_would_mislead(project):
     project.write(troubled_table(), n_trials=1)
     for done in (hpo("init", "train.csv", "--target", "y"), project.hpo("check"), project.run()):
         said = " ".join(done.err.split())
-        assert "'refund' alone gives the target away" in said
-        assert "'day' is a date" in said
-        assert "'customer_id' looks like an id that repeats" in said
+        assert "'refund' carries nearly the whole score" in said
         assert "'row'" in said
         assert "'constant'" in said
 
 
 def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
-    assert project.write(table("regression", 2000)).plan().advice == []
+    assert project.write(table("regression", 2000)).plan().findings == []
     frame = table("multiclass")
     frame.loc[:5, "y"] = "odd"
     frame.loc[0, "colour"] = "Red"
@@ -52,7 +50,7 @@ def test_init_writes_a_config_that_equals_the_built_in_one(project):
 
 def test_init_keeps_the_data_keys_that_it_is_given(project):
     troubled_table().to_csv("t.csv", index=False, sep=";", decimal=",")
-    troubled_table()[:99].to_csv("later.csv", index=False, sep=";", decimal=",")
+    troubled_table(seed=1)[:99].to_csv("later.csv", index=False, sep=";", decimal=",")
     keys = ("drop=refund", "positive=no", "test=later.csv", "decimal=,")
     done = hpo("init", "t.csv", "--target", "y", "-o", "sub/t.yaml", *(f"--set=data.{key}" for key in keys))
     assert done.status == 0, done.err

@@ -109,7 +109,10 @@ def test_an_evolution_is_shown_by_generation_and_a_front_as_a_table(project, ope
     wide_table(seed=1).to_csv("test.csv", index=False)
     sampler = {"name": "evolution", "population": 4}
     project.write(wide_table(), data={"test": "test.csv"}, pareto=["auc", "n_features"], sampler=sampler, n_trials=12)
-    project.run("--set", "space={lightgbm: auto, sklearn.naive_bayes.GaussianNB: {}}")
+    project.config.write_text(
+        project.config.read_text() + "space: {lightgbm: auto, sklearn.naive_bayes.GaussianNB: {}}"
+    )
+    project.run()
     page, charts = open_report()
     by_generation = {f"{what} by generation" for what in ("Fitness", "Families", "Columns kept")}
     assert charts >= by_generation | {"How often each column is kept", "Pareto front: auc against n_features"}

@@ -17,7 +17,7 @@ AUC, RMSE = Scorer("auc", Loss(name="logloss")), Scorer("rmse", Loss(name="squar
 def judge(scorer, y, predictions, untuned, blocks=None):
     evidence = Evidence(Truth(y), np.arange(len(y)) if blocks is None else blocks)
     selector = Selector(scorer, evidence, dict(enumerate(predictions)))
-    return verdict_from_folds(selector, lambda trials: len(trials) <= 3, untuned, "plain")
+    return verdict_from_folds(selector, lambda trials: len(trials) <= 3, np.full(len(y), y.mean()), untuned, "plain")
 
 
 def test_the_luck_of_being_chosen_is_removed():
@@ -30,7 +30,8 @@ def test_the_luck_of_being_chosen_is_removed():
     assert np.mean(naive) > 0.56
     assert 0.4 < np.mean([verdict.tuned for verdict in verdicts]) < 0.5
     assert all(
-        verdict.tuned_interval[0] < 0.5 < verdict.tuned_interval[1] and "cannot be told from noise" in verdict.sentence
+        verdict.tuned_interval[0] < 0.5 < verdict.tuned_interval[1]
+        and verdict.sentence.startswith("The model is no better than a constant prediction (auc 0.5)")
         for verdict in verdicts
     )
 
@@ -38,7 +39,7 @@ def test_the_luck_of_being_chosen_is_removed():
 @pytest.mark.parametrize(("untuned_noise", "finding"), [(2.0, "is more than noise"), (0.3, "tuning did worse")])
 def test_a_real_difference_is_found_either_way(untuned_noise, finding):
     rng = np.random.default_rng(0)
-    y = rng.normal(size=400)
+    y = 3 * rng.normal(size=400)
     verdict = judge(RMSE, y, [y + rng.normal(size=400)], y + untuned_noise * rng.normal(size=400))
     assert finding in verdict.sentence
     assert verdict.gain_interval[0] < untuned_noise - 1 < verdict.gain_interval[1]

@@ -117,6 +117,13 @@ def show_summary(summary: "Summary", ended: bool) -> None:
             "bold",
         )
         _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
+    for finding in summary.findings:
+        if finding.topic != "baseline":  # the verdict begins with that one
+            _say(f"Note: {finding.text}", "yellow")
+    if summary.changes:
+        _say("The config has been edited, and this is the study from before:", "bold red")
+        _say("\n".join(f"  - {change}" for change in summary.changes[:12]), "red")
+        _say("hpo run --restart starts a study of the edited config.")
     if ended:
         _say(f"In {summary.folder}: best.json, {'model/, ' if summary.predicts_with else ''}report.html")
 

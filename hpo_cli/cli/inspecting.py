@@ -1,6 +1,7 @@
 """Commands that read a study. All of them work while a run is going."""
 
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +10,10 @@ import typer
 
 from hpo_cli.cli.options import (
     Assignments,
-    ConfigPath,
     Output,
     Storage,
+    StudyPath,
     TrialNumber,
-    inputs_of,
     refuse_to_overwrite,
     results_to,
     study_of,
@@ -42,6 +42,7 @@ def status(
     """Show a study's progress, best trial and verdict."""
     from hpo_cli.cli.display import Terminal, show_studies, show_summary
     from hpo_cli.results.summary import summarize, summarize_all
+    from hpo_cli.workflow.staleness import edits_since
 
     if config is None:
         summaries = summarize_all(Path("studies"), Terminal().warning)
@@ -50,8 +51,10 @@ def status(
         else:
             show_studies(summaries)
         return
-    with study_of(config, assignments, storage) as (loaded, study):
-        summary = summarize(study, loaded.config.folder)
+    with study_of(config, assignments, storage, may_be_stale=True) as opened:
+        summary = summarize(opened.study, opened.folder)
+        if opened.loaded is not None:
+            summary = replace(summary, changes=edits_since(opened.study, opened.loaded.config))
     if form == StatusFormat.json:
         print(as_json(summary.as_json()), end="")
     else:
@@ -59,7 +62,7 @@ def status(
 
 
 def trials(
-    config: ConfigPath,
+    config: StudyPath,
     form: Annotated[TrialsFormat, typer.Option("--format")] = TrialsFormat.table,
     storage: Storage = None,
     assignments: Assignments = None,
@@ -69,18 +72,18 @@ def trials(
     from hpo_cli.model.sheets import write_columns
     from hpo_cli.results.trials import as_columns, trial_records
 
-    with study_of(config, assignments, storage) as (_, study):
-        records = trial_records(study)
+    with study_of(config, assignments, storage) as opened:
+        records = trial_records(opened.study)
     if form == TrialsFormat.json:
         print(as_json(records), end="")
     elif form == TrialsFormat.csv:
         write_columns(sys.stdout, as_columns(records))
     else:
-        show_trials(records, study.settings.metric)
+        show_trials(records, opened.study.settings.metric)
 
 
 def export(
-    config: ConfigPath,
+    config: StudyPath,
     output: Output = None,
     trial: TrialNumber = None,
     storage: Storage = None,
@@ -89,14 +92,14 @@ def export(
     """Write the best parameters as JSON."""
     from hpo_cli.results.trials import export_record
 
-    with study_of(config, assignments, storage) as (loaded, study):
-        record = export_record(study, trial)
-        with results_to(output, *inputs_of(config, loaded)) as stream:
+    with study_of(config, assignments, storage) as opened:
+        record = export_record(opened.study, trial)
+        with results_to(output, *opened.inputs) as stream:
             stream.write(as_json(record))
 
 
 def report(
-    config: ConfigPath,
+    config: StudyPath,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: report.html in the study's folder.")
     ] = None,
@@ -106,14 +109,14 @@ def report(
     """Write the report: one HTML page that works offline."""
     from hpo_cli.report.page import write_report
 
-    with study_of(config, assignments, storage) as (loaded, study):
-        refuse_to_overwrite(output, *inputs_of(config, loaded))
-        write_report(study, path := output or loaded.config.folder / "report.html")
+    with study_of(config, assignments, storage) as opened:
+        refuse_to_overwrite(output, *opened.inputs)
+        write_report(opened.study, path := output or opened.folder / "report.html")
     print(path)
 
 
 def dashboard(
-    config: ConfigPath,
+    config: StudyPath,
     port: Annotated[int, typer.Option(metavar="N", min=1, max=65_535)] = 8080,
     storage: Storage = None,
     assignments: Assignments = None,
@@ -122,8 +125,8 @@ def dashboard(
     from hpo_cli.cli.display import Terminal
     from hpo_cli.storage.database import Database
 
-    with study_of(config, assignments, storage) as (loaded, _):
-        database = Database(loaded.address)
+    with study_of(config, assignments, storage) as opened:
+        database = Database(opened.address)
     try:
         import optuna_dashboard
     except ImportError:

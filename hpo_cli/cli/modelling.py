@@ -14,7 +14,6 @@ from hpo_cli.cli.options import (
     TrialNumber,
     config_at,
     data_options_of,
-    inputs_of,
     results_to,
     study_of,
     without_a_config,
@@ -46,6 +45,10 @@ def predict(
     else:
         with config_at(source, assignments, None) as loaded:
             folder, options = loaded.config.folder / "model", loaded.config.table
+            if folder.exists():
+                from hpo_cli.workflow.staleness import refuse_a_stale_model
+
+                refuse_a_stale_model(loaded)
             # The model itself remembers how the training file wrote numbers and dates.
             overridden = {key[-1] for key in loaded.document.overridden}
             options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
@@ -74,8 +77,8 @@ def fit(
     from hpo_cli.workflow.refit import fit_trial
 
     notices: list[str] = []
-    with study_of(config, assignments, storage) as (loaded, study):
-        number, folder = fit_trial(loaded.config, study, trial, data, output, notices)
+    with study_of(config, assignments, storage) as opened:
+        number, folder = fit_trial(opened.config, opened.study, trial, data, output, notices)
     for notice in (*notices, f"Fitted trial {number} alone. hpo predict takes its folder in place of a config:"):
         Terminal().notice(notice)
     print(folder)
@@ -87,7 +90,7 @@ def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assi
     from hpo_cli.workflow.refit import out_of_fold_columns
 
     with (
-        study_of(config, assignments, storage) as (loaded, study),
-        results_to(output, *inputs_of(config, loaded)) as stream,
+        study_of(config, assignments, storage) as opened,
+        results_to(output, *opened.inputs) as stream,
     ):
-        write_columns(stream, out_of_fold_columns(loaded.config, study))
+        write_columns(stream, out_of_fold_columns(opened.config, opened.study))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -12,10 +13,13 @@ from hpo_cli.errors import InputError
 from hpo_cli.files import writing
 
 if TYPE_CHECKING:
+    from hpo_cli.config.address import Address
+    from hpo_cli.config.config import Config
     from hpo_cli.config.load import LoadedConfig
     from hpo_cli.storage.study import Study
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
+StudyPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or the study's folder.")]
 DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key, as in cv.folds=3.")
@@ -69,14 +73,42 @@ def config_at(path: Path, assignments: Sequence[str] | None, storage: str | None
         yield loaded
 
 
+@dataclass(frozen=True)
+class Opened:
+    study: "Study"
+    address: "Address"
+    folder: Path
+    inputs: list[Path | None]
+    loaded: "LoadedConfig | None" = None  # None if the study's folder was named
+
+    @property
+    def config(self) -> "Config":
+        if self.loaded is None:
+            raise InputError("This command trains on the table, so it needs the config in place of the folder.")
+        return self.loaded.config
+
+
 @contextmanager
 def study_of(
-    path: Path, assignments: Sequence[str] | None, storage: str | None
-) -> Iterator[tuple["LoadedConfig", "Study"]]:
-    from hpo_cli.storage.study import open_study
+    path: Path, assignments: Sequence[str] | None, storage: str | None, may_be_stale: bool = False
+) -> Iterator[Opened]:
+    """The study of a config, which must not have been edited since, or the one in a folder."""
+    from hpo_cli.config.address import Address, parse_address
+    from hpo_cli.storage.study import open_study, study_names
+    from hpo_cli.workflow.staleness import refuse_if_stale
 
+    if path.is_dir():
+        address = Address(path / "study.db") if storage is None else parse_address(storage, Path(), ())
+        names = study_names(address)
+        with open_study(address, names[0] if len(names) == 1 and storage is None else path.resolve().name) as study:
+            yield Opened(study, address, path, [address.path])
+        return
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
-        yield loaded, study
+        if not may_be_stale:
+            refuse_if_stale(study, loaded.config)
+        yield Opened(
+            study, loaded.address, loaded.config.folder, [path, loaded.address.path, *loaded.config.files], loaded
+        )
 
 
 def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
@@ -86,10 +118,6 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
         and any(each and each.exists() and output.samefile(each) for each in inputs)
     ):
         raise InputError(f"{output} is an input, and would be overwritten. Name another file.")
-
-
-def inputs_of(path: Path, loaded: "LoadedConfig") -> list[Path | None]:
-    return [path, loaded.address.path, *loaded.config.files]
 
 
 @contextmanager

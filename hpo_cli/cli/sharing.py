@@ -10,6 +10,7 @@ from hpo_cli.cli.options import (
     Assignments,
     ConfigPath,
     Storage,
+    StudyPath,
     Timeout,
     Trials,
     Workers,
@@ -45,7 +46,7 @@ def worker(
 
 
 def copy(
-    config: ConfigPath,
+    config: StudyPath,
     to: Annotated[str, typer.Option(metavar="URL", help="sqlite:///FILE or postgresql://HOST/NAME.")],
     storage: Storage = None,
     assignments: Assignments = None,
@@ -58,7 +59,7 @@ def copy(
         target = parse_address(to, Path(), ())
     except InputError as error:
         raise InputError(f"--to: {error}") from None
-    with study_of(config, assignments, storage) as (_, study):
-        copy_study(study, target)
+    with study_of(config, assignments, storage) as opened:
+        copy_study(study := opened.study, target)
     trials = counted(len(study.ledger.trials), "trial")
     print(f"Copied {study.name!r}, with {trials}, to {target}. To go on there, set storage in the config.")

@@ -40,8 +40,8 @@ def init(
         plan = write_starter(data.expanduser(), target, data_options_of(assignments), path, notices)
     for notice in notices:
         terminal.notice(notice)
-    for advice in plan.advice:
-        terminal.warning(advice.text)
+    for finding in plan.findings:
+        terminal.warning(finding.text)
     print(f"Wrote {path}. Look it over, then: hpo run {shlex.quote(str(path))}")
 
 
@@ -61,6 +61,9 @@ def run(
     timeout: Timeout = None,
     workers: Workers = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler: tcp://HOST:8786.")] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Set the study aside under another name, and start from its best trials.")
+    ] = False,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
@@ -78,6 +81,7 @@ def run(
                 workers=count_or_word(workers),
                 overrides=overrides_of(assignments, storage),
                 resume=context.info_name == "resume",
+                restart=restart,
                 cluster=cluster,
                 listener=terminal,
                 started=context.obj,
@@ -86,7 +90,8 @@ def run(
         so_far = getattr(interruption, "summary", None)
         if so_far is not None:
             show_summary(so_far, ended=False)
-        again = ["hpo", "resume" if so_far else str(context.info_name), *map(without_password, sys.argv[2:])]
+        arguments = [without_password(each) for each in sys.argv[2:] if not (so_far and each == "--restart")]
+        again = ["hpo", "resume" if so_far else str(context.info_name), *arguments]
         terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
         raise typer.Exit(130) from None
     show_summary(summary, ended=True)

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from hpo_cli.config.fields import (
     Count,
@@ -12,6 +12,7 @@ from hpo_cli.config.fields import (
     Section,
     Text,
     Texts,
+    as_list,
     one_of,
     refusal,
     seconds_in,
@@ -79,8 +80,14 @@ class Data(FileOptions):
         None, description="A table that scikit-learn ships, in place of path."
     )
     target: Text = Field("target", description="The column to predict.")
-    positive: Text | None = Field(None, description="The positive class of a binary target. Default: the rarer.")
+    positive: Text | None = Field(
+        None, description="The positive class of a binary target. Default: 1, true or yes, or else the rarer."
+    )
     drop: Texts = Field((), description="Columns that the model must not see.")
+    ids: Texts | None = Field(None, description="Columns that name a row, and are not trained on. Found if left out.")
+    not_missing: Annotated[tuple[float, ...], BeforeValidator(as_list, json_schema_input_type=list[float] | float)] = (
+        Field((), description="Targets that are real, though they look like codes for missing.")
+    )
     categorical: Texts = Field((), description="Columns to read as categories. Text columns are already.")
     weight: Text | None = Field(None, description="Row weights, for training and for metrics.")
     exposure: Text | None = Field(None, description="For counts: a column whose log is the offset.")
@@ -115,7 +122,10 @@ class Cv(Section):
     repeats: Annotated[Count, Field(le=20)] = 1
     group: Text | None = Field(None, description="Rows that share this column's value stay in one fold.")
     fold: Text | None = Field(None, description="A column that holds each row's fold.")
-    time: Text | None = Field(None, description="Each fold is scored on rows later than those it trains on.")
+    time: Texts = Field((), description="Each fold is scored on later rows: a column, or [year, month].")
+    shuffle: bool | None = Field(
+        None, description="true: new rows are drawn like these, so no group or time is chosen."
+    )
     gap: Span | None = Field(None, description="Left out between training and scored rows.")
     horizon: Span | None = Field(None, description="The length of each scored period.")
     window: Span | None = Field(None, description="The most history to train on. Default: all.")
@@ -123,18 +133,26 @@ class Cv(Section):
         None, description="Keep rows from the search, for the verdict. Default: with select_features and no data.test."
     )
 
+    @property
+    def has_scheme(self) -> bool:
+        return bool(self.group or self.fold or self.time)
+
     @model_validator(mode="after")
     def _one_scheme(self) -> Self:
-        schemes = [key for key in ("group", "fold", "time") if getattr(self, key) is not None]
-        if len(schemes) > 1:
+        schemes = [key for key in ("group", "fold", "time") if getattr(self, key)]
+        if self.fold and len(schemes) > 1:
             raise refusal(f"this cannot go with {schemes[0]}. Keep one.", schemes[1])
+        if self.shuffle and schemes:
+            raise refusal(f"this cannot go with {schemes[0]}. Keep one.", "shuffle")
+        if self.shuffle is False and not schemes:
+            raise refusal("folds are shuffled unless they go by a column. Set group, time or fold.", "shuffle")
         for key in ("gap", "horizon", "window"):
-            if getattr(self, key) is not None and self.time is None:
+            if getattr(self, key) is not None and not self.time:
                 raise refusal("this needs time: COLUMN.", key)
             if key != "gap" and getattr(self, key) in (0, timedelta(0)):
                 raise refusal("this must be above 0.", key)
         if self.repeats > 1 and schemes and schemes != ["group"]:
-            raise refusal(f"folds by {schemes[0]} are the same every time. Remove this.", "repeats")
+            raise refusal(f"folds by {schemes[-1]} are the same every time. Remove this.", "repeats")
         return self
 
 

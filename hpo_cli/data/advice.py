@@ -1,81 +1,50 @@
 """Things about a table that would make a study misleading, pointed out before it starts."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 
 from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.columns import Column
+from hpo_cli.data.findings import Finding
 from hpo_cli.data.table import Table
 from hpo_cli.errors import listing
 
 _SAMPLE_CELLS = 1_000_000
 _SAMPLE_ROWS = 10_000
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|rownames|rowid))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
 _LEAK_SHARE = 0.98
 _RARE_ROWS = 20
 
-Topic = Literal["id", "constant", "leak", "rare", "spelling", "time", "group"]
 
-
-@dataclass(frozen=True)
-class Advice:
-    topic: Topic
-    column: str
-    text: str
-
-
-def advise(table: Table, has_own_scheme: bool) -> list[Advice]:
+def advise(table: Table) -> list[Finding]:
     most = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // table.matrix.shape[1]))
     sample = np.random.default_rng(0).permutation(len(table))[:most]
-    found: list[Advice] = []
-    position = 0
-    for column in table.schema.columns:
-        advice = _about_column(table, column, table.matrix[:, position], sample)
-        if advice and not (has_own_scheme and advice.topic in ("time", "group")):
-            found.append(advice)
-        position += len(column.features)
+    found = list(filter(None, (_about_column(table, *each, sample) for each in table.by_column())))
     target = table.schema.target
     if target.classes:
         counts = np.bincount(table.truth.y.astype(np.int64))
         rare = [f"{label!r} ({rows})" for label, rows in zip(target.classes, counts, strict=True) if rows < _RARE_ROWS]
         if rare:
             text = f"Rare classes, with their rows: {listing(rare)}. Scores will be noisy; merge them, or get more."
-            found.append(Advice("rare", target.name, text))
+            found.append(Finding("rare", (target.name,), text))
     return found
 
 
-def _about_column(table: Table, column: Column, values: Floats, sample: Ints) -> Advice | None:
+def _about_column(table: Table, column: Column, values: Floats, sample: Ints) -> Finding | None:
     name, missing = column.name, np.isnan(values)
     if np.nanmin(values) == np.nanmax(values) and not missing.any():
-        return Advice("constant", name, f"{name!r} is constant, so it tells nothing. Add it to data.drop.")
-    if _explained_share(table, column, values, sample) > _LEAK_SHARE:
+        return Finding("constant", (name,), f"{name!r} is constant, so it tells nothing. Add it to data.drop.")
+    if _explained_share(table, values, sample) > _LEAK_SHARE:
         text = f"{name!r} alone gives the target away. If it is not known when you predict, add it to data.drop."
-        return Advice("leak", name, text)
-    if column.kind == "date":
-        return Advice("time", name, f"{name!r} is a date. To predict later rows, score on later rows: set cv.time.")
+        return Finding("leak", (name,), text)
     by_key = {level.casefold().rstrip("."): level for level in column.levels}
     if twin := next((level for level in column.levels if by_key[level.casefold().rstrip(".")] != level), None):
         other = by_key[twin.casefold().rstrip(".")]
-        return Advice("spelling", name, f"{name!r} has both {twin!r} and {other!r}. They count as different levels.")
-    known = values[~missing]
-    named_as_id = bool(_ID_NAME.search(name))
-    counts_rows = np.ptp(np.nan_to_num(known, posinf=0, neginf=0)) == len(values) - 1
-    if column.kind == "number" and not ((named_as_id or counts_rows) and (known == np.floor(known)).all()):
-        return None
-    distinct = len(column.levels) or len(np.unique(known))
-    if distinct >= 20 and distinct > 0.9 * len(known):
-        return Advice("id", name, f"{name!r} looks like an id: nearly every row has its own. Add it to data.drop.")
-    many_small_levels = column.kind == "category" and distinct >= 100 and distinct > len(known) / 20
-    if distinct >= 10 and (named_as_id or many_small_levels):
-        text = f"{name!r} looks like an id that repeats. To predict for new ones, keep each in one fold: set cv.group."
-        return Advice("group", name, text)
+        return Finding(
+            "spelling", (name,), f"{name!r} has both {twin!r} and {other!r}. They count as different levels."
+        )
     return None
 
 
-def _explained_share(table: Table, column: Column, values: Floats, sample: Ints) -> float:
+def _explained_share(table: Table, values: Floats, sample: Ints) -> float:
     """How much of the target a lookup on this column, made from half the sample, explains in the other half."""
     if len(sample) < 40:
         return 0.0

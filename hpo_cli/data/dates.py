@@ -27,6 +27,13 @@ _NUMERIC = rf"\d\d?(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?){_YEAR}|\d\d?[-/]\d\d?[-/]\d\d
 _FIELDS = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<third>\d+)"
 _SHORT_YEAR = re.compile(rf"(?i)^(\D*\d\d?\D+)(\d\d)(?=$|{_CLOCK})")
 _CENTURY_PIVOT = 50
+_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)?")
+# In hours. The American ones are RFC 2822's. Any other abbreviation counts as no zone.
+_NAMED_OFFSETS = {
+    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "SGT": 8,
+    "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "EDT": -4, "EST": -5, "CDT": -5,
+    "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,14 @@ class DateSpellings:
         marked[self.needs_order] = (self.fields[0] != self.fields[1]) | self._may_start_with_the_year
         return marked
 
+    def offsets(self) -> Floats:
+        """The seconds by which each word's clock is ahead of UTC, or NaN where it names no zone."""
+        zones = pc.extract_regex(self.distinct, f"(?i){_CLOCK}(?P<zone>{_ZONE})$").flatten()[0]
+        encoded = zones.fill_null("").dictionary_encode()
+        return np.take(
+            [_offset_of(zone.strip()) for zone in encoded.dictionary.to_pylist()], np.asarray(encoded.indices)
+        )
+
     def seconds(self, order: DateOrder | None) -> Floats:
         """Each word's time since 1970 by its own clock, whatever its zone, or NaN where it is no date."""
         import pandas as pd
@@ -84,16 +99,32 @@ class DateSpellings:
         return seconds
 
 
+def _offset_of(zone: str) -> float:
+    if found := _OFFSET.fullmatch(zone):
+        return float(f"{found[1]}{3600 * int(found[2]) + 60 * int(found[3] or 0)}")
+    return 3600 * _NAMED_OFFSETS.get(zone.upper(), np.nan)
+
+
 def _full_year(year: int) -> int:
     return year if year >= 100 else year + (2000 if year < _CENTURY_PIVOT else 1900)
 
 
 def stored_seconds(column: pa.ChunkedArray) -> Floats | None:
-    """The column's times, if its format already holds them as times."""
+    """The column's times by their own clock, if its format already holds them as times."""
     if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
         return None
     if pa.types.is_timestamp(column.type) and column.type.tz:
         column = pc.local_timestamp(column)
+    return _seconds(column)
+
+
+def stored_offsets(column: pa.ChunkedArray) -> Floats:
+    if not (pa.types.is_timestamp(column.type) and column.type.tz):
+        return np.full(len(column), np.nan)
+    return np.round(_seconds(pc.local_timestamp(column)) - _seconds(column))
+
+
+def _seconds(column: pa.ChunkedArray) -> Floats:
     micro = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).cast(pa.float64(), safe=False)
     return np.asarray(micro.to_numpy() / 1e6)
 

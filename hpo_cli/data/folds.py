@@ -8,12 +8,13 @@ import numpy as np
 
 from hpo_cli.arrays import Flags, Floats, Ints
 from hpo_cli.config.sections import Cv
+from hpo_cli.data.splits import Split, codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError, counted
 
 LARGE_ROWS = 100_000
 MAX_OWN_FOLDS = 100
-Scheme = Literal["plain", "stratified", "group", "fold", "time"]
+Scheme = Literal["plain", "stratified", "group", "fold", "time", "group and time"]
 
 
 @dataclass(frozen=True)
@@ -33,33 +34,42 @@ class Folds:
 
 
 def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
+    """The table's splits say what the folds go by, and `cv` how many they are and how long."""
     count, spare = cv.folds or (5 if len(table) < LARGE_ROWS else 3), int(bool(cv.holdout))
     if len(table) < count + spare:
         raise InputError(
             f"{count} folds need at least {count + spare} rows, and there are {len(table)}.", ("cv", "folds")
         )
-    if cv.time is None and cv.fold is None:
-        return _dealt(table, cv, count, np.random.default_rng(seed))
-    folds = _own(table, cv) if cv.time is None else _by_time(table, cv, count + spare)
+    splits, rng = table.splits, np.random.default_rng(seed)
+    if splits.time is not None:
+        folds = _by_time(splits.time, cv, count + spare)
+        if splits.group is not None:
+            folds = _of_new_groups(folds, splits.group, rng)
+    elif splits.fold is not None:
+        folds = _own(splits.fold, cv)
+    else:
+        return _dealt(table, cv, count, rng)
     return _without_the_last(folds) if spare else folds
 
 
 def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
     classes = table.truth.y.astype(np.int64) if table.schema.target.classes else np.zeros(len(table), np.int64)
     scheme: Scheme = "stratified" if table.schema.target.classes else "plain"
-    description, groups = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds", None
-    if table.split_column is not None and table.split_values is not None:
-        groups, needed = table.split_values.astype(np.int64), count + bool(cv.holdout)
-        if (found := len(table.split_column.levels)) < needed:
-            raise InputError(f"{count} folds need at least {needed} groups, and there are {found}.", ("cv", "group"))
-        scheme, description = "group", f"{count} folds grouped by {table.split_column.name!r}"
+    description = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds"
+    group, units, needed = table.splits.group, table.splits.units(), count + bool(cv.holdout)
+    if group is not None:
+        scheme, description = "group", f"{count} folds grouped by {group}"
+    if group is not None and units is not None and (found := int(units.max()) + 1) < needed:
+        raise InputError(f"{count} folds need at least {needed} groups, and there are {found}.", ("cv", "group"))
 
     def deal(rows: Flags, hands: int) -> Ints:
         assigned = np.full(len(table), -1)
-        if groups is None:
+        if units is None:
             assigned[rows] = _deal_rows(classes[rows], hands, rng)
         else:
-            assigned[rows] = _deal_groups(np.unique(groups[rows], return_inverse=True)[1], classes[rows], hands, rng)
+            assigned[rows] = (_deal_copies if group is None else _deal_groups)(
+                codes_of(units[rows]), classes[rows], hands, rng
+            )
         return assigned
 
     searched = np.ones(len(table), np.bool_)
@@ -97,6 +107,14 @@ def _deal_rows(classes: Ints, count: int, rng: np.random.Generator) -> Ints:
     return assigned
 
 
+def _deal_copies(copies: Ints, classes: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Each set of copies is one card, and sets of one class and size are dealt one after another."""
+    sizes = np.bincount(copies)
+    kinds = np.empty(len(sizes), np.int64)
+    kinds[copies] = classes * (sizes.max() + 1) + sizes[copies]
+    return _deal_rows(kinds, count, rng)[copies]
+
+
 def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generator) -> Ints:
     """Groups with rare classes go first, large before small, each to the fold that has least of its rarest class."""
     rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
@@ -119,9 +137,8 @@ def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generat
     return assigned[groups]
 
 
-def _own(table: Table, cv: Cv) -> Folds:
-    assert table.split_column is not None and table.split_values is not None
-    names, values = table.split_column.levels, table.split_values
+def _own(split: Split, cv: Cv) -> Folds:
+    names, values = split.levels, split.values
     if not 2 <= len(names) <= MAX_OWN_FOLDS:
         message = f"the column must name 2 to {MAX_OWN_FOLDS} folds, not {len(names):,}. For groups, use cv.group."
         raise InputError(message, ("cv", "fold"))
@@ -129,15 +146,15 @@ def _own(table: Table, cv: Cv) -> Folds:
         raise InputError(f"the column {cv.fold!r} names {len(names)} folds. Remove this.", ("cv", "folds"))
     # -1 marks rows that only ever train, as in scikit-learn's PredefinedSplit.
     folds = [_fold(name, 0, values != code, values == code) for code, name in enumerate(names) if name != "-1"]
-    return Folds("fold", tuple(folds), f"{counted(len(folds), 'fold')} from {table.split_column.name!r}")
+    return Folds("fold", tuple(folds), f"{counted(len(folds), 'fold')} from {split}")
 
 
-def _by_time(table: Table, cv: Cv, count: int) -> Folds:
-    assert table.split_column is not None and table.split_values is not None
+def _by_time(time: Split, cv: Cv, count: int) -> Folds:
     for key in ("gap", "horizon", "window"):
-        if isinstance(getattr(cv, key), timedelta) and table.split_column.kind != "date":
-            raise InputError(f"a duration needs dates, and {cv.time!r} holds numbers. Write a count.", ("cv", key))
-    times, place = np.unique(table.split_values, return_inverse=True)
+        if isinstance(getattr(cv, key), timedelta) and not time.in_seconds:
+            raise InputError(f"a duration needs dates, and {time} holds numbers. Write a count.", ("cv", key))
+    times = np.unique(time.values[~np.isnan(time.values)])
+    place = np.searchsorted(times, time.values)  # a row with no time falls past the end, and so in no fold
     horizon = cv.horizon or max(1, len(times) // (count + 1))
     folds: list[Fold] = []
     end = len(times)
@@ -154,7 +171,20 @@ def _by_time(table: Table, cv: Cv, count: int) -> Folds:
         trains, validates = (train_start <= place) & (place < train_end), (start <= place) & (place < end)
         folds.insert(0, _fold(str(index), 0, trains, validates))
         end = start
-    return Folds("time", tuple(folds), f"{count} folds in the order of {table.split_column.name!r}")
+    return Folds("time", tuple(folds), f"{count} folds in the order of {time}")
+
+
+def _of_new_groups(by_time: Folds, group: Split, rng: np.random.Generator) -> Folds:
+    """Each period scores the groups that are new in it, and its share of the others, whose past is withheld."""
+    groups, folds = codes_of(group.values), []
+    hands = (rng.permutation(int(groups.max()) + 1) % len(by_time.folds))[groups]
+    for index, fold in enumerate(by_time.folds):
+        valid = fold.valid[(hands[fold.valid] == index) | ~np.isin(groups[fold.valid], groups[fold.train])]
+        train = fold.train[~np.isin(groups[fold.train], groups[valid])]
+        if not len(valid) or not len(train):
+            raise InputError(f"fold {fold.name} has too few groups to score new ones. Lower folds.", ("cv", "group"))
+        folds.append(replace(fold, train=train, valid=valid))
+    return Folds("group and time", tuple(folds), f"{by_time.description}, grouped by {group}")
 
 
 def _before(times: Floats, end: int, span: int | timedelta) -> int:

@@ -39,7 +39,7 @@ class Spellings:
     """Which of a column's distinct words are numbers under each decimal mark."""
 
     bare: pa.Array
-    percent: Flags
+    symbols: np.ndarray  # a currency or percent sign, or ""
     fits: dict[str, Flags]
 
     @classmethod
@@ -47,7 +47,10 @@ class Spellings:
         bare = distinct
         for pattern, replacement in _DECORATIONS:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
-        return cls(bare, flags(pc.ends_with(distinct, "%")), {mark: matching(bare, _pattern(mark)) for mark in ".,"})
+        symbols = pc.extract_regex(distinct, "(?P<symbol>[$€£¥₹%])").flatten()[0].fill_null("")
+        return cls(
+            bare, symbols.to_numpy(zero_copy_only=False), {mark: matching(bare, _pattern(mark)) for mark in ".,"}
+        )
 
     @property
     def is_number(self) -> Flags:
@@ -67,7 +70,8 @@ class Spellings:
         text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}]|{_SPACED_THOUSANDS}", "")
         numbers = to_floats(pc.replace_substring(text, ",", "."))
         # Dividing by 100 would not always give the same float as writing the fraction out.
-        numbers[self.percent] = [float(f"{value / 100:.15g}") for value in numbers[self.percent]]
+        percent = self.symbols == "%"
+        numbers[percent] = [float(f"{value / 100:.15g}") for value in numbers[percent]]
         return numbers
 
 

@@ -1,6 +1,6 @@
 """How a table's columns become a matrix. It is stored with the study and with the model."""
 
-from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +11,8 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.columns import Column, ColumnReader
-from hpo_cli.data.masks import Mask
+from hpo_cli.data.masks import Mask, mask_of
+from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.target import Target
 from hpo_cli.errors import InputError, listing
 
@@ -46,6 +47,9 @@ class Schema:
             return self
         return replace(self, columns=tuple(each for each, bit in zip(self.columns, mask, strict=True) if bit == "1"))
 
+    def without(self, names: Collection[str]) -> Mask:
+        return mask_of(name not in names for name in self.names)
+
     def positions(self, mask: Mask | None) -> list[int]:
         """Where the features of the kept columns are in the matrix."""
         owners = (index for index, column in enumerate(self.columns) for _ in column.features)
@@ -61,6 +65,8 @@ class Schema:
                 for each in self.columns
                 if each.kind == "date"
             },
+            "in_utc": [each.name for each in self.columns if each.zones in ("utc", "offsets")],
+            "in_seconds": [each.name for each in self.columns if each.kind == "time"],
             "missing": list(self.missing),
             "weight": self.weight,
             "exposure": self.exposure,
@@ -95,7 +101,7 @@ class Encoder:
     def __init__(self, schema: Schema, options: FileOptions) -> None:
         self.schema = schema
         self.options = options.model_copy(update={"missing": (*schema.missing, *options.missing)})
-        self.unseen: Counter[str] = Counter()
+        self.novelty = Novelty()
         # What earlier batches showed holds for later ones.
         self._mark: str | None = None
         self._date_orders: dict[str, DateOrder] = {}
@@ -106,7 +112,7 @@ class Encoder:
         numeric = [schema.weight, schema.exposure, *(each.name for each in schema.columns if each.kind == "number")]
         used = {found for name in numeric if name and (found := cells.lookup(name))}
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
-        reader.unseen, reader.date_orders, self._mark = self.unseen, self._date_orders, reader.mark
+        reader.novelty, reader.date_orders, self._mark = self.novelty, self._date_orders, reader.mark
         return reader
 
     def matrix(self, reader: ColumnReader) -> Floats:
@@ -133,5 +139,4 @@ class Encoder:
 
     @property
     def notices(self) -> list[str]:
-        counts = [f"{count:,} in {name!r}" for name, count in self.unseen.items()]
-        return [f"Levels not seen in training are read as missing: {listing(counts)}."] if counts else []
+        return self.novelty.notices

@@ -1,5 +1,6 @@
 """The rows that a study learns from or is tested on, as arrays."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,6 +13,7 @@ from hpo_cli.data.cells import Cells, is_blank
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts
+from hpo_cli.data.splits import Splits, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
 from hpo_cli.errors import InputError, Key, counted, listing
 
@@ -36,11 +38,17 @@ class Table:
     truth: Truth
     exposure: Floats | None
     positions: Ints  # each row's place among the file's rows, from 0; rows without a target leave gaps
-    split_column: Column | None = None  # the column of cv.group, cv.fold or cv.time
-    split_values: Floats | None = None
+    splits: Splits = Splits()  # noqa: RUF009
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    def by_column(self) -> Iterator[tuple[Column, Floats]]:
+        """Each column with its first feature, which for a date is its days."""
+        position = 0
+        for column in self.schema.columns:
+            yield column, self.matrix[:, position]
+            position += len(column.features)
 
     def narrowed(self, mask: Mask | None) -> Self:
         if mask is None or "0" not in mask:
@@ -54,27 +62,36 @@ class Table:
             truth=self.truth.take(rows),
             exposure=None if self.exposure is None else self.exposure[rows],
             positions=self.positions[rows],
-            split_values=None if self.split_values is None else self.split_values[rows],
+            splits=self.splits.take(rows),
         )
 
 
 def learn_table(
-    cells: Cells, data: Data, cv: Cv, expected: Expected, notices: list[str], like: Schema | None = None
+    cells: Cells,
+    data: Data,
+    cv: Cv,
+    expected: Expected,
+    notices: list[str],
+    like: Schema | None = None,
+    stored: Schema | None = None,
 ) -> Table:
-    """Infers a schema from the cells, and applies it. With `like`, only the levels of its categories are new."""
+    """Infers a schema from the cells, and applies it. With `like`, only the levels of its categories are new.
+
+    `stored` is the schema of a study that goes on, whose columns and positive class are read as they were."""
     roles = _roles(cells, data, cv)
     dropped = {cells.find(name, ("data", "drop")) for name in data.drop}
     categorical = {cells.find(name, ("data", "categorical")) for name in data.categorical}
     reader = ColumnReader(cells, data, cells.columns.keys() - dropped - categorical)
     is_text = roles["target"] in categorical
-    target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices)
+    was_positive = stored.target.classes[1] if stored and stored.target.task == "binary" else None
+    target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices, was_positive)
     if data.positive is not None and target.task != "binary":
         raise InputError(f"only a binary target has a positive class, and this is {target.task}.", ("data", "positive"))
     reader, y, positions = _with_a_target(reader, y, notices)
     # The time of a row is known when it is predicted, so it stays a feature.
-    not_features = dropped | {name for role, name in roles.items() if role != "time"}
+    not_features = dropped | {name for role, name in roles.items() if not role.startswith("time")}
     if like is None:
-        columns, matrix = _infer_features(reader, not_features, categorical, notices)
+        columns, matrix = _infer_features(reader, not_features, categorical, stored, notices)
     else:
         columns = [reader.relearn(column) for column in like.columns]
         matrix = matrix_of(columns, len(y))
@@ -93,7 +110,16 @@ def learn_table(
         exposure = exposure * schema.exposure_scale
         if schema.exposure_scale != 1:
             notices.append(f"The exposure is multiplied by {schema.exposure_scale:g}, to bring the rate near 1.")
-    return Table(schema, matrix, Truth(y, weight), exposure, positions, *_split_column(reader, cv))
+    return Table(schema, matrix, Truth(y, weight), exposure, positions, read_splits(reader, cv, schema.columns))
+
+
+def with_splits(table: Table, cells: Cells, data: Data, cv: Cv) -> Table:
+    """With the group or time that hpo chose, in which a blank is not the user's mistake."""
+    names = [*cv.time, *filter(None, [cv.group])]
+    wanted = replace(cells, columns={name: cells.columns[name] for name in names})
+    reader = ColumnReader(wanted.take(table.positions), data, names, table.schema.decimal)
+    splits = read_splits(reader, cv, table.schema.columns, allows_blanks=True)
+    return replace(table, splits=replace(splits, copies=table.splits.copies))
 
 
 def _exposure_scale(y: Floats, exposure: Floats) -> float:
@@ -110,9 +136,9 @@ def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list
     reader, y, positions = _with_a_target(reader, y, notices)
     reader = encoder.reader(reader.cells)
     weight = None if schema.weight is None else read_amounts(reader, cells.find(schema.weight), "weight")
-    split_name = cv.group or cv.time
-    split = _split_column(reader, cv) if split_name and cells.lookup(split_name) else (None, None)
-    table = Table(schema, encoder.matrix(reader), Truth(y, weight), encoder.exposure(reader), positions, *split)
+    table = Table(schema, encoder.matrix(reader), Truth(y, weight), encoder.exposure(reader), positions)
+    if cv.fold is None and all(map(cells.lookup, [*cv.time, *filter(None, [cv.group])])):
+        table = replace(table, splits=read_splits(reader, cv, schema.columns, allows_blanks=True))
     notices.extend(f"{cells.source}: {notice}" for notice in encoder.notices)
     return table
 
@@ -120,7 +146,8 @@ def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list
 def _roles(cells: Cells, data: Data, cv: Cv) -> dict[str, str]:
     """The columns that have a job other than being a feature."""
     wanted: dict[Key, str | None] = {("data", role): getattr(data, role) for role in ("target", "weight", "exposure")}
-    wanted |= {("cv", role): getattr(cv, role) for role in ("group", "fold", "time")}
+    wanted |= {("cv", role): getattr(cv, role) for role in ("group", "fold")}
+    wanted |= {("cv", "time", index): name for index, name in enumerate(cv.time)}
     roles: dict[str, str] = {}
     for key, name in wanted.items():
         if name is not None:
@@ -128,7 +155,7 @@ def _roles(cells: Cells, data: Data, cv: Cv) -> dict[str, str]:
             cells.refuse_if_ambiguous(found, key)
             if found == roles.get("target"):
                 raise InputError(f"{found!r} is the target. Name another column.", key)
-            roles[str(key[1])] = found
+            roles["".join(map(str, key[1:]))] = found
     return roles
 
 
@@ -143,7 +170,7 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
 
 
 def _infer_features(
-    reader: ColumnReader, left_out: set[str], categorical: set[str], notices: list[str]
+    reader: ColumnReader, left_out: set[str], categorical: set[str], stored: Schema | None, notices: list[str]
 ) -> tuple[list[tuple[Column, Floats]], Floats]:
     cells = reader.cells
     for position, values in cells.nameless.items():
@@ -160,8 +187,12 @@ def _infer_features(
     # Mostly each column is one feature. Then this is the matrix, and the values are never held twice.
     block = np.empty((len(cells.rows), len(names)), order="F")
 
+    before = {column.name: column for column in (stored.columns if stored else ()) if column.name not in categorical}
+
     def infer(name: str, place: Floats) -> tuple[Column, Floats]:
-        column, place[:] = reader.infer(name, name in categorical)
+        column, place[:] = (
+            reader.infer_as_before(before[name]) if name in before else reader.infer(name, name in categorical)
+        )
         return column, place
 
     # Arrow works without the interpreter's lock, so threads help once there is enough to do.
@@ -174,18 +205,3 @@ def _infer_features(
         raise InputError(f"{cells.source} has no column left to learn from.")
     is_matrix = not any(column.kind in ("date", "empty") for column, _ in inferred)
     return columns, block if is_matrix else matrix_of(columns, len(block))
-
-
-def _split_column(reader: ColumnReader, cv: Cv) -> tuple[Column | None, Floats | None]:
-    given = cv.group or cv.fold or cv.time
-    if given is None:
-        return None, None
-    name = reader.cells.find(given)
-    column, values = reader.infer(name, categorical=cv.time is None)
-    if cv.time is not None and column.kind == "category":
-        if not all(level.isdecimal() for level in column.levels):
-            raise InputError(f"{name!r} holds text, and time needs dates or numbers.", ("cv", "time"))
-        column, values = Column(name, "number"), reader.numbers(name)
-    if not (known := np.isfinite(values)).all():
-        raise reader.cells.error_at(name, int(np.argmin(known)), "gives the row no place in the folds. Fill it in.")
-    return column, values

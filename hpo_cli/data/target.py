@@ -46,7 +46,13 @@ def label_key(label: str) -> str:
 
 
 def learn_target(
-    reader: ColumnReader, name: str, expected: Expected, positive: str | None, is_text: bool, notices: list[str]
+    reader: ColumnReader,
+    name: str,
+    expected: Expected,
+    positive: str | None,
+    is_text: bool,
+    notices: list[str],
+    was_positive: str | None = None,
 ) -> tuple[Target, Floats]:
     refuse_labelled_totals(reader.cells, name)
     if expected == "regression":
@@ -64,13 +70,22 @@ def learn_target(
     task = _task_of_classes(name, [spelling[key] for key in counts], expected)
     keys = in_natural_order(set(counts))
     if task == "binary":
-        chosen = label_key(positive) if positive is not None else min(reversed(keys), key=counts.__getitem__)
+        if positive is None and was_positive is not None and label_key(was_positive) in counts:
+            positive = was_positive
+        chosen = label_key(positive) if positive is not None else _usual_positive(keys, counts)
         if chosen not in counts:
             message = f"{name!r} has no class {positive!r}. {suggestion(positive, spelling.values())}"
             raise InputError(message, ("data", "positive"))
         keys.sort(key=chosen.__eq__)
     target = Target(name, task, tuple(spelling[key] for key in keys))
     return target, read_target(reader, target, name)
+
+
+def _usual_positive(keys: list[str], counts: Counter[str]) -> str:
+    """The class that says yes, however common it is. Otherwise the rarer, and of equals the later."""
+    no = [key for key in keys if key in ("0", "-1") or TRUTH_WORDS.get(key) == 0]
+    yes = [key for key in keys if key in ("true", "yes") or (no and (key in ("1", "+1") or TRUTH_WORDS.get(key)))]
+    return yes[0] if len(yes) == 1 else min(reversed(keys), key=counts.__getitem__)
 
 
 def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
@@ -81,6 +96,8 @@ def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
     words = reader.words(name)
     known = {label_key(label): float(code) for code, label in enumerate(target.classes)}
     codes = np.array([known.get(label_key(word), math.nan) for word in words.texts])
+    for index in np.flatnonzero(np.isnan(codes)):  # some test files end each row with a full stop
+        codes[index] = known.get(label_key(words.texts[index].removesuffix(".")), math.nan)
     unknown = np.isnan(codes) & ~words.spells_missing
     if unknown.any():
         problem = f"is none of the study's classes ({listing(target.classes)})."

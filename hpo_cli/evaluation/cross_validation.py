@@ -17,6 +17,7 @@ from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.strategies import Axis
 from hpo_cli.data.folds import Fold
+from hpo_cli.data.scaling import Scaling
 from hpo_cli.data.table import Table, Truth
 from hpo_cli.families import family_named
 from hpo_cli.families.protocol import Learner, Trainer
@@ -29,6 +30,7 @@ _LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady sha
 _LEAST_GAIN_OF_AVERAGE = 4e-3  # an average nears its limit ever more slowly, and never turns back
 _REPORT_EVERY = 3  # checkpoints
 _CURVE_POINTS = 16
+_TOTAL_TOLERANCE = 0.0195  # a little inside the 2% that the docs promise
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,7 @@ class CrossValidation:
         self._runs: list[_FoldRun] = []
         self._start_seconds = 0.0
         self._best_rounds = 1
+        self._factor = 1.0
         self.cut_short = False
 
     def steps(self, axis: Axis) -> Iterator[tuple[int, float]]:
@@ -134,11 +137,15 @@ class CrossValidation:
         if not self._runs:
             for _ in self.steps("rounds"):
                 pass
-        scorer = self._problem.scorer
+        scorer, candidate = self._problem.scorer, replace(self._candidate, rounds=self._best_rounds)
+        self._factor *= self._factor_for_the_total()
+        if self._factor != 1:
+            scaling = candidate.scaling or Scaling()
+            candidate = replace(candidate, scaling=replace(scaling, factor=scaling.factor * self._factor))
         fold_scores = self._scores(scorer)
         others = {name: fmean(self._scores(replace(scorer, name=name))) for name in self._problem.also_report}
         return Outcome(
-            candidate=replace(self._candidate, rounds=self._best_rounds),
+            candidate=candidate,
             score=fmean(fold_scores),
             fold_scores=fold_scores,
             other_scores={name: score if math.isfinite(score) else None for name, score in others.items()},
@@ -146,6 +153,14 @@ class CrossValidation:
             predictions=np.concatenate(self._predictions()),
             fit_seconds=self._forecast(self._best_rounds).fit_seconds,
         )
+
+    def out_of_fold(self) -> Floats:
+        """In place of `steps` and `finish`: trains, and gives the predictions alone, fold after fold."""
+        for fold in self._folds:
+            self._start(fold)
+        for _ in self._grow():
+            pass
+        return np.concatenate(self._predictions())
 
     def smooth_loss(self) -> float:
         """Of the folds so far."""
@@ -219,7 +234,18 @@ class CrossValidation:
         return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given))
 
     def _predictions(self) -> list[Floats]:
-        return [run.learner.predict(self._best_rounds) for run in self._runs]
+        predictions = [run.learner.predict(self._best_rounds) for run in self._runs]
+        return predictions if self._factor == 1 else [each * self._factor for each in predictions]
+
+    def _factor_for_the_total(self) -> float:
+        """A model that is fitted on another scale, or by a loss of its own, predicts something else than the mean."""
+        if not self._problem.keeps_totals:
+            return 1.0
+        pairs = list(zip(self._runs, self._predictions(), strict=True))
+        actual = sum(float(weights_of(run.truth) @ run.truth.y) for run, _ in pairs)
+        predicted = sum(float(weights_of(run.truth) @ each) for run, each in pairs)
+        is_off = predicted > 0 and abs(predicted - actual) > _TOTAL_TOLERANCE * actual
+        return float(f"{actual / predicted:.5g}") if is_off else 1.0
 
     def _threshold(self, predictions: list[Floats]) -> float | None:
         rows = np.concatenate([fold.valid for fold in self._folds[: len(predictions)]])

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
-from hpo_cli.data.folds import Folds, Scheme
+from hpo_cli.arrays import Ints
+from hpo_cli.data.folds import Folds
+from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table, Truth
 
 # With `KEPT_TRIALS`, this bounds what the verdict stores at about 20 MB.
@@ -40,17 +41,21 @@ def kept_positions(table: Table, folds: Folds) -> Ints:
 
 
 def evidence_of_folds(table: Table, folds: Folds) -> Evidence:
-    rows = np.concatenate([fold.valid for fold in folds.folds])[kept_positions(table, folds)]
-    return evidence_of_rows(table, rows, folds.scheme)
+    return evidence_of_rows(table, kept_rows(table, folds))
 
 
-def evidence_of_rows(table: Table, rows: Ints, scheme: Scheme) -> Evidence:
-    by_column = scheme in ("group", "time") and table.split_values is not None
-    keys: Floats | Ints = table.split_values[rows] if by_column and table.split_values is not None else rows
-    distinct, place = np.unique(keys, return_inverse=True)
-    if by_column and scheme == "time":
-        blocks = place * min(_TIME_BLOCKS, len(distinct)) // len(distinct)
-    else:
-        # Independent units may as well be resampled in random bundles, which is quicker.
-        blocks = np.random.default_rng(0).permutation(len(distinct))[place] % _MOST_BLOCKS
+def kept_rows(table: Table, folds: Folds) -> Ints:
+    return np.concatenate([fold.valid for fold in folds.folds])[kept_positions(table, folds)]
+
+
+def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
+    time, units = table.splits.time, table.splits.units()
+    place = codes_of(time.values[rows] if time else rows if units is None else units[rows])
+    count = int(place.max()) + 1
+    # Independent units may as well be resampled in random bundles, which is quicker.
+    blocks = (
+        place * min(_TIME_BLOCKS, count) // count
+        if time
+        else np.random.default_rng(0).permutation(count)[place] % _MOST_BLOCKS
+    )
     return Evidence(table.truth.take(rows), blocks)

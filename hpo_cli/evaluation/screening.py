@@ -11,6 +11,7 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
 
@@ -45,7 +46,7 @@ def relevance_of_columns(
         sample = table.take(rows)
         sample = replace(sample, schema=schema, matrix=np.hstack([sample.matrix, rng.permutation(sample.matrix)]))
         candidate = family.reseeded(family.candidate(_KINDS[fit % len(_KINDS)], doubled), fit)
-        gains = np.bincount(owners, family.trainer(sample, threads).fit(candidate).importances)
+        gains = np.bincount(owners, Trainers(sample, threads).fit(candidate).importances)
         shares.append(gains / (gains.sum() or 1))
     real, shuffled = np.hsplit(np.array(shares), 2)
     return [round(float(each), 3) for each in _against_luck(real, shuffled)]

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hpo_cli.arrays import Floats
+from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Scheme
 from hpo_cli.data.table import Truth
 from hpo_cli.evaluation.ensemble import Selector
@@ -21,7 +22,13 @@ _RESAMPLES = 80
 _TEST_RESAMPLES = 300
 _LEAST_RESAMPLES = 16
 _LEAST_BLOCKS = 4
-_NEW_ROWS = {"group": "rows from new groups", "time": "rows later in time", "fold": "rows held out as your folds are"}
+_PERIODS = 5
+_NEW_ROWS = {
+    "group": "rows from new groups",
+    "time": "rows later in time",
+    "group and time": "rows from new groups, later in time",
+    "fold": "rows held out as your folds are",
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,28 @@ class Verdict:
     untuned: float | None = None
     gain: float | None = None
     gain_interval: Interval | None = None
+    constant: float | None = None  # the score of the best prediction that looks at no column
+    beats_constant: bool | None = None  # by more than noise
+    alternatives: tuple[Alternative, ...] = ()
+
+    @property
+    def finding(self) -> Finding | None:
+        if self.beats_constant is not False or self.constant is None:
+            return None
+        score = f"{self.metric} {figure(self.constant)}"
+        return Finding("baseline", (), f"The model is no better than a constant prediction ({score}), beyond noise.")
 
     @property
     def sentence(self) -> str:
+        parts = [self._expectation, *(alternative.text for alternative in self.alternatives)]
+        if self.finding is not None:
+            parts.insert(0, self.finding.text)
+        elif self.constant is not None:
+            parts.insert(1, f"A constant prediction scores {figure(self.constant)}.")
+        return " ".join(parts)
+
+    @property
+    def _expectation(self) -> str:
         if self.method == "none":
             return (
                 f"The columns were chosen on every row, so nothing says what {self.metric} to expect on new ones. "
@@ -50,6 +76,8 @@ class Verdict:
         expect = f"On {self.new_rows}, expect {self.metric} {figure(self.tuned)} (95%: {figure(low)} to {figure(high)})"
         if self.untuned is None or self.gain is None or self.gain_interval is None:
             return f"{expect}; there was no time to score untuned LightGBM, so no gain is claimed."
+        if self.beats_constant is False:  # a gain over a model that is worse than nothing is no news
+            return f"{expect}, and {figure(self.untuned)} from untuned LightGBM."
         low, high = self.gain_interval
         span = f"(95%: {figure(low, 2)} to {figure(high, 2)})"
         if low > 0:
@@ -72,6 +100,7 @@ def figure(value: float, digits: int = 4) -> str:
 def verdict_from_folds(
     selector: Selector,
     allowed: Callable[[set[int]], bool],
+    constant: Floats,
     untuned: Floats | None,
     scheme: Scheme,
     until: float | None = None,
@@ -80,25 +109,50 @@ def verdict_from_folds(
     out-of-fold predictions, and score it on the rows that the resample left out.
 
     Past the Unix time `until`, fewer resamples do, and the interval widens to match."""
-    scorer, y = selector.scorer, selector.evidence.truth.y
+    scorer, truth = selector.scorer, selector.evidence.truth
+    yardsticks = [constant] if untuned is None else [constant, untuned]
+    as_chosen = selector.blend(selector.choose(np.ones(selector.block_count), allowed))
+    in_hindsight = [scorer.prepare(truth.y, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
     scores = []
     for counts in _resamples(selector.block_count, _RESAMPLES, until):
         inside, outside = selector.row_weights(counts), selector.row_weights((counts == 0).astype(np.float64))
-        contenders = [selector.blend(selector.choose(counts, allowed)), *([] if untuned is None else [untuned])]
-        scores.append([scorer.prepare(y, p, scorer.threshold(Truth(y, inside), p))(outside) for p in contenders])
-    samples = np.array(scores)
-    samples = samples[np.isfinite(samples).all(axis=1)]
+        contenders = [selector.blend(selector.choose(counts, allowed)), *yardsticks]
+        blind = [scorer.prepare(truth.y, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
+        scores.append([[score(outside) for score in each] for each in (blind, in_hindsight)])
+    pairs = np.array(scores)
+    pairs = pairs[np.isfinite(pairs).all(axis=(1, 2))]
     verdict = Verdict(scorer.name, "bbc-cv", new_rows_of(scheme))
-    if len(samples) < _LEAST_RESAMPLES // 2:
+    if len(pairs) < _LEAST_RESAMPLES // 2:
         return verdict
+    # Luck is what hindsight gains on the same rows, so the chance of which rows were drawn cancels out.
+    samples, lucks = pairs[:, 0], (pairs[:, 0] - pairs[:, 1]).mean(axis=0)
+    centres = np.array([score(weights_of(truth)) for score in in_hindsight]) + lucks
     # Early stopping and pruning chose on these rows too, and cannot be repeated. On noise, they add about half as
     # much luck again as the final choice does.
-    centres, whole = samples.mean(axis=0), np.ones(selector.block_count)
-    as_chosen = selector.blend(selector.choose(whole, allowed))
-    truth = selector.evidence.truth
-    luck = max(0.0, scorer.sign * (centres[0] - scorer.score(truth, as_chosen, scorer.threshold(truth, as_chosen))))
+    luck = max(0.0, scorer.sign * lucks[0])
     centres[0] = np.clip(centres[0] + scorer.sign * luck / 2, *scorer.metric.bounds)
-    return _with_figures(verdict, scorer, centres, samples, selector.evidence, doubt=float(luck / 2))
+    verdict = _with_figures(verdict, scorer, centres, samples, selector.evidence, doubt=float(luck / 2))
+    return _for_the_next_period(verdict, scorer, selector.evidence, as_chosen) if "time" in scheme else verdict
+
+
+def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, predictions: Floats) -> Verdict:
+    """Where things drift, the next period differs from the mean of past ones as those differ from one another."""
+    if verdict.tuned is None or verdict.tuned_interval is None:
+        return verdict
+    score = scorer.prepare(evidence.truth.y, predictions, scorer.threshold(evidence.truth, predictions))
+    periods = evidence.blocks * _PERIODS // (int(evidence.blocks.max()) + 1)
+    scores = np.array([score(weights_of(evidence.truth) * (periods == each)) for each in np.unique(periods)])
+    scores = scores[np.isfinite(scores)]
+    if len(scores) < _LEAST_BLOCKS - 1:
+        return verdict
+    errors = _students_t(len(scores) - 1) * math.sqrt(1 + 1 / len(scores))
+    if scorer.metric.bounds == (0, math.inf) and scores.min() > 0:  # a loss grows by factors
+        reach = math.exp(errors * np.log(scores).std(ddof=1))
+        low, high = verdict.tuned / reach, verdict.tuned * reach
+    else:
+        reach = errors * float(scores.std(ddof=1))
+        low, high = np.clip([verdict.tuned - reach, verdict.tuned + reach], *scorer.metric.bounds).tolist()
+    return replace(verdict, tuned_interval=(min(low, verdict.tuned_interval[0]), max(high, verdict.tuned_interval[1])))
 
 
 def verdict_from_test(
@@ -108,7 +162,7 @@ def verdict_from_test(
     contenders: list[tuple[Floats, float | None]],
     until: float | None,
 ) -> Verdict:
-    """Fills in the figures. `contenders` are the tuned model's predictions and threshold, then any untuned one's."""
+    """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned."""
     prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES, until))
@@ -133,9 +187,7 @@ def _with_figures(
     blocks = int(evidence.blocks.max()) + 1
     if blocks < _LEAST_BLOCKS:
         return verdict
-    # Student's t at 97.5%, by its series in the degrees of freedom.
-    freedom = min(blocks, len(samples)) - 1
-    quantile = 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    quantile = _students_t(min(blocks, len(samples)) - 1)
 
     def around(centre: float, draws: Floats, bounds: Interval = (-math.inf, math.inf)) -> Interval:
         reach = doubt + max(quantile * float(draws.std(ddof=1)), _least_reach(scorer, evidence))
@@ -143,12 +195,19 @@ def _with_figures(
 
     tuned = float(centres[0])
     verdict = replace(verdict, tuned=tuned, tuned_interval=around(tuned, samples[:, 0], scorer.metric.bounds))
-    if len(centres) == 1:
+    lead = around(scorer.sign * float(centres[1] - tuned), samples[:, 1] - samples[:, 0])
+    verdict = replace(verdict, constant=float(centres[1]), beats_constant=lead[0] > 0)
+    if len(centres) == 2:
         return verdict
-    gain = scorer.sign * float(centres[1] - tuned) + 0.0
+    gain = scorer.sign * float(centres[2] - tuned) + 0.0
     return replace(
-        verdict, untuned=float(centres[1]), gain=gain, gain_interval=around(gain, samples[:, 1] - samples[:, 0])
+        verdict, untuned=float(centres[2]), gain=gain, gain_interval=around(gain, samples[:, 2] - samples[:, 0])
     )
+
+
+def _students_t(freedom: int) -> float:
+    """At 97.5%, by its series in the degrees of freedom, which spares the end of a run SciPy's import."""
+    return 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.590 / freedom**4
 
 
 def _least_reach(scorer: Scorer, evidence: Evidence) -> float:

@@ -75,7 +75,8 @@ class Combinations:
     def adapt_built_in(self, space: Space, parameter: Parameter, notices: list[str]) -> Parameter | None:
         """A built-in parameter, kept to where it works with the user's overrides, or None if that is nowhere."""
         for need, met in self._unmet(space, parameter):
-            if not met:
+            # One value that works, such as the end of a range, is nothing to search.
+            if not met or (need.always and not self._condition_for(space, parameter, need, met)):
                 notices.append(f"The built-in {parameter.name} is left out: {need.reason}.")
                 return None
             if condition := self._condition_for(space, parameter, need, met):

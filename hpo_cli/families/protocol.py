@@ -1,6 +1,5 @@
 """What the rest of hpo asks of a model family."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,11 +7,9 @@ from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.space import Parameter, Space, Values
 from hpo_cli.data.folds import Fold
+from hpo_cli.data.scaling import Predict as Predict
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
-
-# From a matrix and its exposure to probabilities or numbers. Two classes give the positive one's alone.
-Predict = Callable[[Floats, Floats | None], Floats]
 
 
 @dataclass(frozen=True)

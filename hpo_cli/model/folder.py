@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -16,7 +17,7 @@ from hpo_cli.families import family_named
 from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.model.predictor import Member, Model
 
-FORMAT = 2  # 1 is the same without members' columns
+FORMAT = 3  # 1 and 2 are the same without some fields, whose defaults stand for them
 DESCRIPTION = "model.json"
 _MEMBER_FILE = re.compile(r"trial-\d+-([0-9a-f]{12})\.\w+")
 
@@ -27,13 +28,20 @@ class _Description:
     threshold: float | None
     members: tuple[Member, ...]
     schema: Schema
+    config: dict[str, Any] | None = None  # the keys that define its study
 
 
 def _checksum(saved: bytes) -> str:
     return hashlib.sha256(saved).hexdigest()[:12]
 
 
-def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Sequence[tuple[Member, bytes]]) -> None:
+def save_model(
+    folder: Path,
+    schema: Schema,
+    threshold: float | None,
+    fitted: Sequence[tuple[Member, bytes]],
+    config: dict[str, Any] | None,
+) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
     members = []
     for member, saved in fitted:
@@ -41,7 +49,7 @@ def save_model(folder: Path, schema: Schema, threshold: float | None, fitted: Se
         members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{suffix}"))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
-    write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema))))
+    write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema, config))))
     for path in folder.iterdir():
         if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
             path.unlink()
@@ -63,13 +71,22 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     return Model(description.schema, description.threshold, description.members, predictors)
 
 
+def _description_in(folder: Path) -> _Description | None:
+    try:
+        return TypeAdapter(_Description).validate_json((folder / DESCRIPTION).read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
 def holds(folder: Path, members: Sequence[Member]) -> bool:
     """Whether the folder has a model of just these members."""
-    try:
-        saved = TypeAdapter(_Description).validate_json((folder / DESCRIPTION).read_bytes()).members
-    except (OSError, ValueError):
-        return False
-    return [replace(member, file="") for member in saved] == list(members)
+    saved = _description_in(folder)
+    return saved is not None and [replace(member, file="") for member in saved.members] == list(members)
+
+
+def config_of_model(folder: Path) -> dict[str, Any] | None:
+    saved = _description_in(folder)
+    return saved.config if saved else None
 
 
 def _read_member(folder: Path, member: Member) -> bytes:

@@ -12,6 +12,7 @@ from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.cells import Cells
 from hpo_cli.data.masks import mask_of
 from hpo_cli.data.reading import read_frame
+from hpo_cli.data.scaling import Scaling
 from hpo_cli.data.schema import Encoder, Schema
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.families.protocol import Predict
@@ -31,6 +32,7 @@ class Member:
     params: dict[str, Any]
     file: str = ""
     columns: tuple[str, ...] | None = None  # None: all of the model's
+    scaling: Scaling | None = None
 
 
 def describe(members: Sequence[Member]) -> str:
@@ -43,10 +45,12 @@ def describe(members: Sequence[Member]) -> str:
     return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
 
 
-def _positions_of(member: Member, schema: Schema) -> slice | list[int]:
-    if member.columns is None:
-        return slice(None)
-    return schema.positions(mask_of(column.name in member.columns for column in schema.columns))
+def _on_its_own_data(member: Member, predict: Predict, schema: Schema) -> Predict:
+    """The member, as a model of all the schema's features in the user's units."""
+    mask = None if member.columns is None else mask_of(column.name in member.columns for column in schema.columns)
+    scaled = predict if member.scaling is None else member.scaling.around(predict, schema.narrowed(mask).features)
+    positions = slice(None) if mask is None else schema.positions(mask)
+    return lambda matrix, exposure: scaled(matrix[:, positions], exposure)
 
 
 def all_classes(probabilities: Floats) -> Floats:
@@ -62,8 +66,7 @@ class Model:
         self.schema = schema
         self.threshold = threshold
         self.members = members
-        self._predictors = predictors
-        self._positions = [_positions_of(member, schema) for member in members]
+        self._predictors = [_on_its_own_data(*pair, schema) for pair in zip(members, predictors, strict=True)]
 
     @property
     def classes(self) -> Sequence[object]:
@@ -86,8 +89,8 @@ class Model:
         matrix, exposure = np.ascontiguousarray(encoder.matrix(reader)), encoder.exposure(reader)
         if not len(matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        parts = zip(self.members, self._predictors, self._positions, strict=True)
-        return np.asarray(sum(member.share * predict(matrix[:, at], exposure) for member, predict, at in parts))
+        parts = zip(self.members, self._predictors, strict=True)
+        return np.asarray(sum(member.share * predict(matrix, exposure) for member, predict in parts))
 
     def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
         encoder = Encoder(self.schema, FileOptions())

@@ -14,6 +14,7 @@ from hpo_cli.report.model_charts import model_charts
 from hpo_cli.report.search_charts import parameter_charts, search_charts
 from hpo_cli.results.parameters import edges
 from hpo_cli.results.summary import summarize
+from hpo_cli.results.trials import export_record
 from hpo_cli.storage.study import Study
 
 
@@ -39,6 +40,7 @@ def write_report(study: Study, path: Path) -> None:
             "The model": model_charts(study),
         },
         params=_one_per_line(summary.params or {}),
+        steps=export_record(study).get("scaling", {}).get("steps") if study.ranked else None,
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
         version=__version__,
     )

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from optuna.trial import TrialState
 
 from hpo_cli.config.address import Address
+from hpo_cli.data.findings import Finding
 from hpo_cli.errors import HpoError, counted
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import describe
@@ -33,6 +34,8 @@ class Summary:
     model_trials: int | None
     pareto_front: list[dict[str, Any]]  # trials, as `best` is; empty with one objective
     pick: str | None  # how `best` was picked from them
+    findings: list[Finding]
+    changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
 
     @property
     def model_folder(self) -> Path:
@@ -76,6 +79,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         model_trials=result.basis["trials"] if result else None,
         pareto_front=[trial_record(study, trial) for trial in study.front] if study.is_pareto else [],
         pick=default_pick(study) if study.is_pareto else None,
+        findings=study.findings,
     )
 
 

@@ -107,6 +107,10 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     }
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
     record["columns"] = schema.encoding()
+    if candidate.scaling and (scaling := candidate.scaling.exported(schema.features, schema.exposure is not None)):
+        record["scaling"] = scaling
+    if findings := study.findings:
+        record["findings"] = [finding.as_json() for finding in findings]
     if study.is_pareto:
         front = [{"trial": each.number} | objectives_of(study, each) for each in study.front]
         record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}

@@ -1,16 +1,17 @@
 """What is settled when a study is created, and how each stored format of it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from hpo_cli.config.sections import Loss
 from hpo_cli.errors import InputError
+from hpo_cli.evaluation.choices import Choices
 from hpo_cli.metrics import METRICS
 from hpo_cli.storage.ledger import Ledger
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Settings:
     loss: Loss | None = None
     folds: str | None = None
     select_features: bool = False
+    choices: Choices = field(default_factory=Choices)
+    # The config's keys that `identity` follows from, to notice an edit without the table. None before format 3.
+    declared: dict[str, Any] | None = None
 
     @property
     def metric(self) -> str:

@@ -15,6 +15,7 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.config.address import Address
 from hpo_cli.config.joint_space import FUNCTION, JointSpace
 from hpo_cli.config.space_syntax import parse_space
+from hpo_cli.data.findings import Finding
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
@@ -23,7 +24,7 @@ from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import Member
 from hpo_cli.storage.database import Database
 from hpo_cli.storage.ledger import Ledger
-from hpo_cli.storage.optuna_tables import study_ids
+from hpo_cli.storage.optuna_tables import rename_study, study_ids
 from hpo_cli.storage.settings import Settings, read_settings, store_settings
 
 SHELVES = ("evidence", "trials", "untuned")
@@ -44,6 +45,7 @@ class Result:
 
 
 _RESULT = TypeAdapter(Result)
+_FINDINGS = TypeAdapter(list[Finding])
 
 
 def candidate_of(trial: FrozenTrial) -> Candidate:
@@ -131,6 +133,20 @@ class Study:
 
     def store_result(self, result: Result | None) -> None:
         self.ledger.set("result", result and _RESULT.dump_python(result, mode="json"))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """About the saved model, and then about the table as of the last run."""
+        result = self.result
+        stored = _FINDINGS.validate_python(self.ledger.get("findings") or [])
+        return [result.verdict.finding, *stored] if result and result.verdict.finding else stored
+
+    def store_findings(self, findings: Sequence[Finding]) -> None:
+        self.ledger.set("findings", [finding.as_json() for finding in findings])
+
+    def rename(self, name: str) -> None:
+        self.ledger.database.transact(lambda connection: rename_study(connection, self.name, name), lock=0)
+        self.name = name
 
     @property
     def evidence(self) -> Evidence:

@@ -12,7 +12,7 @@ from hpo_cli.search.resources import worker_count
 from hpo_cli.storage.study import open_study, study_names
 from hpo_cli.workflow.description import describe_plan
 from hpo_cli.workflow.identity import NEW_STUDY, identity_of_plan, require_same
-from hpo_cli.workflow.plan import make_plan, points_to_start_from
+from hpo_cli.workflow.plan import plan_for, points_to_start_from
 from hpo_cli.workflow.table_setup import Setup
 
 
@@ -26,7 +26,7 @@ class Checked:
 
 def check(loaded: LoadedConfig) -> Checked:
     config, notices = loaded.config, list[str]()
-    plan = make_plan(config, notices)
+    plan = plan_for(config, loaded.address, notices)
     workers = worker_count(config, notices)
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
@@ -43,14 +43,12 @@ def check(loaded: LoadedConfig) -> Checked:
         f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]
     spaces = {family: declarations_of(own) for family, own in space.families.items()}
-    return Checked(lines, _columns(setups[0].table) if setups else [], spaces, [each.text for each in plan.advice])
+    return Checked(lines, _columns(setups[0].table) if setups else [], spaces, [each.text for each in plan.findings])
 
 
 def _columns(table: Table) -> list[tuple[str, str, int, str]]:
-    rows, position = [], 0
-    for column in table.schema.columns:
-        values = table.matrix[:, position]
-        position += len(column.features)
+    rows = []
+    for column, values in table.by_column():
         low, high = np.nanmin(values), np.nanmax(values)
         if column.kind == "category":
             detail = (
@@ -59,6 +57,6 @@ def _columns(table: Table) -> list[tuple[str, str, int, str]]:
         elif column.kind == "date":
             detail = f"{np.datetime64(int(low // 1), 'D')} to {np.datetime64(int(high // 1), 'D')}"
         else:
-            detail = f"{low:.10g} to {high:.10g}"
+            detail = f"{low:.10g} to {high:.10g}{' seconds' if column.kind == 'time' else ''}"
         rows.append((column.name, str(column.kind), int(np.isnan(values).sum()), detail))
     return rows

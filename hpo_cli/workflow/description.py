@@ -35,7 +35,9 @@ def _describe_table(plan: Plan, setup: Setup) -> list[str]:
     config, problem, target = plan.config, setup.problem, setup.table.schema.target
     task = f"Task: {target.task}{'' if config.task else ' (inferred)'}, predicting {target.name!r}"
     if target.task == "binary":
-        task += f"; the positive class is {target.classes[1]!r}{'' if config.table.positive else ', the rarer'}"
+        task += f"; the positive class is {target.classes[1]!r}"
+        if config.table.positive is None and setup.table.truth.y.mean() < 0.5:
+            task += ", the rarer"
     elif target.classes:
         task += f"; the classes are {listing(map(repr, target.classes))}"
     elif expected_task(config) is None and len(set(setup.table.truth.y[:10_000].tolist())) <= 20:

@@ -1,6 +1,7 @@
 """The end of a run: choose and fit the final model, judge it, and write the files."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.data.fingerprint import fingerprint_of_table
 from hpo_cli.data.masks import union_of
+from hpo_cli.evaluation.constant import best_constant, predictions_of
 from hpo_cli.evaluation.ensemble import Picks, Selector, shares_of
-from hpo_cli.evaluation.evidence import evidence_of_rows
+from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
 from hpo_cli.evaluation.verdict import Verdict, new_rows_of, verdict_from_folds, verdict_from_test
 from hpo_cli.families import family_named
 from hpo_cli.files import as_json, write_text
@@ -86,14 +88,26 @@ def _make_the_model(job: TableJob, study: Study, supervisor: Supervisor) -> None
         verdict = Verdict(job.problem.metric, "none", new_rows_of(job.folds.scheme))
     else:
         most = len(set(picks))
+        constant = predictions_of(best_constant(job.table, job.problem.scorer), job.table)[
+            kept_rows(job.table, job.folds)
+        ]
         verdict = verdict_from_folds(
-            selector, lambda trials: len(trials) <= most, study.untuned_predictions, job.folds.scheme, _verdict_due(job)
+            selector,
+            lambda trials: len(trials) <= most,
+            constant,
+            study.untuned_predictions,
+            job.folds.scheme,
+            _verdict_due(job),
         )
+    verdict = replace(verdict, alternatives=study.settings.choices.alternatives)
     # Until the new report is there, the next run knows that this one did not end.
     (folder / "report.html").unlink(missing_ok=True)
     schema = job.table.schema.narrowed(union_of(mask_in(study.ledger.trials[number]) for number in picks))
-    save_model(folder / "model", schema, threshold, [(member, fit.saved) for member, fit in fits])
+    save_model(
+        folder / "model", schema, threshold, [(member, fit.saved) for member, fit in fits], study.settings.declared
+    )
     study.store_result(Result(basis, tuple(member for member, _ in fits), threshold, verdict, _importances(fits)))
+    write_best(study, folder)  # again, with what the verdict found
 
 
 def _fit(job: TableJob, study: Study, supervisor: Supervisor, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
@@ -107,7 +121,12 @@ def _fit(job: TableJob, study: Study, supervisor: Supervisor, picks: Picks, want
         number, candidate = wanted[position][0], candidates[position]
         share, params = shares[number] / total / numbers.count(number), family_named(candidate.family).export(candidate)
         columns = None if candidate.mask is None else tuple(job.table.schema.narrowed(candidate.mask).names)
-        members.append((Member(number, candidate.family, share, params, columns=columns), fits[position]))
+        members.append(
+            (
+                Member(number, candidate.family, share, params, columns=columns, scaling=candidate.scaling),
+                fits[position],
+            )
+        )
     return members
 
 
@@ -121,7 +140,9 @@ def _verdict_on_test(
     assert job.test is not None
     scorer = job.problem.scorer
     tuned = np.asarray(sum(member.share * np.asarray(fit.test_predictions) for member, fit in fits))
-    contenders = [(tuned, threshold)]
+    constant = best_constant(job.table, scorer)
+    own_threshold = scorer.threshold(job.table.truth, predictions_of(constant, job.table))
+    contenders = [(tuned, threshold), (predictions_of(constant, job.test), own_threshold)]
     if untuned is not None and not scorer.tunes_threshold:
         contenders.append((untuned, None))
     elif untuned is not None and (out_of_fold := study.untuned_predictions) is not None:
@@ -130,7 +151,7 @@ def _verdict_on_test(
         blank = Verdict(scorer.name, "test", "rows like those in the test file")
     else:
         blank = Verdict(scorer.name, "holdout", new_rows_of(job.folds.scheme))
-    evidence = evidence_of_rows(job.test, np.arange(len(job.test)), job.folds.scheme)
+    evidence = evidence_of_rows(job.test, np.arange(len(job.test)))
     return verdict_from_test(blank, scorer, evidence, contenders, _verdict_due(job))
 
 

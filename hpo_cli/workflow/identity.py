@@ -1,25 +1,26 @@
 """What must stay the same for a study's trials to be comparable, and what has changed."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from hpo_cli.config.code import Code
 from hpo_cli.config.config import Config
-from hpo_cli.config.space_syntax import declaration_of, declarations_of, inline, parse_parameter
+from hpo_cli.config.space_syntax import declarations_of
 from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
-from hpo_cli.errors import InputError, listing
+from hpo_cli.errors import listing
 from hpo_cli.metrics import METRICS
 from hpo_cli.storage.settings import Objective, Settings, store_settings
 from hpo_cli.storage.study import STRATEGY, Study
+from hpo_cli.workflow.declaration import declaration_of_config, declared_spaces, differences, refuse_changes
 from hpo_cli.workflow.plan import Plan
 from hpo_cli.workflow.table_setup import Setup
 
 _CODE = "code"
 NEW_STUDY = (
-    "Undo the change to go on with it, or give the config another name to start a new study. "
-    "With start_from naming the old config, the new study tries the old one's best trials first."
+    "Undo the change to go on with it, or start anew with hpo run --restart, which sets it aside under another name "
+    "and tries its best trials first. To keep both, give the config another name and start_from."
 )
 
 
@@ -45,11 +46,11 @@ def identity_of_plan(plan: Plan) -> dict[str, Any]:
             _CODE: subject.digest,
             "direction": config.direction,
             "seed": config.seed,
-            "space": _as_declared(config.space),
+            "space": declared_spaces(config),
         }
     own_metric, columns = subject.problem.own_metric, subject.table.schema.columns
     return identity_of_setup(subject) | {
-        "space": {family: _as_declared(declared) for family, declared in config.space.items()},
+        "space": declared_spaces(config),
         "pruner.by": plan.axis,
         "select_features": config.select_features or None,
         "keep": [columns[index].name for index in subject.keep] or None,
@@ -59,53 +60,64 @@ def identity_of_plan(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _as_declared(declared: Any) -> dict[str, Any]:
-    return {
-        name: "auto"
-        if (name, str(given).lower()) == ("base", "auto")
-        else declaration_of(parse_parameter(name, given, ()))
-        for name, given in (declared if isinstance(declared, Mapping) else {"base": declared}).items()
-    }
-
-
 def settings_of(plan: Plan) -> Settings:
     config, subject, identity = plan.config, plan.subject, identity_of_plan(plan)
     spaces = {family: declarations_of(space) for family, space in plan.space.families.items()}
     if isinstance(subject, Code):
-        return Settings(identity, (Objective("score", config.direction == "maximize"),), spaces)
+        return Settings(
+            identity,
+            (Objective("score", config.direction == "maximize"),),
+            spaces,
+            declared=declaration_of_config(config),
+        )
     problem = subject.problem
     others = (Objective(name, name in METRICS and METRICS[name].maximize) for name in config.pareto[1:])
     objectives = (Objective(problem.metric, problem.scorer.metric.maximize), *others)
-    return Settings(identity, objectives, spaces, problem.loss, subject.folds.description, config.select_features)
+    return Settings(
+        identity,
+        objectives,
+        spaces,
+        problem.loss,
+        subject.folds.description,
+        config.select_features,
+        subject.choices,
+        declaration_of_config(config),
+    )
 
 
 def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:
-    """A key that is not stored counts as not set."""
+    refuse_changes(study.name, changes_from(study, identity), way_on)
+
+
+def changes_from(study: Study, identity: dict[str, Any], with_values: bool = True) -> list[str]:
+    """A key that is not stored counts as not set. Without `with_values`, a table may have gained or changed rows."""
     then, now = study.settings.identity, json.loads(json.dumps(identity))
     if ("table" in then) != ("table" in now):
         changes = [f"it tunes {'models of a table' if 'table' in then else 'a function'}"]
     else:
-        changes = list(_table_changes(then["table"], now["table"])) if "table" in now else []
+        changes = list(_table_changes(then["table"], now["table"], with_values)) if "table" in now else []
         for key in [key for key in now if key not in ("table", "folds", _CODE)]:
-            changes += _changes(key, then.get(key), now[key])
+            changes += differences(key, then.get(key), now[key])
         # Code that has given no score yet may be mended.
         if study.finished and now.get(_CODE) not in (None, then.get(_CODE)):
             changes.append("the code in its Python file has changed")
         if "folds" in now and then["folds"]["kind"] != now["folds"]["kind"]:
             changes.append(f"the folds were {then['folds']['kind']}, and are now {now['folds']['kind']}")
-        elif not changes and then.get("folds") != now.get("folds"):
+        elif with_values and not changes and then.get("folds") != now.get("folds"):
             changes.append("the folds hold other rows")
-    _refuse(study, changes, way_on)
+    return changes
 
 
 def adopt(study: Study, plan: Plan) -> None:
-    """Refuses a plan that differs from the study's, and records mended code."""
+    """Refuses a plan that differs from the study's, and records mended code and edits that change nothing."""
     identity = identity_of_plan(plan)
 
     def check_and_record() -> None:
         require_same(study, identity, NEW_STUDY)
-        if identity[_CODE] != study.settings.identity.get(_CODE):
-            store_settings(study.ledger, replace(study.settings, identity=identity))
+        # Without a declaration, a study keeps its choices under any spelling of its config.
+        declared = study.settings.declared and declaration_of_config(plan.config)
+        if (identity[_CODE], declared) != (study.settings.identity.get(_CODE), study.settings.declared):
+            store_settings(study.ledger, replace(study.settings, identity=identity, declared=declared))
 
     study.ledger.write(check_and_record)
 
@@ -118,26 +130,11 @@ def strategy_of(config: Config) -> dict[str, Any]:
 def require_same_strategy(study: Study, config: Config) -> None:
     now = strategy_of(config)
     then = study.ledger.settle(STRATEGY, now)
-    changes = [change for key in now for change in _changes(key, then[key], now[key])]
-    _refuse(study, changes, "A worker needs the config of the study's last run.")
+    changes = [change for key in now for change in differences(key, then[key], now[key])]
+    refuse_changes(study.name, changes, "A worker needs the config of the study's last run.")
 
 
-def _refuse(study: Study, changes: list[str], way_on: str) -> None:
-    if changes:
-        lines = "".join(f"\n  - {change}" for change in changes[:12])
-        raise InputError(f"The study {study.name!r} was started with other settings:{lines}\n{way_on}")
-
-
-def _changes(path: str, then: Any, now: Any) -> Iterator[str]:
-    if isinstance(then, dict) and isinstance(now, dict):
-        for key in then | now:
-            yield from _changes(f"{path}.{key}", then.get(key), now.get(key))
-    elif then != now:
-        was, is_now = ("not set" if value is None else inline(value) for value in (then, now))
-        yield f"{path} was {was}, and is now {is_now}"
-
-
-def _table_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+def _table_changes(then: dict[str, Any], now: dict[str, Any], with_values: bool) -> Iterator[str]:
     old, new = then["features"], now["features"]
     if gone := [repr(name) for name in old if name not in new]:
         yield f"the table no longer has the features {listing(gone)}"
@@ -145,6 +142,8 @@ def _table_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
         yield f"the table has the new features {listing(added)}"
     if not gone and not added and list(old) != list(new):
         yield "the table's columns are in another order"
+    if not with_values:
+        return
     if then["rows"] != now["rows"]:
         yield f"the table had {then['rows']:,} rows, and now has {now['rows']:,}"
         return

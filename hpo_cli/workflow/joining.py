@@ -15,7 +15,7 @@ from hpo_cli.workflow.description import describe_plan
 from hpo_cli.workflow.identity import require_same_strategy
 from hpo_cli.workflow.listener import Listener
 from hpo_cli.workflow.opening import opened, why_it_is_over, with_last_budget
-from hpo_cli.workflow.plan import make_plan, points_to_start_from
+from hpo_cli.workflow.plan import plan_for, points_to_start_from
 from hpo_cli.workflow.supervisor import Supervisor, handing_back
 
 # Enough for a server's restart, and short enough for a person who mistyped its address.
@@ -26,7 +26,7 @@ def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str
     """Jobs of an array start in any order, so the first to come creates the study."""
     address = replace(loaded.address, patience=_FIRST_ANSWER_SECONDS)
     exists = loaded.config.name in study_names(address)
-    plan = make_plan(_within_the_studys_budget(loaded.config, address) if exists else loaded.config, notices)
+    plan = plan_for(_within_the_studys_budget(loaded.config, address) if exists else loaded.config, address, notices)
     job = plan.job(address, len(pool), started, has_final_fit=False)
     with opened(plan, job, None if exists else points_to_start_from(plan, notices)) as study:
         require_same_strategy(study, plan.config)

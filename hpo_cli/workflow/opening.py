@@ -3,7 +3,9 @@
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+import filelock
 from optuna.trial import TrialState
 
 from hpo_cli.config.config import Config
@@ -23,6 +25,23 @@ SQLITE_IS_LOCAL = (
     "SQLite's locks do not hold across machines, even on a shared disk, so trials could be lost. "
     "Use storage: postgresql://..., and move a study there with hpo copy."
 )
+# A run that was just killed may take a moment to let go.
+_LOCK_SECONDS = 1
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / ".lock", timeout=_LOCK_SECONDS).acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another run is working on {folder}. Wait for it, stop it, or join it with hpo worker."
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}.", ("studies_dir",)) from None
+    with lock:
+        yield
 
 
 def record_budget_and_strategy(ledger: Ledger, config: Config) -> None:
@@ -52,6 +71,7 @@ def opened(plan: Plan, job: Job, seeds: Sequence[Values] | None) -> Iterator[Stu
             raise InputError(f"{job.address} is in use on {listing(sorted(others))}. {SQLITE_IS_LOCAL}")
         if not is_new:
             adopt(study, plan)
+        study.store_findings(plan.findings)
         yield study
 
 

@@ -11,7 +11,8 @@ from hpo_cli.config.load import load_config
 from hpo_cli.config.space import Values
 from hpo_cli.config.space_syntax import parse_space
 from hpo_cli.config.strategies import Axis
-from hpo_cli.data.advice import Advice, advise
+from hpo_cli.data.advice import advise
+from hpo_cli.data.findings import Finding
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError, counted
 from hpo_cli.families import family_named
@@ -21,7 +22,8 @@ from hpo_cli.search.points import enqueued_points, point_if_it_fits, values_of
 from hpo_cli.search.pruners import axis_of, check_for_function
 from hpo_cli.search.resources import thread_count
 from hpo_cli.search.samplers import check_sampler
-from hpo_cli.storage.study import open_study
+from hpo_cli.storage.study import Study, open_study, study_names
+from hpo_cli.workflow.declaration import declared_spaces
 from hpo_cli.workflow.table_setup import Setup, make_setup, rows_for_the_verdict
 
 _TRIALS_TO_START_FROM = 10
@@ -36,7 +38,7 @@ class Plan:
     enqueued: list[Values] = field(default_factory=list)
     test: Table | None = None
     axis: Axis | None = None
-    advice: list[Advice] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def trial_budget(self) -> int | None:
@@ -55,9 +57,17 @@ class Plan:
         )  # fmt: skip
 
 
-def make_plan(config: Config, notices: list[str]) -> Plan:
+def plan_for(config: Config, address: Address, notices: list[str]) -> Plan:
+    """Under the choices of the config's study, if there is one."""
+    if config.name not in study_names(address):
+        return make_plan(config, notices)
+    with open_study(address, config.name) as study:
+        return make_plan(config, notices, study)
+
+
+def make_plan(config: Config, notices: list[str], study: Study | None = None) -> Plan:
     if config.function is None:
-        plan = _for_a_table(config, notices)
+        plan = _for_a_table(config, notices, study)
     else:
         plan = _for_a_function(config, read_code(config.function, ("function",)))
     grid = grid_of(config, plan.space)
@@ -76,21 +86,27 @@ def _for_a_function(config: Config, code: Code) -> Plan:
     return Plan(config, code, JointSpace({FUNCTION: parse_space(config.space, ("space",))}))
 
 
-def _for_a_table(config: Config, notices: list[str]) -> Plan:
+def _for_a_table(config: Config, notices: list[str], study: Study | None) -> Plan:
     if not config.space:
         raise InputError("the space is empty. Name a model family, as in space: {lightgbm: auto}.", ("space",))
     families = {name: family_named(name) for name in config.space}
-    setup = make_setup(config, notices)
-    space = JointSpace(
-        {name: each.settle_space(config.space[name], setup.problem, notices) for name, each in families.items()}
-    )
+    setup = make_setup(config, notices, study)
+    if study is not None and study.settings.identity["space"] == declared_spaces(config):
+        space = study.space  # what `auto` stood for, and what was allowed, when the study began
+    else:
+        space = JointSpace(
+            {name: each.settle_space(config.space[name], setup.problem, notices) for name, each in families.items()}
+        )
+    findings = list(setup.choices.findings)
+    named = {(finding.topic, finding.columns) for finding in findings}
+    findings += [finding for finding in advise(setup.table) if (finding.topic, finding.columns) not in named]
     return Plan(
         config,
         setup,
         space,
-        test=rows_for_the_verdict(config, setup, notices),
+        test=rows_for_the_verdict(config, setup, notices, findings),
         axis=axis_of(config.pruner, len(setup.folds.folds), space.is_mixed),
-        advice=advise(setup.table, has_own_scheme=setup.table.split_column is not None),
+        findings=findings,
     )
 
 
@@ -100,11 +116,14 @@ def points_to_start_from(plan: Plan, notices: list[str]) -> list[Values]:
     try:
         other = load_config(plan.config.start_from)
         with other.document.locating_errors(), open_study(other.address, other.config.name) as study:
-            best = [values_of(trial, study.space) for trial in study.ranked]
+            return best_points_of(study, plan, notices)
     except InputError as error:
         raise InputError(str(error), ("start_from",)) from None
+
+
+def best_points_of(study: Study, plan: Plan, notices: list[str]) -> list[Values]:
+    best = (values_of(trial, study.space) for trial in study.ranked)
     fitting = (point_if_it_fits(values, plan.space, family) for family, values in best if family in plan.space.families)
     points = list(filter(None, fitting))[:_TRIALS_TO_START_FROM]
-    name = other.config.name
-    notices.append(f"Starting from {counted(len(points), 'trial')} of {name!r}: its best that fit this space.")
+    notices.append(f"Starting from {counted(len(points), 'trial')} of {study.name!r}: its best that fit this space.")
     return points

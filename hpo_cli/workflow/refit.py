@@ -9,6 +9,7 @@ import numpy as np
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.cells import Cells
+from hpo_cli.data.missing_codes import refuse_missing_codes
 from hpo_cli.data.reading import read_file
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table, learn_table
@@ -30,7 +31,7 @@ from hpo_cli.workflow.table_setup import Setup, make_setup
 
 
 def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
-    setup = make_setup(config, [])
+    setup = make_setup(config, [], study)
     require_same(study, identity_of_setup(setup), way_on)
     return setup
 
@@ -54,11 +55,11 @@ def fit_trial(
         table = table.narrowed(candidate.mask)
     else:
         table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
-    fitted = family.trainer(table, thread_count(1, table.matrix.size)).fit(candidate)
-    member = Member(trial.number, family.name, 1.0, family.export(candidate))
+    fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(replace(candidate, mask=None))
+    member = Member(trial.number, family.name, 1.0, family.export(candidate), scaling=candidate.scaling)
     if folder.resolve() == (config.folder / "model").resolve():
         study.store_result(None)  # its verdict would speak of a model that is gone
-    save_model(folder, table.schema, trial.user_attrs["threshold"], [(member, fitted.saved)])
+    save_model(folder, table.schema, trial.user_attrs["threshold"], [(member, fitted.saved)], study.settings.declared)
     return trial.number, folder
 
 
@@ -77,6 +78,9 @@ def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, not
     if list(map(label_key, table.schema.target.classes)) != list(map(label_key, target.classes)):
         found = listing(table.schema.target.classes)
         raise InputError(f"{cells.source} has the classes {found}, and the study has {listing(target.classes)}.")
+    if not target.classes:
+        accepted = {*config.table.not_missing, study.evidence.truth.y.min(), study.evidence.truth.y.max()}
+        refuse_missing_codes(target.name, table.truth.y, accepted, ("data", "target"))
     judged: dict[str, object] = {
         "loss": study.settings.loss,
         "metric": study.settings.metric if study.settings.metric in METRICS else None,
@@ -101,7 +105,7 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
     repeats = [fold.repeat for fold in folds for _ in fold.valid]
     columns: dict[str, Sequence[object]] = {
         "row": table.positions[rows].tolist(),
-        **({"repeat": repeats} if config.cv.repeats > 1 else {}),
+        **({"repeat": repeats} if max(repeats) > 0 else {}),
         "fold": [fold.name for fold in folds for _ in fold.valid],
         "actual": [target.classes[int(code)] for code in y] if target.classes else y.tolist(),
         **prediction_columns(target, predictions, trial.user_attrs["threshold"]),

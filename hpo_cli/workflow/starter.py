@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import validate
 from hpo_cli.config.space_syntax import declarations_of, inline
@@ -27,9 +29,9 @@ def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Pat
         raise InputError(f"{path} exists. Name another file with -o.")
     given = {"path": str(data), "target": target, **options}
     plan, setup = _plan(given, notices)
-    useless = [advice.column for advice in plan.advice if advice.topic in ("id", "constant")]
+    useless = [name for finding in plan.findings if finding.topic in ("id", "constant") for name in finding.columns]
     given["target"] = setup.table.schema.target.name
-    if useless and len(useless) < len(setup.table.schema.columns):
+    if useless and set(setup.table.schema.names) - set(useless):
         given["drop"] = [*plan.config.table.drop, *useless]
         notices.append(f"The config drops these id-like or constant columns: {listing(map(repr, useless))}.")
         plan, setup = _plan(given, [])
@@ -50,21 +52,32 @@ def _comment(text: str) -> list[str]:
     return [f"# {line}" for line in textwrap.wrap(text, 116)]
 
 
+def _cv_lines(setup: Setup) -> list[str]:
+    choices, splits = setup.choices, setup.table.splits
+    time = choices.time[0] if len(choices.time) == 1 else choices.time
+    chosen = {
+        key: value for key, value in (("group", choices.group), ("time", time), ("folds", choices.folds)) if value
+    }
+    if not chosen:
+        return ["cv: {shuffle: true}  # new rows are like these; for later rows or new groups, set time or group"]
+    if any(split and np.isnan(split.values).any() for split in (splits.group, splits.time)):
+        return [f"# cv: {inline(chosen)}  # hpo chooses this itself; written out, it needs the blanks filled in"]
+    return [f"cv: {inline(chosen)}"]
+
+
 def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:
     problem, target = setup.problem, setup.table.schema.target
     lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", "data:"]
     lines += [f"  {key}: {inline(value)}" for key, value in data.items()]
     if target.task == "binary" and "positive" not in data:
-        lines.append(f"  positive: {inline(target.classes[1])}  # the rarer class")
+        lines.append(f"  positive: {inline(target.classes[1])}")
     others = [
         name for name, metric in METRICS.items() if metric.of == METRICS[problem.metric].of and name != problem.metric
     ]
     lines += ["", f"task: {target.task}", f"metric: {problem.metric}  # or {', '.join(others[:8])}", ""]
-    for advice in plan.advice:
-        lines += _comment(advice.text)
-        if advice.topic in ("time", "group"):
-            lines.append(f"# cv: {inline({advice.topic: advice.column})}")
-    lines += [""] * bool(plan.advice)
+    for finding in plan.findings:
+        lines += _comment(finding.text)
+    lines += [*_cv_lines(setup), ""]
     lines += ["n_trials: 100", "# timeout: 10m  # with n_trials removed, the search fills the time", ""]
     lines += ["# The built-in space for this table. Edit it freely: a plain value fixes a parameter.", "space:"]
     for family, space in plan.space.families.items():

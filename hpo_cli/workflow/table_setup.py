@@ -1,14 +1,24 @@
 """Reading a config's table, and settling how candidates are judged on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from hpo_cli.config.config import Config
 from hpo_cli.data.cells import Cells
-from hpo_cli.data.folds import Folds, make_folds
+from hpo_cli.data.copies import copies_in, row_keys
+from hpo_cli.data.findings import Finding
+from hpo_cli.data.folds import Folds
+from hpo_cli.data.missing_codes import refuse_missing_codes
 from hpo_cli.data.reading import read_builtin, read_file
-from hpo_cli.data.table import Table, apply_schema, learn_table
-from hpo_cli.errors import InputError
-from hpo_cli.problem import Problem, check_folds, check_scorable, define_problem, expected_task
+from hpo_cli.data.splits import Splits
+from hpo_cli.data.table import Table, Truth, apply_schema, learn_table
+from hpo_cli.errors import InputError, counted
+from hpo_cli.evaluation.choices import Choices
+from hpo_cli.problem import Problem, check_scorable, expected_task
+from hpo_cli.storage.study import Study
+from hpo_cli.workflow.choosing import choose, cv_under, folds_under, problem_under, table_under
+from hpo_cli.workflow.declaration import reads_alike
 
 
 @dataclass(frozen=True)
@@ -19,15 +29,24 @@ class Setup:
     keep: tuple[int, ...]  # columns that no mask drops
     source: str
     form: str
+    choices: Choices
 
 
-def make_setup(config: Config, notices: list[str]) -> Setup:
+def make_setup(config: Config, notices: list[str], study: Study | None = None) -> Setup:
+    """A study's choices hold for the config that they were made for. An edited one gets its own, to compare."""
     cells = _read_training_cells(config)
-    table = learn_table(cells, config.table, config.cv, expected_task(config), notices)
-    problem = define_problem(config, cells, table)
-    folds = make_folds(table, config.cv, config.seed)
-    check_folds(problem, table, folds)
-    return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form)
+    going_on = study if study is not None and study.has_table and reads_alike(study.settings.declared, config) else None
+    table = learn_table(
+        cells, config.table, config.cv, expected_task(config), notices, stored=going_on.schema if going_on else None
+    )
+    if going_on is None:
+        choices, table = choose(config, cells, table)
+    else:
+        choices = going_on.settings.choices
+        table = table_under(config, choices, cells, table)
+    problem = problem_under(config, choices, cells, table)
+    folds = folds_under(config, choices, table, problem)
+    return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form, choices)
 
 
 def _read_training_cells(config: Config) -> Cells:
@@ -45,16 +64,36 @@ def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]
     return tuple(index for index, name in enumerate(features) if name in names)
 
 
-def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str]) -> Table | None:
+def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findings: list[Finding]) -> Table | None:
     """The test file's, or those that the folds set aside."""
-    data, key = config.table, ("data", "test")
+    data, key, table = config.table, ("data", "test"), setup.table
     if data.test is None:
-        return None if setup.folds.holdout is None else setup.table.take(setup.folds.holdout.valid)
+        return None if setup.folds.holdout is None else table.take(setup.folds.holdout.valid)
     try:
-        test = apply_schema(read_file(data.test, data), setup.table.schema, data, config.cv, notices)
+        test = apply_schema(read_file(data.test, data), table.schema, data, cv_under(config, setup.choices), notices)
     except InputError as error:
         raise InputError(str(error), key) from None
-    check_scorable(setup.problem, test.truth, "the test file", key)
-    if test.matrix.shape == setup.table.matrix.shape and test.matrix.tobytes() == setup.table.matrix.tobytes():
+    if not table.schema.target.classes:
+        trained_on = test.truth.y[(table.truth.y.min() <= test.truth.y) & (test.truth.y <= table.truth.y.max())]
+        refuse_missing_codes(table.schema.target.name, test.truth.y, {*data.not_missing, *trained_on.tolist()}, key)
+    new = _new_rows(test, table)
+    if not len(new):
         raise InputError("these are the training rows, on which any model looks good. Name other rows.", key)
-    return test
+    if len(new) < len(test):
+        text = f"{len(test) - len(new):,} of the test file's {counted(len(test), 'row')} are copies of training rows"
+        findings.append(Finding("test", (), f"{text}, and are left out of its score."))
+        test = test.take(new)
+    check_scorable(setup.problem, test.truth, "the test file", key)
+    return replace(test, splits=replace(test.splits, copies=copies_in(test)))
+
+
+def _new_rows(test: Table, table: Table) -> np.ndarray:
+    """Where rows are alike by nature, a match is no copy, unless the very same rows come in the same order."""
+    matrix, y = np.concatenate([table.matrix, test.matrix]), np.concatenate([table.truth.y, test.truth.y])
+    copies = copies_in(replace(table, matrix=matrix, truth=Truth(y), splits=Splits()))
+    if copies is not None:
+        return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
+    keys = row_keys([*matrix.T, y], len(y))
+    return np.arange(
+        0 if keys[len(table) :].tobytes() in keys[: len(table)].tobytes() and len(test) >= 20 else len(test)
+    )

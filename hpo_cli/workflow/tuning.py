@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import filelock
 import pyarrow as pa
 from optuna.trial import TrialState
 
@@ -26,16 +25,15 @@ from hpo_cli.workflow.finishing import finish, is_up_to_date, write_best
 from hpo_cli.workflow.listener import Listener
 from hpo_cli.workflow.opening import (
     SQLITE_IS_LOCAL,
+    locked,
     opened,
     record_budget_and_strategy,
     why_it_is_over,
     with_last_budget,
 )
-from hpo_cli.workflow.plan import Plan, make_plan, points_to_start_from
+from hpo_cli.workflow.plan import Plan, make_plan, plan_for, points_to_start_from
+from hpo_cli.workflow.restarting import set_aside
 from hpo_cli.workflow.supervisor import Supervisor, handing_back
-
-# A run that was just killed may take a moment to let go.
-_LOCK_SECONDS = 1
 
 
 class Interrupted(KeyboardInterrupt):
@@ -53,6 +51,7 @@ def tune(
     notices: list[str],
     started: float,
     resume: bool,
+    restart: bool,
     scheduler: str | None,
 ) -> Summary:
     config, address = loaded.config, loaded.address
@@ -62,9 +61,13 @@ def tune(
         with open_study(address, config.name) as study:
             # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
             config = config if config.n_trials or config.timeout else with_last_budget(config, study)
-    plan = make_plan(config, notices)
+    plan = make_plan(config, notices) if restart else plan_for(config, address, notices)
     pa.default_memory_pool().release_unused()
-    seeds = None if config.name in study_names(address) else points_to_start_from(plan, notices)
+    seeds = None
+    if config.name not in study_names(address):
+        seeds = points_to_start_from(plan, notices)
+    elif restart:
+        seeds = [*points_to_start_from(plan, notices), *set_aside(plan, address, notices)]
     job = plan.job(address, len(pool), started)
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
@@ -74,8 +77,8 @@ def tune(
             _take_over_from_the_last_run(job, study)
             for line in (*describe_plan(plan, job.workers, scheduler), *notices):
                 listener.notice(line)
-            for advice in plan.advice:
-                listener.warning(advice.text)
+            for finding in plan.findings:
+                listener.warning(finding.text)
             with handing_back(job, pool):
                 _search_and_finish(plan, job, study, pool, listener, cluster)
             return summarize(study, config.folder)
@@ -90,16 +93,7 @@ def _only_run(job: Job) -> Iterator[None]:
     if (folder / "best.json").exists() and folder.name not in study_names(job.address):
         fix = "Move the study there with hpo copy, use another name, or move that folder away."
         raise InputError(f"{folder} holds the results of a study that is not in {job.address}. {fix}")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(folder / ".lock", timeout=_LOCK_SECONDS).acquire()
-    except filelock.Timeout:
-        raise InputError(
-            f"Another run is working on {folder}. Wait for it, stop it, or join it with hpo worker."
-        ) from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}.", ("studies_dir",)) from None
-    with lock:
+    with locked(folder):
         yield
 
 

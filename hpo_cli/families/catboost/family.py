@@ -97,7 +97,7 @@ class CatBoost(NamedFamily):
         if params.get("auto_class_weights") == "None":
             del params["auto_class_weights"]
         rounds = params.pop("iterations", None)
-        return Candidate(self.name, params, rounds)
+        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
 
     def untuned(self, problem: Problem) -> Candidate:
         return self.candidate({"iterations": 1000}, problem)
@@ -132,7 +132,10 @@ def _most_columns(problem: Problem) -> float:
 
 def _implied(problem: Problem) -> dict[str, Any]:
     loss, is_multiclass = problem.loss, problem.task == "multiclass"
-    function = _LOSSES[loss.name].format(alpha=loss.alpha or 0.9, power=loss.power or 1.5)
+    alpha, scaling = loss.alpha or problem.huber_threshold, problem.scaling_for("singles")
+    if loss.name == "huber" and scaling is not None:
+        alpha /= scaling.target.scale
+    function = _LOSSES[loss.name].format(alpha=alpha, power=loss.power or 1.5)
     params: dict[str, Any] = {
         "loss_function": "MultiClass" if is_multiclass else function,
         "random_seed": problem.seed,

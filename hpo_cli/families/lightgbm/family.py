@@ -62,14 +62,19 @@ class LightGbm:
         if params.get("boosting") == "goss":
             params |= {"boosting": "gbdt", "data_sample_strategy": "goss"}
         # All folds' models are alive at once, and on a wide table their histograms would take gigabytes.
-        if (
-            problem.features * params.get("max_bin", _USUAL_BINS) * params.get("num_leaves", 31) * 16
-            > _HISTOGRAM_MEGABYTES << 20
-        ):
+        histogram_bytes = problem.features * params.get("max_bin", _USUAL_BINS) * params.get("num_leaves", 31) * 16
+        # The finer monotone methods go back to other leaves' histograms, and crash if one was let go.
+        if histogram_bytes > _HISTOGRAM_MEGABYTES << 20 and rules.has_basic_constraints(params):
             params["histogram_pool_size"] = _HISTOGRAM_MEGABYTES
+        # These draw their random numbers by blocks of rows, and the blocks depend on the threads.
+        if params.get("data_sample_strategy") == "goss" or params.get("use_quantized_grad"):
+            params["num_threads"] = 1
+        scaling = problem.scaling_for("doubles")
+        if problem.loss.name == "huber" and scaling is not None:
+            params["alpha"] /= scaling.target.scale
         never_stops = params.get("boosting") in ("dart", "rf")
         rounds = params.pop("num_iterations", _ROUNDS_WITHOUT_STOPPING if never_stops else None)
-        return Candidate(self.name, params, rounds)
+        return Candidate(self.name, params, rounds, scaling=scaling)
 
     def untuned(self, problem: Problem) -> Candidate:
         return self.candidate({"num_iterations": 100}, problem)

@@ -22,7 +22,23 @@ def is_bagged(values: Values) -> bool:
     return any(values.get(name, 1) < 1 for name in BAGGING)
 
 
+def has_basic_constraints(values: Values) -> bool:
+    return bool(values.get("monotone_constraints_method", "basic") == "basic")
+
+
 _NEEDS = (
+    Need(
+        ("bagging_fraction",),
+        BAGGING[1:],
+        lambda v: v.keys().isdisjoint(BAGGING[1:]),
+        "LightGBM ignores it beside pos_bagging_fraction or neg_bagging_fraction",
+    ),
+    Need(
+        ("feature_fraction_bynode",),
+        ("monotone_constraints_method",),
+        lambda v: has_basic_constraints(v) or v["feature_fraction_bynode"] == 1,
+        "below 1 it makes LightGBM ignore monotone_constraints_method",
+    ),
     Need((*BAGGING, "bagging_freq"), _GOSS, lambda v: not _is_goss(v), "LightGBM cannot bag with goss"),
     # A frequency drawn from 0 up is a common way to search for no bagging at all.
     Need(
@@ -73,6 +89,11 @@ _FOR_PROBLEMS: tuple[tuple[str, Callable[[Problem], bool], str], ...] = (
 
 
 _CONFLICTS = (
+    Conflict(
+        ("quant_train_renew_leaf",),
+        lambda v, problem: v.get("quant_train_renew_leaf") and problem.monotone,
+        "renewed leaves break the key monotone. Remove one.",
+    ),
     Conflict(
         ("boosting", *BAGGING, "bagging_freq", "feature_fraction"),
         lambda v, _: (

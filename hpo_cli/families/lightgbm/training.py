@@ -49,7 +49,7 @@ class LightGbmTrainer:
             binned[key] = (train, self._bin(params, fold.valid, train))
         booster = lgb.Booster(params, binned[key][0])
         booster.add_valid(binned[key][1], "valid")
-        return GrowingBooster(booster, self, fold)
+        return GrowingBooster(booster, self.table, fold, params["num_threads"])
 
     def fit(self, candidate: Candidate) -> Fitted:
         assert candidate.rounds is not None
@@ -60,10 +60,10 @@ class LightGbmTrainer:
         for _ in range(candidate.rounds):
             booster.update()
         importances = booster.feature_importance("gain").tolist()
-        return Fitted(booster.model_to_string().encode(), importances, predictor(booster, self.threads))
+        return Fitted(booster.model_to_string().encode(), importances, predictor(booster, params["num_threads"]))
 
     def _prepare(self, candidate: Candidate) -> tuple[dict[str, Any], dict[object, tuple[lgb.Dataset, ...]]]:
-        params = candidate.params | _QUIET | {"num_threads": self.threads}
+        params = {"num_threads": self.threads} | candidate.params | _QUIET
         binning = repr([params.get(name) for name in BINNING])
         self._binnings[binning] = self._binnings.pop(binning, {})
         if len(self._binnings) > _BINNINGS_KEPT:
@@ -85,9 +85,10 @@ class LightGbmTrainer:
 class GrowingBooster:
     """LightGBM keeps validation predictions current as it trains, so a copy of them saves predicting later."""
 
-    def __init__(self, booster: lgb.Booster, trainer: LightGbmTrainer, fold: Fold) -> None:
+    def __init__(self, booster: lgb.Booster, table: Table, fold: Fold, threads: int) -> None:
         self._booster = booster
-        self._trainer = trainer
+        self._table = table
+        self._threads = threads
         self._fold = fold
         self._rounds = 0
         self._snapshots: dict[int, Floats] = {}
@@ -105,8 +106,8 @@ class GrowingBooster:
     def predict(self, rounds: int) -> Floats:
         if rounds in self._snapshots:
             return self._snapshots[rounds]
-        table, rows = self._trainer.table, self._fold.valid
-        predict = predictor(self._booster, self._trainer.threads, self._iterations[rounds])
+        table, rows = self._table, self._fold.valid
+        predict = predictor(self._booster, self._threads, self._iterations[rounds])
         return predict(table.matrix[rows], None if table.exposure is None else table.exposure[rows])
 
     def _take_snapshot(self, predictions: np.ndarray, _: lgb.Dataset) -> list[Any]:

@@ -65,7 +65,10 @@ class Dotted:
             params["max_features"] = min(count, problem.features)
         name = rounds_name(self.name, params)
         rounds = params.pop(name, defaults(self.name)[name]) if name else 1
-        return Candidate(self.name, params, rounds)
+        # Trees assume no scale, and Tweedie's family needs targets that keep their sign.
+        keeps_the_target = self.name.startswith(("sklearn.tree.", "sklearn.ensemble.")) or "Tweedie" in self.name
+        scaling = problem.scaling_for("singles" if keeps_the_target else "standard")
+        return Candidate(self.name, params, rounds, scaling=scaling)
 
     def untuned(self, problem: Problem) -> Candidate:
         return self.candidate({}, problem)

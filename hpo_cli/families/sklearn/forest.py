@@ -93,14 +93,13 @@ class RandomForest(NamedFamily):
         return float(rows * (columns + 1) * min(depth, values.get("max_depth") or depth) * 90e-9 + 1e-3)
 
     def candidate(self, values: Values, problem: Problem) -> Candidate:
-        params = {"criterion": _CRITERIA[problem.loss.name], "random_state": problem.seed % 2**31} | values
+        params: Values = {"criterion": _CRITERIA[problem.loss.name], "random_state": problem.seed % 2**31} | values
         if problem.monotone:
             params["monotonic_cst"] = list(problem.monotone)
         if type(count := values.get("max_features")) is int:
             params["max_features"] = min(count, problem.features)
-        return Candidate(
-            self.name, {k: v for k, v in params.items() if k != "n_estimators"}, values.get("n_estimators")
-        )
+        rounds = params.pop("n_estimators", None)
+        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
 
     def untuned(self, problem: Problem) -> Candidate:
         return self.candidate({"n_estimators": 100}, problem)

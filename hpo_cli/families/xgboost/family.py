@@ -113,7 +113,7 @@ class XgBoost(NamedFamily):
     def candidate(self, values: Values, problem: Problem) -> Candidate:
         params = _implied(problem) | self.by_canonical_name(values)
         rounds = params.pop("num_boost_round", None)
-        return Candidate(self.name, params, rounds)
+        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
 
     def untuned(self, problem: Problem) -> Candidate:
         return self.candidate({"num_boost_round": 100}, problem)

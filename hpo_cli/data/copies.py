@@ -1,0 +1,75 @@
+"""Rows that are copies of one another, as after oversampling or a careless join."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.data.splits import codes_of
+from hpo_cli.data.table import Table
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_SAMPLE_ROWS = 2000
+_FEWEST_DISTINCT = 25
+
+
+def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
+    """A hash of each row. Among ten million rows, two that differ share one about once in 400,000 tables."""
+    keys = np.zeros(rows, np.uint64)
+    for values in columns:
+        # NaN has many bit patterns and zero has two.
+        keys ^= np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
+        keys ^= keys >> np.uint64(32)
+        keys *= _MIXER
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def copies_in(table: Table) -> Ints | None:
+    """A number for each row, which its copies share. None if there are none, or if rows are alike by nature."""
+    columns = list(table.matrix.T)
+    # A row id may go by any name, or be the time of a copy's making.
+    telling = [values for values in columns if not _tells_all_rows_apart(values)]
+    for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
+        if (copies := _copies(compared, table.truth.y)) is not None:
+            return copies
+    return None
+
+
+def _tells_all_rows_apart(values: Floats) -> bool:
+    first = values[:_SAMPLE_ROWS]
+    return bool((first == np.floor(first)).all()) and len(np.unique(first)) == len(first)
+
+
+def _copies(columns: list[Floats], y: Floats) -> Ints | None:
+    keys = row_keys(columns, len(y))
+    if (np.diff(np.sort(keys)) > 0).all():
+        return None
+    codes = codes_of(keys.view(np.int64))
+    if codes.max() + 1 < _FEWEST_DISTINCT:
+        return None
+    alike, copied = len(y) - int(codes.max()) - 1, _surplus_rows(codes, y)
+    # Copies share their target. Rows that are alike by nature often do not, and are about as many once each column
+    # is shuffled by itself. New rows will match those too, so keeping them together would understate the model.
+    if 2 * copied < alike:
+        return None
+    by_chance = len(y) - len(np.unique(row_keys(_shuffled(columns), len(y))))
+    return codes if copied > 2 * by_chance else None
+
+
+def _surplus_rows(codes: Ints, y: Floats) -> int:
+    """The rows beyond the first, in those sets of like rows that have one target."""
+    sizes = np.bincount(codes)
+    target = np.empty(len(sizes))
+    target[codes] = y
+    return int((sizes - 1)[np.bincount(codes, y != target[codes]) == 0].sum())
+
+
+def _shuffled(columns: list[Floats]) -> Iterator[Floats]:
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(columns[0]))
+    return (
+        np.roll(values[order], shift)
+        for values, shift in zip(columns, rng.integers(len(order), size=len(columns)), strict=True)
+    )
