@@ -1,5 +1,6 @@
 """Transactions on SQLite or PostgreSQL, tried again while a server is away."""
 
+import sqlite3
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +10,8 @@ import sqlalchemy as sa
 from optuna.storages import RDBStorage
 
 from hpo_cli.config.address import OUTAGE_SECONDS, Address
-from hpo_cli.errors import HpoError
+from hpo_cli.errors import HpoError, InputError
+from hpo_cli.storage.optuna_tables import known_revisions, stored_revision
 from hpo_cli.storage.postgres import Postgres
 from hpo_cli.storage.sqlite import Sqlite
 
@@ -23,6 +25,7 @@ class Database:
         self.kind = Postgres(address) if address.path is None else Sqlite(address.path)
         self._engine = sa.create_engine(self.kind.url, creator=lambda: self.kind.connect(), poolclass=sa.QueuePool)
         self._patience = address.patience
+        self._is_inspected = False
 
     def transact(self, work: Callable[[sa.Connection], Answer], lock: int | None = None) -> Answer:
         """Writers name a lock, and take turns from the start, so what one has read still holds when it writes.
@@ -34,7 +37,24 @@ class Database:
                 self.kind.begin(connection, lock)
                 return work(connection)
 
+        if not self._is_inspected:
+            self._persist(self._inspect)
         return self._persist(attempt)
+
+    def _inspect(self) -> None:
+        """Before anything is read or written."""
+        with self._engine.begin() as connection:
+            self.kind.begin(connection, None)
+            self.kind.inspect(connection)
+            found, known = stored_revision(connection), known_revisions()
+        if found not in (None, known[-1]):
+            fix = (
+                "Back it up, and run: optuna storage upgrade --storage URL"
+                if found in known
+                else "Upgrade hpo and Optuna."
+            )
+            raise InputError(f"{self.address} has Optuna's schema {found}, and this hpo needs {known[-1]}. {fix}")
+        self._is_inspected = True
 
     def prepare(self) -> None:
         """Makes Optuna's tables, if they are not there."""
@@ -45,8 +65,8 @@ class Database:
         while True:
             try:
                 answer = attempt()
-            except sa.exc.DBAPIError as error:
-                cause = error.orig or error
+            except (sa.exc.DBAPIError, sqlite3.Error) as error:
+                cause = getattr(error, "orig", None) or error
                 if not (self._patience and self.kind.may_pass(cause)):
                     raise self.kind.explain(cause) from None
                 give_up = give_up or time.monotonic() + self._patience

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, cast
 
+import optuna
 import sqlalchemy as sa
 from optuna.distributions import distribution_to_json, json_to_distribution
 from optuna.storages import InMemoryStorage
@@ -24,6 +26,13 @@ _STUDIES, _TRIALS, _PARAMS = _TABLES["studies"], _TABLES["trials"], _TABLES["tri
 _VALUES, _STEPS = _TABLES["trial_values"], _TABLES["trial_intermediate_values"]
 _USER_ATTRS, _SYSTEM_ATTRS = _TABLES["trial_user_attributes"], _TABLES["trial_system_attributes"]
 _STUDY_ATTRS = _TABLES["study_system_attributes"]
+_VERSION_INFO = _TABLES["version_info"]
+_REVISION = sa.Table(
+    "alembic_version",
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32)),
+    sa.PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
 _DETAILS = (_PARAMS, _VALUES, _STEPS, _USER_ATTRS, _SYSTEM_ATTRS)
 _IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _SELECT = {table: table.select().where(table.c.trial_id.in_(_IDS)).order_by(*table.primary_key) for table in _DETAILS}
@@ -42,17 +51,43 @@ _distribution = lru_cache(1000)(json_to_distribution)
 View = Callable[[list[FrozenTrial]], list[FrozenTrial]]
 
 
+def known_revisions() -> list[str]:
+    """Optuna's schemas, oldest first. Their files' names give them without Alembic, which is slow to import."""
+    return sorted(path.stem.rstrip("_") for path in Path(models.__file__).parent.glob("alembic/versions/v*.py"))
+
+
+def stored_revision(connection: sa.Connection) -> str | None:
+    """None if Optuna has not made its tables here."""
+    has_tables = all(sa.inspect(connection).has_table(table.name) for table in (_VERSION_INFO, _REVISION))
+    return connection.scalar(_REVISION.select()) if has_tables else None
+
+
+def create_tables(connection: sa.Connection) -> None:
+    """As Optuna does, but in the caller's transaction. A second connection may never come from a full pooler."""
+    if stored_revision(connection) is not None:
+        return
+    models.BaseModel.metadata.create_all(connection)
+    _REVISION.create(connection, checkfirst=True)
+    if connection.scalar(_VERSION_INFO.select()) is None:
+        versions = {"schema_version": models.SCHEMA_VERSION, "library_version": optuna.__version__}
+        connection.execute(_VERSION_INFO.insert(), versions)
+    connection.execute(_REVISION.insert(), {"version_num": known_revisions()[-1]})
+
+
 def study_ids(connection: sa.Connection) -> dict[str, int]:
     return {row.study_name: row.study_id for row in connection.execute(_STUDIES.select())}
 
 
 def insert_study(connection: sa.Connection, name: str, maximize: Sequence[bool]) -> int:
-    study_id: int = connection.execute(
-        _STUDIES.insert().returning(_STUDIES.c.study_id), {"study_name": name}
-    ).scalar_one()
+    study_id = _new_id(connection.execute(_STUDIES.insert(), {"study_name": name}))
     rows = [{"study_id": study_id, "direction": way, "objective": at} for at, way in enumerate(_directions(maximize))]
     connection.execute(_TABLES["study_directions"].insert(), rows)
     return study_id
+
+
+def _new_id(inserted: sa.CursorResult[Any]) -> int:
+    """Without RETURNING, which SQLite lacks before 3.35."""
+    return cast(int, cast(Any, inserted.inserted_primary_key)[0])
 
 
 def rename_study(connection: sa.Connection, name: str, new_name: str) -> None:
@@ -116,8 +151,7 @@ def write_trial(connection: sa.Connection, study_id: int, trial_id: int | None, 
     row = {"state": trial.state, "datetime_start": utc(trial.datetime_start)}
     row["datetime_complete"] = utc(trial.datetime_complete)
     if trial_id is None:
-        inserted = connection.execute(_INSERT[_TRIALS], row | {"study_id": study_id, "number": trial.number})
-        trial_id = cast(int, cast(Any, inserted.inserted_primary_key)[0])
+        trial_id = _new_id(connection.execute(_INSERT[_TRIALS], row | {"study_id": study_id, "number": trial.number}))
     else:
         connection.execute(_UPDATE_TRIAL, row | {"id": trial_id})
         for table in _DETAILS:

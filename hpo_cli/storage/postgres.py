@@ -4,10 +4,10 @@ from importlib.util import find_spec
 from typing import Any
 
 import sqlalchemy as sa
-from optuna.storages import RDBStorage
 
 from hpo_cli.config.address import Address
 from hpo_cli.errors import HpoError, InputError
+from hpo_cli.storage.optuna_tables import create_tables
 
 # The first half of every advisory lock's key. The second is a study's id.
 _LOCKS = int.from_bytes(b"hpo")
@@ -20,8 +20,9 @@ _DEFAULTS = {
     "connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 4,
     "tcp_user_timeout": 40_000, "application_name": "hpo",
 }  # fmt: skip
-# Lost connection, shutdown or start-up, too many connections, dropped while idle.
-_PASSING_STATES = ("08", "57P0", "53300", "25P03")
+# Lost connection, shutdown or start-up, too many connections, dropped while idle, and a wait for the study's lock that
+# a role's lock_timeout or statement_timeout cut short.
+_PASSING_STATES = ("08", "57P0", "53300", "25P03", "55P03", "57014")
 _DISK_FULL = "53100"
 
 
@@ -37,9 +38,13 @@ class Postgres:
         import psycopg
 
         options: dict[str, Any] = _DEFAULTS | psycopg.conninfo.conninfo_to_dict(self._address.url)
-        connection = psycopg.connect(password=self._address.password, **options)
+        # Behind PgBouncer each transaction may get another session, which lacks the statements prepared in the last.
+        connection = psycopg.connect(password=self._address.password, prepare_threshold=None, **options)
         connection.read_only = read_only or None
         return connection
+
+    def inspect(self, connection: sa.Connection) -> None:
+        """A server looks after its own files."""
 
     def begin(self, connection: sa.Connection, lock: int | None) -> None:
         if lock is None:  # a trial is several rows, which must be read as of one moment
@@ -52,10 +57,10 @@ class Postgres:
         return connection.scalar(sa.text("SELECT to_regclass('studies')")) is not None
 
     def prepare(self, engine: sa.Engine) -> None:
-        """Optuna makes its tables, and fails if another process does so at the same time."""
+        """Under a lock, since several commands may start on an empty database at once."""
         with engine.begin() as connection:
             self.begin(connection, 0)
-            RDBStorage(self.url, {"creator": lambda: self.connect()}).engine.dispose()
+            create_tables(connection)
 
     def may_pass(self, error: BaseException) -> bool:
         import psycopg

@@ -1,0 +1,126 @@
+"""All that differs between Linux, macOS and Windows: signals, processes, memory and network folders.
+
+Names that a system may lack are looked for, so that the tests can take them away. psutil is imported late, since
+`hpo --help` loads this module.
+"""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+# What a closed terminal sends. On Windows that is SIGBREAK.
+HANGUPS = tuple(getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name))
+SQLITE_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
+_SIGKILL = 9
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller, which has no name in cgroup v2: the file with the limit, and the statistic of what cannot be evicted.
+_MEMORY_CONTROLS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
+_NETWORK_FILE_SYSTEMS = {
+    "9p", "afpfs", "afs", "beegfs", "ceph", "ceph-fuse", "cifs", "glusterfs", "gpfs", "lustre", "nfs", "nfs4", "panfs",
+    "smb3", "smbfs", "sshfs", "webdav", "wekafs",
+}  # fmt: skip
+
+
+def start_python(
+    arguments: Sequence[str], environment: Mapping[str, str], log: IO[bytes], leads_a_group: bool
+) -> subprocess.Popen[bytes]:
+    """This Python again, with pipes for its input and output."""
+    program = sys.executable
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        # A virtual environment's python.exe is a launcher, with a process id of its own. As multiprocessing does:
+        program, environment = sys._base_executable, {**environment, "__PYVENV_LAUNCHER__": program}
+    return subprocess.Popen(
+        [program, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        env=environment,
+        process_group=0 if leads_a_group and hasattr(os, "killpg") else None,
+    )
+
+
+def kill_group(leader: int) -> None:
+    """Kills a process and all that it started. Without process groups, what has outlived its parent is missed."""
+    if hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter if only zombies are left
+            os.killpg(leader, _SIGKILL)
+        return
+    import psutil
+
+    with suppress(psutil.Error):
+        parent = psutil.Process(leader)
+        for process in (*parent.children(recursive=True), parent):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def after_fork(action: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=action)
+
+
+def was_killed(status: int) -> bool:
+    """From outside, as the system does when memory runs out. On Windows a kill looks like a crash."""
+    return -status in (_SIGKILL, signal.SIGTERM)
+
+
+def fatal_signal(status: int) -> str | None:
+    """In words, if a signal ended the process."""
+    if status >= 0:
+        return None
+    if was_killed(status):
+        return f"killed by signal {-status}, perhaps for want of memory"
+    return signal.strsignal(-status) if hasattr(signal, "strsignal") else f"signal {-status}"
+
+
+def memory_of(pid: int) -> int:
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
+
+
+def available_memory() -> int:
+    """In bytes. psutil sees the whole machine, and not the limit of a container or of a Slurm job."""
+    import psutil
+
+    return min([psutil.virtual_memory().available, *_room_in_cgroups()])
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controller, group = line.split(":", 2)
+        if controller not in _MEMORY_CONTROLS:
+            continue
+        limit, used = _MEMORY_CONTROLS[controller]
+        own = Path(group.lstrip("/"))
+        for folder in (_CGROUPS / controller / level for level in (own, *own.parents)):
+            with suppress(OSError, ValueError, KeyError):  # a level may be hidden, or have "max" for its limit
+                statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                yield int((folder / limit).read_text()) - int(statistics[used])
+
+
+def sqlite_uri(path: Path) -> str:
+    """SQLite refuses a URI with a host, so the server of a Windows share goes into the path."""
+    return re.sub("^file://(?!/)", "file:////", path.resolve().as_uri())
+
+
+def is_on_a_network(path: Path) -> bool:
+    import psutil
+
+    path = path.resolve()
+    if path.drive.startswith("\\\\"):  # a Windows share, to which a mapped drive resolves too
+        return True
+    try:
+        mounts = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    except OSError:  # a sandbox may hide them
+        return False
+    file_system = next((mounts[folder] for folder in path.parents if folder in mounts), "")
+    return file_system.removeprefix("fuse.") in _NETWORK_FILE_SYSTEMS
