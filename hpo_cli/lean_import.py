@@ -16,6 +16,12 @@ def claim_process() -> None:
     _own_process = True
 
 
+def share_process() -> None:
+    """Says that the user's code runs here after all. It must come before LightGBM is first imported."""
+    global _own_process
+    _own_process = False
+
+
 def import_leanly(module: str, unused: tuple[str, ...] = _UNUSED) -> None:
     hidden = [name for name in unused if _own_process and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]

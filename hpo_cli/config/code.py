@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from hpo_cli.errors import InputError, Key, suggestion
+from hpo_cli.lean_import import share_process
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Code:
 
 @cache
 def _module(path: Path, source: str) -> ModuleType:
+    share_process()
     module = ModuleType(f"hpo_user_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up there

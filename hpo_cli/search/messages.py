@@ -1,21 +1,21 @@
-"""Messages between a command and the worker processes that it started, over their own pipes."""
+"""Messages between a command and the worker processes that it started, over their own pipes.
 
+Pickle marks where each one ends. `multiprocessing.connection` cannot use a subprocess's pipes on Windows.
+"""
+
+import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
-
-_SIZE_BYTES = 8
 
 
 def send(pipe: IO[bytes], payload: bytes) -> None:
-    pipe.write(len(payload).to_bytes(_SIZE_BYTES))
-    pipe.write(payload)
+    pickle.dump(payload, pipe)
     pipe.flush()
 
 
 def receive(pipe: IO[bytes]) -> Iterator[bytes]:
-    """Ends when the other side is gone."""
-    while len(header := pipe.read(_SIZE_BYTES)) == _SIZE_BYTES:
-        payload = pipe.read(int.from_bytes(header))
-        if len(payload) < int.from_bytes(header):
-            return
-        yield payload
+    """Ends when the other side is gone, even in the middle of a message."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(pipe)

@@ -4,16 +4,25 @@ never import the user's script, and end when their parent does."""
 import os
 import pickle
 import queue
-import signal
-import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, Literal
+from weakref import WeakSet
 
+from hpo_cli.operating_system import fatal_signal, kill_group, memory_of, start_python, was_killed
 from hpo_cli.search.messages import receive, send
+from hpo_cli.storage import write_ahead_log
+
+if TYPE_CHECKING:
+    from hpo_cli.search.job import Job
+
+# What of the user's code a worker runs: none, their metric on a table, or their function.
+Work = Literal["table", "metric", "function"]
+# OpenMP's threads spin while they wait for each other, which on a busy machine makes a fit many times slower.
+_OPENMP = {"OMP_WAIT_POLICY": "passive"}
+_pools: "WeakSet[Pool]" = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -24,20 +33,15 @@ class Crash:
 
 
 class _Process:
-    def __init__(self, slot: int, replies: queue.SimpleQueue[tuple[int, Any]], own_threads: int | None) -> None:
+    def __init__(self, slot: int, replies: queue.SimpleQueue[tuple[int, Any]], work: Work, own_threads: int) -> None:
         # hpo gives its libraries their threads. The user's code has only these variables, unless the user set them.
-        threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(own_threads or 1))
+        threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(own_threads))
+        variables = threads | dict(os.environ) if work == "function" else os.environ | threads
         self.is_stopped = False
-        self._leads_a_group = own_threads is not None  # so that what the user's code starts ends with its worker
+        self._leads_a_group = work == "function"  # so that what the user's code starts ends with its worker
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hpo_cli.search.process", "function" if own_threads else "table"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=threads | dict(os.environ) if own_threads else os.environ | threads,
-            process_group=0 if self._leads_a_group else None,
-        )
+        arguments = ["-P", "-m", "hpo_cli.search.process", work]
+        self._popen = start_python(arguments, _OPENMP | variables, self._log, self._leads_a_group)
         self.pid = self._popen.pid
         assert self._popen.stdin is not None and self._popen.stdout is not None
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -52,13 +56,9 @@ class _Process:
             status = self._popen.wait()
             self._log.seek(0)
             last_line = (self._log.read().decode(errors="replace").strip().splitlines() or [""])[-1]
-        was_killed = -status in (9, signal.SIGTERM)
-        if was_killed:
-            cause = f"killed by signal {-status}, perhaps for want of memory"
-        else:
-            cause = str(signal.strsignal(-status)) if status < 0 else last_line or f"exit status {status}"
+        cause = fatal_signal(status) or last_line or f"exit status {status}"
         if not self.is_stopped:
-            replies.put((slot, Crash(self.pid, cause, was_killed)))
+            replies.put((slot, Crash(self.pid, cause, was_killed(status))))
 
     def _feed(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:  # the listener reports a dead process
@@ -74,8 +74,7 @@ class _Process:
             return
         self.is_stopped = True
         if self._leads_a_group:
-            with suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
+            kill_group(self.pid)
         self._popen.kill()
         self._popen.wait()
         self._listener.join(1)
@@ -85,18 +84,32 @@ class _Process:
 class Pool:
     """Each worker has a slot, and does its tasks in order. A task is the name of a method of a worker.
 
-    `own_threads` is set for workers that run the user's function, and is each one's share of the CPUs."""
+    `own_threads` is each worker's share of the CPUs, if it runs the user's function."""
 
-    def __init__(self, size: int, own_threads: int | None = None) -> None:
-        self._own_threads = own_threads
+    def __init__(self, size: int, work: Work = "table", own_threads: int = 1) -> None:
+        self._work = work
+        self._own_threads = own_threads if work == "function" else 1
         self._replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
-        self._processes = [_Process(slot, self._replies, own_threads) for slot in range(size)]
-        self._job: object = None
+        self._processes = [self._start(slot) for slot in range(size)]
+        self._job: Job | None = None
+        _pools.add(self)
+
+    def _start(self, slot: int) -> _Process:
+        return _Process(slot, self._replies, self._work, self._own_threads)
 
     def __len__(self) -> int:
         return len(self._processes)
 
-    def assign(self, job: object) -> None:
+    def memory(self) -> int:
+        """The bytes that the workers hold now."""
+        return sum(memory_of(process.pid) for process in self._processes)
+
+    def shrink(self, size: int) -> None:
+        """Only before a job is assigned."""
+        while len(self._processes) > size:
+            self._processes.pop().stop()
+
+    def assign(self, job: "Job") -> None:
         self._job = job
         payload = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         for process in self._processes:
@@ -107,7 +120,7 @@ class Pool:
 
     def submit(self, slot: int, task: str, *arguments: object) -> None:
         if self.is_stopped(slot):
-            self._processes[slot] = _Process(slot, self._replies, self._own_threads)
+            self._processes[slot] = self._start(slot)
             self._processes[slot].send(pickle.dumps(self._job, pickle.HIGHEST_PROTOCOL))
         self._processes[slot].send(pickle.dumps((task, arguments)))
 
@@ -117,7 +130,7 @@ class Pool:
             slot, message = self._replies.get(timeout=seconds)
         except queue.Empty:
             return None
-        if self.is_stopped(slot):  # its last words came too late
+        if slot >= len(self) or self.is_stopped(slot):  # its last words came too late
             return None
         reply = message if isinstance(message, Crash) else pickle.loads(message)
         if isinstance(reply, Exception):
@@ -132,3 +145,11 @@ class Pool:
     def close(self) -> None:
         for process in self._processes:
             process.stop()
+        if self._job is not None and self._job.address.path is not None:
+            write_ahead_log.merge(self._job.address.path)
+
+
+def close_all_pools() -> None:
+    """For a command that must end without unwinding."""
+    for pool in list(_pools):
+        pool.close()

@@ -9,6 +9,7 @@ import threading
 import warnings
 
 from hpo_cli.errors import HpoError
+from hpo_cli.operating_system import HANGUPS, after_fork, kill_group
 from hpo_cli.search.messages import receive, send
 
 
@@ -18,21 +19,22 @@ def _listen(tasks: int, inbox: queue.SimpleQueue[bytes]) -> None:
             inbox.put(message)
     # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
     if "function" in sys.argv:
-        os.killpg(os.getpid(), signal.SIGKILL)
+        kill_group(os.getpid())
     os._exit(0)
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    for number in (signal.SIGINT, *HANGUPS):  # the parent decides what Ctrl-C and a closed terminal mean
+        signal.signal(number, signal.SIG_IGN)
     warnings.simplefilter("ignore")
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print must not mix with replies
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(os.dup(sys.stdin.fileno()), inbox), daemon=True).start()
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    tasks, nowhere = os.dup(sys.stdin.fileno()), os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, sys.stdin.fileno())  # nor may the user's code read the tasks
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(tasks, inbox), daemon=True).start()
     # The end of the replies is how this process's death is noticed, so no fork may hold them open.
-    os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, replies.fileno()))
+    after_fork(lambda: os.dup2(nowhere, replies.fileno()))
 
     # These imports run while the parent reads the table.
     from hpo_cli.lean_import import claim_process, import_leanly
@@ -40,6 +42,7 @@ def main() -> None:
 
     if "table" in sys.argv:
         claim_process()
+    if "function" not in sys.argv:
         import_leanly("lightgbm")
     worker = worker_for(pickle.loads(inbox.get()))
     while True:

@@ -4,6 +4,8 @@ import copy
 import math
 from collections.abc import Sequence
 from itertools import accumulate
+from types import SimpleNamespace
+from typing import Any, cast
 
 import optuna
 from optuna.pruners import BasePruner
@@ -30,6 +32,7 @@ _ROW_NOISE = 0.7
 _COARSE_NOISE = 1.5
 # A model of another kind adds much to an ensemble, even if it trails by this share.
 _KIND_MARGIN = 0.05
+_LAST_FORMAT_WITH_BRACKETS_BY_NAME = 2
 
 
 def check_for_function(options: AnyPruner) -> None:
@@ -67,6 +70,8 @@ def make_pruner(job: Job, study: Study) -> BasePruner:
         defaults = {"max_resource": len(rows), **_DEFAULTS[axis_of(options, len(rows), study.space.is_mixed)]}
     given = options.model_dump(exclude={"name", "by"})
     settled = {name: defaults.get(name) if value is None else value for name, value in given.items()}
+    if options.name == "hyperband" and study.ledger.get("format") > _LAST_FORMAT_WITH_BRACKETS_BY_NAME:
+        return SeededHyperbandPruner(job.config.seed, **settled)
     classes: dict[str, type[BasePruner]] = {
         "asha": optuna.pruners.SuccessiveHalvingPruner,
         "hyperband": optuna.pruners.HyperbandPruner,
@@ -75,6 +80,17 @@ def make_pruner(job: Job, study: Study) -> BasePruner:
         "none": optuna.pruners.NopPruner,
     }
     return classes[options.name](**settled)
+
+
+class SeededHyperbandPruner(optuna.pruners.HyperbandPruner):
+    """Optuna's draws a trial's bracket from the study's name, so the same config would prune others under another."""
+
+    def __init__(self, seed: int, **options: Any) -> None:
+        super().__init__(**options)
+        self._named_by_seed = cast(optuna.Study, SimpleNamespace(study_name=str(seed)))
+
+    def _get_bracket_id(self, study: optuna.Study, trial: FrozenTrial) -> int:
+        return super()._get_bracket_id(self._named_by_seed, trial)
 
 
 class LatestMedianPruner(optuna.pruners.MedianPruner):

@@ -14,6 +14,7 @@ from hpo_cli import __version__
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.search.job import Job, TableJob, new_token
 from hpo_cli.search.pool import Pool
+from hpo_cli.search.resources import work_of, workers_that_fit
 from hpo_cli.storage.study import open_study
 from hpo_cli.workflow.listener import Listener
 from hpo_cli.workflow.supervisor import Supervisor
@@ -41,12 +42,13 @@ def serve(parcel: Parcel, workers: int, elapsed: float) -> str | None:
     if parcel.version != __version__:
         return f"it has hpo {__version__}, not {parcel.version}."
     sponsor: Job = pickle.loads(parcel.job)
+    workers = workers_that_fit(sponsor.config, workers, sponsor.table if isinstance(sponsor, TableJob) else None, [])
     # The machines' clocks may differ.
     job = replace(sponsor, workers=workers, started=time.time() - elapsed, token=new_token())
     job = replace(job, threads=1) if isinstance(job, TableJob) else job
     try:
         with (
-            closing(Pool(workers, None if isinstance(job, TableJob) else 1)) as pool,
+            closing(Pool(workers, work_of(job.config))) as pool,
             open_study(replace(job.address, patience=_CONNECT_SECONDS), job.config.name) as study,
         ):
             has_ended = Supervisor(job, study, pool, Listener(), job.config.trial_budget).search(sponsor.token)
