@@ -13,6 +13,9 @@ _POSTGRES = re.compile(r"postgres(?:ql)?(?:\+psycopg)?://(?:([^:/]*?)(?::(.*))?@
 _QUERY = re.compile(r"[/@][^/@?]*(\?\w+=)")
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])password=([^&]*)&?")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+# In a message a URL may have become a path, with one slash, or have been cut before its @, as a dotted key is.
+_SHOWN_PASSWORD = re.compile(r"((?:\w\w:[/\\]+|//)[^:/\\\s\[]*:)(?!\$\{\w+\}@)(?:.*(?=@)|(?![/\\]|\d+\b)\S+)")
+_SHOWN_OPTION = re.compile(r"(password=)(?!\$\{)[^&\n]*")
 OUTAGE_SECONDS = 120  # how long a server that has answered before may be away
 
 
@@ -63,7 +66,6 @@ def parse_address(given: str, folder: Path, key: Key) -> Address:
     return Address(folder / Path(path).expanduser())
 
 
-def without_password(argument: str) -> str:
-    """A command's argument, fit to be shown."""
-    hidden = re.sub(r"(://[^:/]*:)(?!\$\{\w+\}@).*@", r"\1...@", argument, flags=re.DOTALL)
-    return re.sub(r"(password=)(?!\$\{)[^&]*", r"\1...", hidden)
+def without_password(text: str) -> str:
+    """An argument or a message, fit to be shown."""
+    return _SHOWN_OPTION.sub(r"\1...", _SHOWN_PASSWORD.sub(r"\1...", text))
