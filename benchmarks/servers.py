@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +22,15 @@ def postgres_programs():
     """The folder of initdb and pg_ctl, if there is one. Debian keeps them off the PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return found and Path(found).resolve().parent
+
+
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Postgres:
@@ -53,6 +63,28 @@ class Postgres:
         with psycopg.connect(self._url("postgres"), password=PASSWORD, autocommit=True) as connection:
             connection.execute(f"create database hpo{self._databases}")
         return self._url(f"hpo{self._databases}").replace("hpo@", "hpo:${HPO_PASSWORD}@")
+
+    @contextmanager
+    def pgbouncer(self, sessions):
+        """The port of a PgBouncer in transaction mode, whose clients share that many sessions of this server."""
+        port = free_port()
+        (self._folder / "users").write_text(f'"hpo" "{PASSWORD}"\n')
+        (self._folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = {sessions}\n"
+        )
+        with subprocess.Popen(
+            [pgbouncer_program(), "-q", "pgbouncer.ini"], user=self._user, cwd=self._folder
+        ) as pooler:
+            try:
+                while not _is_listening(port):
+                    if pooler.poll() is not None:
+                        raise RuntimeError("PgBouncer did not start.")
+                    time.sleep(0.02)
+                yield port
+            finally:
+                pooler.kill()
 
     def dump(self, url):
         command = [postgres_programs() / "pg_dump", self._url(url.rpartition("/")[2])]

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import textwrap
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,6 +35,18 @@ def spawn(project):
     for process in started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def customize(tmp_path_factory, monkeypatch):
+    """Has each Python process that the test starts, workers included, run some source first."""
+
+    def install(source):
+        folder = tmp_path_factory.mktemp("site")
+        (folder / "sitecustomize.py").write_text(textwrap.dedent(source))
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+    return install
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,19 @@
 """A real PostgreSQL server, and a real Dask cluster."""
 
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import optuna
+import psycopg
 import pytest
-from support import SMALL_SPACE, hpo, wait_until, without_times
+from support import ROOT, SMALL_SPACE, hpo, require, wait_until, without_times
 
-from benchmarks.servers import PASSWORD, free_port
+from benchmarks.servers import PASSWORD, free_port, pgbouncer_program
 
 NAP = "import os, time\ndef f(p):\n    time.sleep(0.3)\n    return os.getppid()"
 
@@ -78,6 +81,62 @@ def test_a_copy_is_whole_and_any_machine_with_the_data_makes_the_model(project, 
     project.run("--storage", url)
     assert project.hpo("copy", "--storage", url, "--to", "sqlite:///studies/c/study.db").status == 0
     assert [project.hpo(*view).out for view in views] == before
+
+
+def ask(url, statement):
+    with psycopg.connect(with_the_password(url), autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchone()[0] if cursor.description else None
+
+
+def test_a_study_is_made_and_run_through_pgbouncer_with_a_single_session(project, postgres, url):
+    require(pgbouncer_program(), "PgBouncer")
+    with postgres.pgbouncer(sessions=1) as port:
+        pooled = url.replace(f":{postgres.port}/", f":{port}/")
+        project.write_function("def f(p):\n    return p['x']", storage=pooled, n_trials=12).run()
+        assert project.states() == ["complete"] * 12
+
+
+@pytest.mark.parametrize("limit", ["lock_timeout", "statement_timeout"])
+def test_a_writer_outwaits_a_roles_timeout(project, url, limit):
+    project.write(storage=url).job()
+    ask(url, f"ALTER ROLE hpo IN DATABASE {url.rpartition('/')[2]} SET {limit} = '200ms'")
+    waiters = set()
+
+    def has_seen_a_second_try():
+        waiters.add(ask(url, "SELECT max(pid) FROM pg_locks WHERE NOT granted"))
+        return len(waiters - {None}) > 1
+
+    def hold_the_lock():
+        write = threads.submit(second.ledger.set, "key", "value")
+        wait_until(lambda: write.done() or has_seen_a_second_try())
+        return write
+
+    with project.study() as first, project.study() as second, ThreadPoolExecutor() as threads:
+        first.ledger.write(hold_the_lock).result()
+        assert first.ledger.get("key") == "value"
+
+
+def test_a_server_with_another_optuna_schema_is_refused(project, url):
+    project.write(storage=url).job()
+    ask(url, "UPDATE alembic_version SET version_num = 'v3.0.0.d'")
+    assert "optuna storage upgrade" in project.refusal("status")
+    project.write(name="other").job()
+    assert "optuna storage upgrade" in project.refusal("copy", "--to", url)
+    assert ask(url, "SELECT count(*) FROM studies") == 1
+
+
+def test_the_slurm_recipe_uses_every_cpu_and_fits_a_default_server(project, url, spawn):
+    recipe = (ROOT / "docs" / "cluster.md").read_text()
+    jobs, cpus = map(int, re.search(r"--array=1-(\d+)\n#SBATCH --cpus-per-task=(\d+)", recipe).groups())
+    assert re.search(r"hpo worker .*--workers \$SLURM_CPUS_PER_TASK", recipe)
+    project.write_function("import time\ndef f(p):\n    time.sleep(600)", storage=url)
+    spawn("worker", "--workers", 2)
+    wait_until(lambda: project.states() == ["running"] * 2)
+    held = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'hpo' AND datname = current_database()"
+    wait_until(lambda: ask(url, held) == 2 + 1)
+    allowed = int(ask(url, "SHOW max_connections")) - int(ask(url, "SHOW superuser_reserved_connections"))
+    assert jobs * (cpus + 1) < allowed
 
 
 @pytest.fixture
