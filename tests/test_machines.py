@@ -9,11 +9,12 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from support import choices, hpo_process, is_gone, table, wait_until
+from support import hpo_process, is_gone, table, wait_until
 
 from hpo_cli import operating_system
 from hpo_cli.config.load import load_config
 from hpo_cli.search import resources
+from hpo_cli.search.pool import Pool
 from hpo_cli.storage import settings
 
 GB = 10**9
@@ -42,24 +43,24 @@ def test_without_posix_names_crashes_are_survived_and_children_are_ended(project
 
         def f(p):
             assert not hasattr(os, "killpg")
-            if p["x"]:
+            if os.path.exists("crashed"):
                 return subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"]).pid
+            open("crashed", "w").close()
             ctypes.string_at(0)
     """
-    project.write_function(source, {"x": choices(0, 1)}, sampler="grid", enqueue=[{"x": 0}])
-    assert hpo_process("run", "c.yaml").status == 0
-    crashed, complete = project.trials()
-    assert "died 2 times: signal 11" in crashed["failure"]
-    wait_until(lambda: is_gone(int(complete["score"])), 10)
+    project.write_function(source, n_trials=1)
+    done = hpo_process("run", "c.yaml")
+    assert (done.status, "A worker died (signal 11)" in done.err) == (0, True), done.err
+    child = int(project.trials()[0]["score"])
+    wait_until(lambda: is_gone(child), 10)
 
 
-def test_a_group_that_macos_will_not_signal_still_loses_its_worker(project, monkeypatch):
+def test_a_group_that_macos_will_not_signal_still_loses_its_worker(monkeypatch):
     def refuse(*_):
         raise PermissionError
 
     monkeypatch.setattr(os, "killpg", refuse)
-    project.write_function("import os\ndef f(p):\n    return os.getpid()", n_trials=1).run()
-    assert is_gone(int(project.trials()[0]["score"]))
+    assert is_gone(Pool(1, "function").stop(0))
 
 
 @pytest.mark.parametrize(("given", "expected"), [(None, "passive"), ("active", "active")])

@@ -131,10 +131,10 @@ def test_the_slurm_recipe_uses_every_cpu_and_fits_a_default_server(project, url,
     jobs, cpus = map(int, re.search(r"--array=1-(\d+)\n#SBATCH --cpus-per-task=(\d+)", recipe).groups())
     assert re.search(r"hpo worker .*--workers \$SLURM_CPUS_PER_TASK", recipe)
     project.write_function("import time\ndef f(p):\n    time.sleep(600)", storage=url)
-    spawn("worker", "--workers", 2)
-    wait_until(lambda: project.states() == ["running"] * 2)
+    spawn("worker", "--workers", 1)
+    wait_until(lambda: project.states() == ["running"])
     held = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'hpo' AND datname = current_database()"
-    wait_until(lambda: ask(url, held) == 2 + 1)
+    wait_until(lambda: ask(url, held) == 2)  # the worker's and the command's
     allowed = int(ask(url, "SHOW max_connections")) - int(ask(url, "SHOW superuser_reserved_connections"))
     assert jobs * (cpus + 1) < allowed
 

@@ -60,7 +60,8 @@ def test_closing_the_terminal_is_like_ctrl_c(project):
     assert (project.study_folder / "best.json").exists()
 
 
-def test_a_run_under_nohup_goes_on_and_after_an_error_the_file_is_whole(project, spawn):
+def test_a_run_under_nohup_goes_on_and_after_an_error_the_file_is_whole(project, spawn, customize):
+    customize("import sys\nif 'run' in sys.orig_argv: import hpo_cli.cli.display as d; d._PLAIN_LINE_SECONDS = 0")
     project.write(n_trials=9999, space=SMALL_SPACE | {"n_estimators": 5}, sampler="random")
     process = spawn("run", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
     before = len(wait_until(project.states))
