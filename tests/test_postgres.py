@@ -144,11 +144,12 @@ def dask(tmp_path):
     """A scheduler's address, and a way to add a worker. They have no password, and cannot see the project's files."""
     address, started = f"tcp://127.0.0.1:{free_port()}", []
     (elsewhere := tmp_path / "elsewhere").mkdir()
+    bare = {"PYTHONPATH": str(ROOT)}  # the code under test, whichever copy is installed
 
     def start(program, *arguments):
         command = [sys.executable, "-m", f"distributed.cli.dask_{program}", "--no-dashboard", *arguments]
         with (elsewhere / "log").open("a") as log:
-            started.append(subprocess.Popen(command, cwd=elsewhere, env={}, stdout=log, stderr=log))
+            started.append(subprocess.Popen(command, cwd=elsewhere, env=bare, stdout=log, stderr=log))
         return started[-1]
 
     start("scheduler", "--host", address, "--dashboard-address", "127.0.0.1:0")
