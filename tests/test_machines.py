@@ -78,7 +78,7 @@ def test_a_workers_threads_sleep_while_they_wait_unless_the_user_says_otherwise(
 def container(tmp_path, monkeypatch):
     """Eight CPUs and 64 GB, and a way to set a limit on the group above this process's own, as Slurm does."""
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 8)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=64 * GB))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=64 * GB, available=64 * GB))
     monkeypatch.setattr(operating_system, "_OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(operating_system, "_CGROUPS", tmp_path)
 
