@@ -5,6 +5,8 @@ NAMES = (
     "race",
     "scale",
     "overhead",
+    "reading",
+    "limits",
     "strategies",
     "honesty",
     "coverage",

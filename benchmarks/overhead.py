@@ -2,13 +2,11 @@
 
 import sqlite3
 import statistics
-import sys
 import time
 from contextlib import closing
 from dataclasses import replace
 
 import lightgbm as lgb
-import numpy as np
 import pandas as pd
 
 from benchmarks.running import HPO, Results, load, scratch, timed, write_config
@@ -79,30 +77,6 @@ def milliseconds_per_trial(folder):
     return {count: gaps[count - 50 : count].mean() for count in (200, 2000)}
 
 
-def reading_seconds(folder):
-    """From the file to typed columns and a matrix, against pandas.read_csv. Imports are outside the timing."""
-    rng, rows = np.random.default_rng(0), 800_000
-    columns = {f"x{index}": rng.normal(size=rows).round(5) for index in range(10)}
-    columns |= {f"n{index}": rng.integers(1000, size=rows) for index in range(4)}
-    columns |= {f"t{index}": rng.choice(["north", "south", "east", "west"], rows) for index in range(4)}
-    pd.DataFrame(columns).to_csv(path := folder / "large.csv", index=False)
-    setup = (
-        "import time, pandas, clevercsv, charset_normalizer; from pathlib import Path;"
-        "from hpo_cli.config.sections import Cv, Data; from hpo_cli.data.reading import read_file;"
-        f"from hpo_cli.data.table import learn_table; data = Data(path={str(path)!r}, target='x0');"
-    )
-    readers = {
-        "pandas": "pandas.read_csv(data.path)",
-        "hpo": "learn_table(read_file(data.path, data), data, Cv(), None, [])",
-    }
-    script = "{}started = time.perf_counter(); {}; print(time.perf_counter() - started)"
-    laps = [
-        {who: float(timed(sys.executable, "-c", script.format(setup, call))[0]) for who, call in readers.items()}
-        for _ in range(3)
-    ]
-    return {who: statistics.median(lap[who] for lap in laps) for who in readers}, path.stat().st_size / 1e6
-
-
 def start_up_seconds(folder):
     """`hpo check` on one table as CSV, whose encoding and dialect must be found, and as Parquet."""
     frame = SUITE["churn"].frame()
@@ -131,9 +105,6 @@ def measure():
         for count, value in milliseconds_per_trial(folder).items():
             results.add(measure=f"ms per trial at {count}", value=value)
     with scratch() as folder:
-        seconds, megabytes = reading_seconds(folder)
-        for who, value in seconds.items():
-            results.add(measure=f"seconds to read {megabytes:.0f} MB, {who}", value=value)
         for what, value in start_up_seconds(folder).items():
             results.add(measure=f"seconds for hpo {what}", value=value)
 

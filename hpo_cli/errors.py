@@ -1,9 +1,11 @@
 """The errors that are shown without a traceback, and the phrases that their messages share."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 Key = tuple[str | int, ...]
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class HpoError(Exception):
@@ -20,6 +22,15 @@ class InputError(HpoError):
     def __init__(self, message: str, *keys: Key) -> None:
         super().__init__(message)
         self.keys = keys
+
+
+class OutOfTimeError(HpoError):
+    """The timeout came before there was a model."""
+
+
+def printable(text: str) -> str:
+    """Without the characters that a terminal would take as commands."""
+    return _CONTROL_CHARACTERS.sub("?", text)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

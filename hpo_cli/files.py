@@ -2,12 +2,16 @@
 
 import json
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from hpo_cli.errors import InputError
+
+# With the machine's name, since a process on another may be writing to the same folder.
+_SCRATCH = f".{socket.gethostname().partition('.')[0]}.hpo-tmp"
 
 
 def encoding_of(raw: bytes) -> str:
@@ -19,6 +23,16 @@ def encoding_of(raw: bytes) -> str:
     return chardet.detect(raw, include_encodings=usual, max_bytes=len(raw))["encoding"] or "utf-8"
 
 
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed command was writing."""
+    for scratch in folder.glob(f".*{_SCRATCH}"):
+        import psutil
+
+        writer = scratch.name.removesuffix(_SCRATCH).rpartition(".")[2]
+        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+            scratch.unlink(missing_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` once the block has ended well."""
@@ -26,7 +40,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} is a folder. Name a file to write to.")
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    _remove_abandoned(path.parent)
+    scratch = path.with_name(f".{path.name[:40]}.{os.getpid()}{_SCRATCH}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

@@ -91,10 +91,17 @@ def available_memory() -> int:
     """In bytes. psutil sees the whole machine, and not the limit of a container or of a Slurm job."""
     import psutil
 
-    return min([psutil.virtual_memory().available, *_room_in_cgroups()])
+    return min([psutil.virtual_memory().available, *(limit - used for limit, used in _cgroups())])
 
 
-def _room_in_cgroups() -> Iterator[int]:
+def total_memory() -> int:
+    import psutil
+
+    return min([psutil.virtual_memory().total, *(limit for limit, _ in _cgroups())])
+
+
+def _cgroups() -> Iterator[tuple[int, int]]:
+    """Each limit on this process's memory, and what is used of it."""
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
         _, controller, group = line.split(":", 2)
         if controller not in _MEMORY_CONTROLS:
@@ -104,7 +111,7 @@ def _room_in_cgroups() -> Iterator[int]:
         for folder in (_CGROUPS / controller / level for level in (own, *own.parents)):
             with suppress(OSError, ValueError, KeyError):  # a level may be hidden, or have "max" for its limit
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                yield int((folder / limit).read_text()) - int(statistics[used])
+                yield int((folder / limit).read_text()), int(statistics[used])
 
 
 def sqlite_uri(path: Path) -> str:

@@ -1,17 +1,37 @@
 """What a budget decides. Deadlines here are long past or far away, so nothing depends on the machine's speed."""
 
+import json
+import threading
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from support import floats, table
 
+import hpo_cli
 from hpo_cli.config.load import load_config
-from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.families import family_named
 from hpo_cli.search import resources
+from hpo_cli.search.budget import OutOfTime, Timetable
 from hpo_cli.search.final_fits import FinalFits
 from hpo_cli.search.individual import Individual
 from hpo_cli.search.pacing import Pacer
+from hpo_cli.workflow.listener import Listener
+
+
+def run_late(project, **options):
+    """What a run says whose time is up as it starts."""
+    said = []
+    listener = Listener()
+    listener.notice = listener.warning = said.append
+    with mock.patch("hpo_cli.workflow.plan._LEAST_PLANNING_SECONDS", 600):
+        hpo_cli.run(project.config, timeout=1, started=1, listener=listener, **options)
+    return " ".join(said)
+
+
+def saved_members(project):
+    return json.loads((project.study_folder / "model" / "model.json").read_text())["members"]
 
 
 @pytest.mark.parametrize("given", [{}, {"num_iterations": 500}, {"boosting": "dart"}])
@@ -71,8 +91,76 @@ def test_past_the_deadline_only_the_best_trial_is_fitted(project):
 def test_a_run_that_finishes_no_trial_keeps_the_saved_model(project):
     project.write().run()
     before = (project.study_folder / "model" / "model.json").read_text()
-    assert "the saved model stays" in project.run("--trials", 9, "--timeout", 0.01).err
+    assert "the saved model stays" in run_late(project, trials=9)
     assert (project.study_folder / "model" / "model.json").read_text() == before
+
+
+def test_a_hurried_run_never_makes_the_saved_model_worse(project):
+    project.write().run()
+    before = saved_members(project)
+    assert len(before) == 8
+    (project.study_folder / "report.html").unlink()
+    run_late(project)
+    assert saved_members(project) == before and (project.study_folder / "report.html").exists()
+    project.search(n_trials=4)
+    assert "the saved one stays" in run_late(project, trials=4)
+    assert saved_members(project) == before
+    assert project.run("--trials", 4) and project.hpo("status", "--format", "json").json()["model_trials"] == 4
+
+
+def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, monkeypatch):
+    with monkeypatch.context() as hurried:
+        hurried.setattr("hpo_cli.search.final_fits.closing_seconds", lambda job: 1e9)
+        project.write().run("--timeout", 600)
+    assert len(saved_members(project)) == 1
+    assert "Nothing to do" not in project.run().err
+    assert len(saved_members(project)) == 8
+    assert "Nothing to do" in project.run().err
+
+
+@pytest.mark.parametrize("data", [{}, {"test": "test.csv"}])
+def test_a_missing_untuned_score_is_added_without_a_refit(project, monkeypatch, data):
+    table(seed=1).to_csv("test.csv", index=False)
+    with monkeypatch.context() as hurried:
+        hurried.setattr("hpo_cli.workflow.supervisor._UNTUNED_SHARE", 0)
+        assert "no time to score untuned" in project.write(data=data).run("--timeout", 600).out
+    written = (project.study_folder / "model" / "model.json").stat().st_mtime_ns
+    assert "for untuned LightGBM" in project.run().out
+    assert (project.study_folder / "model" / "model.json").stat().st_mtime_ns == written
+
+
+def test_with_no_time_for_the_final_fit_the_trials_are_kept(project):
+    project.write().search()
+    with pytest.raises(hpo_cli.HpoError, match="no time to fit the final model"):
+        run_late(project)
+    assert "Verdict" in project.run().out
+
+
+def test_an_estimator_that_never_ends_is_stopped_and_its_trial_waits(project):
+    endless = {"solver": "lbfgs", "hidden_layer_sizes": [300] * 4, "max_iter": 10**6, "max_fun": 10**7, "tol": 0}
+    space = f"space={json.dumps({'sklearn.neural_network.MLPClassifier': endless})}"
+    project.write(table(rows=8000).assign(y=[0, 1] * 4000), cv={"shuffle": True})
+    done = project.hpo("run", "--set", space, "--timeout", 6)
+    assert done.status == 1 and "longer timeout" in done.err
+    assert {trial["state"] for trial in project.trials()} <= {"waiting"}
+
+
+def test_a_first_trial_is_cut_short_or_says_what_it_would_need(project):
+    job = project.write(n_trials=None).job(timeout=100)
+    with project.study() as study:
+        affords = Timetable(job, study).affords
+    assert affords(Forecast(20, 50, 1, None, 60)) and not affords(Forecast(20, 500, 1, None, 600))
+    with pytest.raises(OutOfTime) as late:
+        affords(Forecast(5, 500, 1, None, 600))
+    assert late.value.needed == 6000
+
+
+def test_the_timeout_binds_while_the_table_is_read(project, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr("hpo_cli.workflow.table_setup.read_file", lambda *_: released.wait(60) and 1 / 0)
+    done = project.write().hpo("run", "--timeout", 0.1)
+    released.set()
+    assert done.status == 1 and "Reading and checking the table needs more" in done.err
 
 
 @pytest.mark.parametrize(("cpus", "wanted", "expected"), [(2, 4, (2, 1)), (8, 3, (3, 2)), (32, None, (8, 4))])

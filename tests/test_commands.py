@@ -68,12 +68,12 @@ def test_a_terminal_gets_a_live_bar(project):
     assert all(part in shown.decode() for part in ("━", " left", "best logloss", " complete"))
 
 
-def test_a_timeout_alone_sets_no_trial_limit_and_too_short_a_one_still_gives_a_model(project):
+def test_a_timeout_alone_sets_no_trial_limit_and_too_short_a_one_leaves_a_study_that_resumes(project):
     assert "until 600 s," in project.write(n_trials=None, timeout="10m").hpo("check").out
-    done = project.run("--timeout", 0.01)
-    assert "Not even one model fits" in done.err
+    done = project.hpo("run", "--timeout", 0.01)
+    assert done.status == 1 and "longer timeout" in done.err and not (project.study_folder / "model").exists()
+    project.run("--timeout", 60, "--trials", 2)
     assert len(project.hpo("predict", "train.csv").csv()) == 300
-    project.run("--timeout", 3)
     status = project.hpo("status", "--format", "json").json()
     assert (status["trials"]["running"], status["trials"]["failed"]) == (0, 0)
 

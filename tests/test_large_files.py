@@ -8,12 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import psutil
-import pyarrow as pa
 import pytest
 
 from hpo_cli.config.sections import Cv, Data
 from hpo_cli.data import delimited
-from hpo_cli.data.cells import first_bytes
 from hpo_cli.data.reading import read_batches, read_file
 from hpo_cli.data.table import learn_table
 from hpo_cli.errors import InputError
@@ -183,9 +181,3 @@ def test_rows_with_trailing_separators_keep_their_places(tmp_path, trailing):
     cells = read_file(data.path, data)
     assert cells.columns["y"].to_pylist() == [str(index) for index in range(3000)]
     assert list(cells.rows) == list(range(3, 3003))
-
-
-@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
-def test_first_bytes_of_slices_and_empty_values(kind):
-    text = pa.chunked_array([["skipped", "ab", "", "c", ""], [], [""], ["d"]], kind).slice(1)
-    assert bytes(first_bytes(text)) == b"a\0c\0\0d"

@@ -18,7 +18,18 @@ from hpo_cli.search.pool import Pool
 from hpo_cli.storage import settings
 
 GB = 10**9
-MISTYPED_KEYS = ("data.path", "data.test", "data.target", "name", "metric", "sampler", "start_from", "seed", "storag")
+MISTYPED_KEYS = (
+    "data.path",
+    "data.test",
+    "data.target",
+    "name",
+    "metric",
+    "sampler",
+    "start_from",
+    "seed",
+    "storag",
+    "studies_dir",
+)
 # psutil is imported first, since on Windows it has code of its own.
 WITHOUT_POSIX = """
     import os, signal, subprocess, psutil

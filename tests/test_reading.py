@@ -291,7 +291,7 @@ def test_a_little_utf8_is_still_utf8(project, word):
         ("Jan 2024", "2024-01-01"),
         ("01/2024", "2024-01-01"),
         ("1/15/2024 3:30 PM", "2024-01-15T15:30"),
-        ("2024-01-05T00:30+01:00", "2024-01-05T00:30"),
+        ("2024-01-05T00:30+01:00", "2024-01-04T23:30"),
         ("9999-12-31", "9999-12-31"),
     ],
 )
@@ -346,8 +346,8 @@ def test_init_and_the_test_file_use_the_same_reader(project, name):
     save(project.folder / name, FORMS[name]())
     assert hpo("init", project.folder / name, "--target", "y").status == 0
     expected = project.write(FRAME).plan().subject.table.matrix
-    save(project.folder / "most.csv", text(FRAME[:-1]))
-    np.testing.assert_array_equal(project.write(data={"path": "most.csv", "test": name}).plan().test.matrix, expected)
+    save(project.folder / "other.csv", text(FRAME.assign(a=FRAME["a"] + 1)))
+    np.testing.assert_array_equal(project.write(data={"path": "other.csv", "test": name}).plan().test.matrix, expected)
 
 
 def test_totals_with_no_target_are_left_out(project):

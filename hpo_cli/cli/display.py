@@ -1,6 +1,5 @@
 """What the terminal shows. All text goes through `Text`, so none of the user's is read as markup."""
 
-import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -14,7 +13,7 @@ from rich.text import Text
 
 from hpo_cli.config.joint_space import FUNCTION
 from hpo_cli.config.space_syntax import inline
-from hpo_cli.errors import counted, listing
+from hpo_cli.errors import counted, listing, printable
 from hpo_cli.workflow.listener import Listener, Progress
 
 if TYPE_CHECKING:
@@ -22,11 +21,10 @@ if TYPE_CHECKING:
     from hpo_cli.workflow.checking import Checked
 
 _PLAIN_LINE_SECONDS = 5
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _text(value: object, style: str = "") -> Text:
-    return Text(_CONTROL_CHARACTERS.sub("?", str(value)), style)
+    return Text(printable(str(value)), style)
 
 
 def _say(line: object, style: str = "", stderr: bool = False) -> None:

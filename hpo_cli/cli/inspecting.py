@@ -14,7 +14,6 @@ from hpo_cli.cli.options import (
     Storage,
     StudyPath,
     TrialNumber,
-    refuse_to_overwrite,
     results_to,
     study_of,
 )
@@ -94,7 +93,9 @@ def export(
 
     with study_of(config, assignments, storage) as opened:
         record = export_record(opened.study, trial)
-        with results_to(output, *opened.inputs) as stream:
+        with results_to(
+            output, *opened.inputs, renews=opened.folder / "best.json" if trial is None else None
+        ) as stream:
             stream.write(as_json(record))
 
 
@@ -108,9 +109,10 @@ def report(
 ) -> None:
     """Write the report: one HTML page that works offline."""
     from hpo_cli.report.page import write_report
+    from hpo_cli.workflow.outputs import check_output
 
     with study_of(config, assignments, storage) as opened:
-        refuse_to_overwrite(output, *opened.inputs)
+        check_output(output, opened.inputs, renews=opened.folder / "report.html")
         write_report(opened.study, path := output or opened.folder / "report.html")
     print(path)
 

@@ -18,7 +18,7 @@ from functools import cache  # noqa: E402
 from types import FrameType  # noqa: E402
 
 from hpo_cli.config.address import without_password  # noqa: E402
-from hpo_cli.errors import HpoError  # noqa: E402
+from hpo_cli.errors import HpoError, OutOfTimeError  # noqa: E402
 from hpo_cli.lean_import import claim_process  # noqa: E402
 from hpo_cli.operating_system import HANGUPS  # noqa: E402
 
@@ -100,6 +100,8 @@ def main() -> None:
 
         sys.exit(app(prog_name="hpo", obj=STARTED, standalone_mode=False))
     except (KeyboardInterrupt, Exception) as error:
+        if isinstance(error, OutOfTimeError):  # the interpreter would wait for threads that still read the table
+            os._exit(_show_failure(error))
         # A library that is interrupted while it loads may raise an error of its own instead.
         sys.exit(INTERRUPTED if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else _show_failure(error))
     finally:

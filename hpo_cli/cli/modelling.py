@@ -52,11 +52,11 @@ def predict(
             # The model itself remembers how the training file wrote numbers and dates.
             overridden = {key[-1] for key in loaded.document.overridden}
             options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
-            inputs += [source, options.path, options.test, loaded.config.folder / "study.db"]
+            inputs += [source, *loaded.config.files]
         if not folder.exists():
             raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
     model = load_model(folder)
-    with results_to(output, *inputs, folder / "model.json", *folder.glob("trial-*")) as stream:
+    with results_to(output, *inputs, folder) as stream:
         notices = predict_file(model, data.expanduser(), options, copy or (), stream)
     for notice in notices:
         Terminal().notice(notice)

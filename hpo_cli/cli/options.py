@@ -101,7 +101,7 @@ def study_of(
         address = Address(path / "study.db") if storage is None else parse_address(storage, Path(), ())
         names = study_names(address)
         with open_study(address, names[0] if len(names) == 1 and storage is None else path.resolve().name) as study:
-            yield Opened(study, address, path, [address.path])
+            yield Opened(study, address, path, [address.path, path / "model"])
         return
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         if not may_be_stale:
@@ -111,18 +111,11 @@ def study_of(
         )
 
 
-def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
-    if (
-        output is not None
-        and output.exists()
-        and any(each and each.exists() and output.samefile(each) for each in inputs)
-    ):
-        raise InputError(f"{output} is an input, and would be overwritten. Name another file.")
-
-
 @contextmanager
-def results_to(output: Path | None, *inputs: Path | None) -> Iterator[TextIO]:
-    refuse_to_overwrite(output, *inputs)
+def results_to(output: Path | None, *inputs: Path | None, renews: Path | None = None) -> Iterator[TextIO]:
+    from hpo_cli.workflow.outputs import check_output
+
+    check_output(output, inputs, renews)
     if output is None:
         yield sys.stdout
     else:

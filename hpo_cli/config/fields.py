@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
+from hpo_cli.config.address import without_password
 from hpo_cli.config.code import Reference
 from hpo_cli.errors import suggestion
 
@@ -86,6 +87,8 @@ def as_list(given: Any) -> Any:
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    if without_password(str(path)) != str(path):
+        raise refusal("this takes a path. A URL goes under storage.")
     folder: Path = (info.context or {}).get("folder", Path())
     try:
         return folder / path.expanduser()

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hpo_cli.arrays import Ints
 from hpo_cli.errors import InputError, Key, suggestion
+from hpo_cli.operating_system import total_memory
 
 MAX_COLUMNS = 20_000
 BYTES_PER_CELL = 20  # beside its text: an offset, a float in its column, and one in the matrix
@@ -35,10 +35,6 @@ class Cells:
     has_index: bool = False
     empty_rows: int = 0
     notices: tuple[str, ...] = ()  # what was assumed about the file
-    parsed: frozenset[str] = frozenset()
-
-    def as_written(self, name: str) -> pa.ChunkedArray:
-        return self.columns[name]
 
     def lookup(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs by case or spaces alone."""
@@ -91,12 +87,6 @@ def is_blank(column: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(blank.to_numpy(), dtype=bool)
 
 
-def first_bytes(text: pa.ChunkedArray | pa.Array) -> np.ndarray:
-    """Each value's first byte, or 0 where it is empty: a quick way to rule most rows out of a slower test."""
-    starts = pc.binary_slice(text.cast(pa.large_binary()), 0, 1)
-    return np.asarray(pc.index_in(starts, pa.array([bytes([byte]) for byte in range(256)])).fill_null(0), np.uint8)
-
-
 def is_text(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
@@ -116,7 +106,7 @@ def check_width(source: str, width: int) -> None:
 
 
 def check_memory(path: Path, needed: float) -> None:
-    if needed > (memory := psutil.virtual_memory().total):
+    if needed > (memory := total_memory()):
         raise InputError(
             f"{path} would need about {needed / 1e9:,.1f} GB of memory, and this machine has {memory / 1e9:,.1f} GB. "
             "Use a sample of its rows, or fewer columns."

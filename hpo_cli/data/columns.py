@@ -92,8 +92,6 @@ class ColumnReader:
         self.options = options
         self.used = used
         self._marks = proven_marks(cells.columns[name] for name in used)
-        if not cells.parsed.isdisjoint(used):
-            self._marks.add(".")
         agreed = next(iter(self._marks)) if len(self._marks) == 1 else usual_mark
         self.mark: str | None = options.decimal or agreed
         self.novelty = Novelty()

@@ -1,7 +1,6 @@
 """Numbers as people write them: either decimal mark, thousands separators, currency and percent signs."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hpo_cli.arrays import Flags, Floats
-from hpo_cli.data.cells import first_bytes, is_text
+from hpo_cli.data.cells import is_text
 from hpo_cli.data.words import Words, flags, matching
 
 _PROBE_ROWS = 300
@@ -23,9 +22,6 @@ _DECORATIONS = (
     ("[\\s\u00a0\u202f]*[$€£¥₹%]$", ""),
 )
 _SPACED_THOUSANDS = "[ '\u2019\u00a0\u202f]"
-
-_PLAIN = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?")
-_SURE_FRACTION = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+\.[0-9]*[1-9]0*")  # 1.234 could be thousands
 
 
 def _pattern(mark: str) -> str:
@@ -87,12 +83,6 @@ def proven_marks(columns: Iterable[pa.ChunkedArray]) -> set[str]:
     return marks
 
 
-def are_plain_fractions(first_values: Sequence[str]) -> bool:
-    """Whether a column that starts so is no codes and has a decimal point, whatever numbers follow."""
-    is_varied = len(set(first_values)) > 10
-    return is_varied and any(map(_SURE_FRACTION.fullmatch, first_values)) and all(map(_PLAIN.fullmatch, first_values))
-
-
 def stored_numbers(column: pa.ChunkedArray) -> Floats | None:
     """The column's values, if its format already holds them as numbers."""
     if pa.types.is_decimal(column.type) or pa.types.is_float32(column.type):
@@ -122,7 +112,7 @@ def has_codes(text: pa.ChunkedArray | pa.Array) -> bool:
     """Whether a value such as 007 shows that the digits are names. A fraction shows that they are not."""
     if not is_text(text):
         return False
-    suspects = text.filter(first_bytes(text) == ord("0"))
+    suspects = text.filter(pc.starts_with(text, "0"))
     suspects = suspects.filter(pc.greater(pc.binary_length(suspects), 1))
     is_padded = pc.any(pc.and_(pc.less(suspects, "0:"), pc.utf8_is_digit(suspects))).as_py()
     return bool(is_padded and not pc.any(pc.match_substring_regex(text, r"^-?\d*[.,]\d*[1-9]")).as_py())

@@ -28,6 +28,7 @@ class Schema:
     # How the training file was written, for later files that are written alike but do not show it.
     delimiter: str | None = None
     decimal: str | None = None
+    width: int | None = None  # if it had no header, so that columns go by their places
 
     @property
     def names(self) -> list[str]:
@@ -65,7 +66,7 @@ class Schema:
                 for each in self.columns
                 if each.kind == "date"
             },
-            "in_utc": [each.name for each in self.columns if each.zones in ("utc", "offsets")],
+            "in_utc": [each.name for each in self.columns if each.zones == "offsets"],
             "in_seconds": [each.name for each in self.columns if each.kind == "time"],
             "missing": list(self.missing),
             "weight": self.weight,
@@ -100,7 +101,8 @@ class Encoder:
 
     def __init__(self, schema: Schema, options: FileOptions) -> None:
         self.schema = schema
-        self.options = options.model_copy(update={"missing": (*schema.missing, *options.missing)})
+        header = False if schema.width and options.header is None else options.header
+        self.options = options.model_copy(update={"missing": (*schema.missing, *options.missing), "header": header})
         self.novelty = Novelty()
         # What earlier batches showed holds for later ones.
         self._mark: str | None = None
@@ -118,6 +120,7 @@ class Encoder:
     def matrix(self, reader: ColumnReader) -> Floats:
         cells = reader.cells
         names = [cells.lookup(column.name) for column in self.schema.columns]
+        self._check_places(cells)
         absent = [repr(column.name) for column, name in zip(self.schema.columns, names, strict=True) if name is None]
         if absent:
             raise InputError(f"{cells.source} lacks {listing(absent)}, which the model needs.")
@@ -130,6 +133,15 @@ class Encoder:
                 column = replace(column, date_order=self._date_orders[name])
             columns.append((column, reader.read(column, name)))
         return matrix_of(columns, len(cells.rows))
+
+    def _check_places(self, cells: Cells) -> None:
+        width, found = self.schema.width, len(cells.columns)
+        lacks_the_target = found + 1 == width and self.schema.target.name == f"column_{width}"
+        if width and self.options.header is False and cells.form and found != width and not lacks_the_target:
+            raise InputError(
+                f"{cells.source} has {found} columns and no header, and the training file had {width}, so they cannot "
+                "be matched. Give the same columns, with any value for the target."
+            )
 
     def exposure(self, reader: ColumnReader) -> Floats | None:
         name = self.schema.exposure

@@ -98,6 +98,7 @@ def learn_table(
     schema = Schema(
         tuple(column for column, _ in columns), target, roles.get("weight"), roles.get("exposure"),
         data.missing, delimiter=cells.delimiter, decimal=reader.mark,
+        width=len(cells.columns) if data.header is False else None,
     )  # fmt: skip
     if len(set(schema.features)) < len(schema.features):
         twice = next(name for name in schema.features if schema.features.count(name) > 1)

@@ -57,7 +57,7 @@ def words_of(cells: Cells, name: str, missing: tuple[str, ...]) -> Words:
 
 
 def as_text(cells: Cells, name: str) -> pa.ChunkedArray:
-    column = cells.as_written(name)
+    column = cells.columns[name]
     if is_text(column):
         return column
     if pa.types.is_boolean(column.type):

@@ -42,6 +42,7 @@ class Forecast:
     fit_seconds: float
     # For a candidate whose rounds are given: the seconds until it has them all.
     seconds_to_the_end: float | None
+    whole_seconds: float  # from the start, with the final fit
 
 
 @dataclass(frozen=True)
@@ -231,7 +232,8 @@ class CrossValidation:
 
         fit_seconds = len(self._table) * (rounds * per_row_round + per_row_start)
         given = self._candidate.rounds
-        return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given))
+        whole = sum(len(fold.train) for fold in self._folds) * fit_seconds / len(self._table) + fit_seconds
+        return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given), whole)
 
     def _predictions(self) -> list[Floats]:
         predictions = [run.learner.predict(self._best_rounds) for run in self._runs]

@@ -71,6 +71,10 @@ class Selector:
         is_better = self.scorer.metric.guide is not None or loss(best) < loss(alone)
         return best if len(set(best)) > 1 and is_better else alone
 
+    def loss_of(self, picks: Picks) -> float:
+        """The smooth loss on all rows, which is comparable between runs."""
+        return self._smooth_loss(picks, np.ones(self.block_count))
+
     def _prepare(self, picks: Picks) -> Weighted:
         threshold = self.threshold(picks, self._weights) if self.scorer.metric.labels else None
         return self.scorer.prepare(self.evidence.truth.y, self.blend(picks), threshold)

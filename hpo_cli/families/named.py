@@ -43,6 +43,7 @@ def shifted(name: str, step: int) -> Move:
 class NamedFamily(ABC):
     name: str
     suffix: str
+    packages: tuple[str, ...]
     title: ClassVar[str]
     extra: ClassVar[str | None] = None  # the name of both the module and the extra, if it is optional
     rounds_name: ClassVar[str]

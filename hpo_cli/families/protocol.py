@@ -12,6 +12,10 @@ from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
 
 
+class OtherVersionError(Exception):
+    """A saved model does not work with this version of its library."""
+
+
 @dataclass(frozen=True)
 class Stopping:
     """How long a candidate trains. Without patience, it trains for all the rounds."""
@@ -52,6 +56,7 @@ class Trainer(Protocol):
 class Family(Protocol):
     name: str
     suffix: str
+    packages: tuple[str, ...]  # whose versions a saved model records
 
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
         """The config's space, with the built-in one filled in, checked against the family's rules."""

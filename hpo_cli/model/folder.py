@@ -1,10 +1,12 @@
 """A model on disk: each member in its library's own format, and `model.json`, which describes them."""
 
 import hashlib
+import importlib.metadata
 import json
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from pydantic import TypeAdapter
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
 from hpo_cli.families import family_named
+from hpo_cli.families.protocol import OtherVersionError, Predict
 from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.model.predictor import Member, Model
 
@@ -29,10 +32,23 @@ class _Description:
     members: tuple[Member, ...]
     schema: Schema
     config: dict[str, Any] | None = None  # the keys that define its study
+    versions: dict[str, str] | None = None  # of the libraries that made it
 
 
 def _checksum(saved: bytes) -> str:
     return hashlib.sha256(saved).hexdigest()[:12]
+
+
+def is_model_file(path: Path) -> bool:
+    return path.name == DESCRIPTION or _MEMBER_FILE.fullmatch(path.name) is not None
+
+
+def _versions(members: Sequence[Member]) -> dict[str, str]:
+    versions = {}
+    for name in ("hpo-cli", "numpy", *(each for member in members for each in family_named(member.family).packages)):
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
 
 
 def save_model(
@@ -49,7 +65,10 @@ def save_model(
         members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{suffix}"))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
-    write_text(folder / DESCRIPTION, as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema, config))))
+    write_text(
+        folder / DESCRIPTION,
+        as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema, config, _versions(members)))),
+    )
     for path in folder.iterdir():
         if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
             path.unlink()
@@ -59,16 +78,35 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     """Loads a model folder, such as a study's `model/`."""
     folder = Path(folder).expanduser()
     try:
-        stored = json.loads((folder / DESCRIPTION).read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
-        description = TypeAdapter(_Description).validate_python(stored)
-        predictors = [family_named(member.family).load(_read_member(folder, member)) for member in description.members]
+        description, files = _read_whole(folder)
+        predictors = [_load_member(folder, *each) for each in zip(description.members, files, strict=True)]
     except OSError as error:
         raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / DESCRIPTION} is damaged, or is not hpo's. Fit the model again.") from None
     return Model(description.schema, description.threshold, description.members, predictors)
+
+
+def _read_whole(folder: Path) -> tuple[_Description, list[bytes]]:
+    """A run may replace the model meanwhile, and remove members that the old description names."""
+    while True:
+        stored = json.loads(text := (folder / DESCRIPTION).read_bytes())
+        if stored["format"] > FORMAT:
+            raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
+        description = TypeAdapter(_Description).validate_python(stored)
+        try:
+            return description, [_read_member(folder, member) for member in description.members]
+        except FileNotFoundError:
+            if (folder / DESCRIPTION).read_bytes() == text:
+                raise
+
+
+def _load_member(folder: Path, member: Member, saved: bytes) -> Predict:
+    try:
+        return family_named(member.family).load(saved)
+    except OtherVersionError as error:
+        fix = f"Run hpo fit CONFIG --trial {member.trial} -o {folder}, or install the version that saved it."
+        raise InputError(f"{folder / member.file} does not load: {error} {fix}") from None
 
 
 def _description_in(folder: Path) -> _Description | None:
@@ -81,7 +119,8 @@ def _description_in(folder: Path) -> _Description | None:
 def holds(folder: Path, members: Sequence[Member]) -> bool:
     """Whether the folder has a model of just these members."""
     saved = _description_in(folder)
-    return saved is not None and [replace(member, file="") for member in saved.members] == list(members)
+    is_whole = saved is not None and all((folder / member.file).exists() for member in saved.members)
+    return is_whole and saved is not None and [replace(member, file="") for member in saved.members] == list(members)
 
 
 def config_of_model(folder: Path) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from typing import TextIO
 
 from hpo_cli.arrays import Floats
 from hpo_cli.data.target import Target
+from hpo_cli.errors import printable
 from hpo_cli.metrics import predicted_codes
 from hpo_cli.model.predictor import all_classes
 
@@ -21,6 +22,8 @@ def inert(value: object) -> object:
 
 
 def write_rows(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    if stream.isatty():
+        rows = ([printable(value) if isinstance(value, str) else value for value in row] for row in rows)
     csv.writer(stream, lineterminator="\n").writerows([inert(value) for value in row] for row in rows)
 
 

@@ -19,6 +19,7 @@ _ROWS_OF_FIXED_COST = 10_000
 _ENSEMBLE_SHARE = 0.15
 ENSEMBLE_MODELS = 8
 _CHEAPEST_ROUNDS = 50
+_FEWEST_ROUNDS = 5  # of a first model; with fewer it would only stand in the way of a real one
 # A scikit-learn estimator can be stopped only with its worker, and the final fit then needs a new one.
 _RESTART_SECONDS = 1.5
 
@@ -26,9 +27,12 @@ _RESTART_SECONDS = 1.5
 class OutOfTime(BaseException):
     """The trial cannot end in time, and goes back to the queue. No `except Exception` in the user's code stops it."""
 
+    def __init__(self, needed: float | None = None) -> None:
+        self.needed = needed  # seconds, for the cheapest model worth having
+
 
 def has_trials_left(study: Study, config: Config) -> bool:
-    taken = in_state(study.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED, TrialState.RUNNING)
+    taken = [*study.finished, *in_state(study.ledger.trials, TrialState.RUNNING)]
     return len(taken) < (config.trial_budget or math.inf) and not is_out_of_patience(study, config)
 
 
@@ -74,20 +78,28 @@ class Timetable:
         job = self._job
         if job.deadline is None or job.config.timeout is None:
             return math.inf
-        left = job.deadline - time.time() - closing_seconds(job)
+        left = (job.deadline if self._leaders else job.last_moment) - time.time() - closing_seconds(job)
         if not isinstance(job, TableJob) or not job.has_final_fit:
             return left
         leaders = [fit_seconds_of(trial) for trial in self._leaders]
         winner = fitting_seconds(job, [max([own_fit_seconds, *leaders[:1]])])
         fits = leaders if job.config.ensemble.seeds else (leaders * ENSEMBLE_MODELS)[:ENSEMBLE_MODELS]
         ensemble = min(fitting_seconds(job, fits), _ENSEMBLE_SHARE * job.config.timeout)
-        return left - max(winner + self._restart, ensemble)
+        return left - max(winner + self._restart * bool(leaders), ensemble)
 
     def affords(self, forecast: Forecast) -> bool:
         """Whether a trial may train on. One that is cut short still gets the true score of the rounds that it had."""
         left = self.seconds_left(forecast.fit_seconds)
-        if not self._leaders:  # there must be a model, even a late one
-            return forecast.seconds <= left or forecast.rounds <= _CHEAPEST_ROUNDS
+        if not self._leaders:
+            # The forecast rests on the rounds so far, and the very first is often slow.
+            if (
+                forecast.seconds > left
+                and forecast.rounds <= _FEWEST_ROUNDS
+                and (forecast.rounds != 2 or forecast.seconds > 2 * left)
+            ):
+                rounds = 1 if forecast.rounds == 1 else _CHEAPEST_ROUNDS / forecast.rounds
+                raise OutOfTime(forecast.whole_seconds * rounds)
+            return forecast.seconds <= left or forecast.rounds == 2
         if not self._job.follows_the_clock:
             needed = 0.0
         elif forecast.seconds_to_the_end is None and forecast.rounds > _CHEAPEST_ROUNDS:

@@ -23,8 +23,14 @@ class FinalFits:
         if relevance is not None:
             self._columns = union_of([self._columns, Columns(relevance, job.keep).above(1)])
         left = math.inf if job.deadline is None else job.deadline - closing_seconds(job) - time.time()
-        # The best trial is fitted whatever it takes, and others may as well use the workers that would wait for it.
+        # The best trial is always tried, and others may as well use the workers that would wait for it.
         self._seconds = max(left, self._seconds_for([self._best]))
+        self.is_rushed = False  # whether anything was refused for want of time
+
+    def _has_time_for(self, numbers: Iterable[int]) -> bool:
+        has_time = self._seconds_for(numbers) <= self._seconds
+        self.is_rushed |= not has_time
+        return has_time
 
     def _seconds_for(self, numbers: Iterable[int]) -> float:
         return fitting_seconds(self._job, (fit_seconds_of(self._trials[number]) for number in numbers))
@@ -32,7 +38,7 @@ class FinalFits:
     def allows(self, numbers: set[int]) -> bool:
         if union_of([self._columns, *(mask_in(self._trials[number]) for number in numbers)]) != self._columns:
             return False
-        return len(numbers) <= self._job.config.ensemble.trials and self._seconds_for(numbers) <= self._seconds
+        return len(numbers) <= self._job.config.ensemble.trials and self._has_time_for(numbers)
 
     def seeded(self, shares: Mapping[int, float]) -> list[tuple[int, int]]:
         """Trial numbers and seed offsets, the least dispensable first."""
@@ -44,7 +50,7 @@ class FinalFits:
             return fits + [(number, offset) for offset in range(1, seeds) for number in varying]
         counts = Counter(numbers)
         while len(fits) < ENSEMBLE_MODELS:
-            options = [each for each in varying if self._seconds_for([*counts.elements(), each]) <= self._seconds]
+            options = [each for each in varying if self._has_time_for([*counts.elements(), each])]
             if not options:
                 break
             number = max(options, key=lambda each: shares[each] / counts[each])

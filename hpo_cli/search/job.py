@@ -1,5 +1,6 @@
 """All that a worker is sent."""
 
+import math
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -9,6 +10,11 @@ from hpo_cli.config.config import Config
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
+
+
+def last_moment(started: float, timeout: float | None) -> float:
+    """Half of the 10% or 1 s by which a command may overrun is kept for ending it."""
+    return math.inf if timeout is None else started + timeout + max(1.0, 0.1 * timeout) / 2
 
 
 def new_token() -> str:
@@ -26,6 +32,11 @@ class Job:
     @property
     def deadline(self) -> float | None:
         return None if self.config.timeout is None else self.started + self.config.timeout
+
+    @property
+    def last_moment(self) -> float:
+        """The deadline for a first model, which may use some of the tolerance."""
+        return last_moment(self.started, self.config.timeout)
 
     @property
     def follows_the_clock(self) -> bool:

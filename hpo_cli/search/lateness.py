@@ -27,12 +27,10 @@ class Lateness:
         return self._study.has_table and not self._study.ranked
 
     def is_late(self) -> bool:
-        """Whether the search's time is up. There must be a model, even a late one."""
-        is_worth_waiting = self._needs_a_model and in_state(self._study.ledger.trials, TrialState.RUNNING)
-        return not is_worth_waiting and Timetable(self._job, self._study).seconds_left() <= 0
+        return Timetable(self._job, self._study).seconds_left() <= 0
 
     def is_overdue(self) -> bool:
-        self._late_since = (self._late_since or time.time()) if not self._needs_a_model and self.is_late() else None
+        self._late_since = (self._late_since or time.time()) if self.is_late() else None
         grace = max(_LEAST_GRACE_SECONDS, _GRACE_SHARE * (self._job.config.timeout or 0))
         return self._late_since is not None and time.time() > self._late_since + grace
 

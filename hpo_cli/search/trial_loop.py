@@ -88,8 +88,7 @@ class TrialLoop:
         if mine := next(filter(self._is_mine, running), None):  # a claim that was stored as the connection broke
             return copy.deepcopy(mine)
         seconds_left = Timetable(self._job, study).seconds_left()
-        is_late = seconds_left <= 0 and (study.finished or running)
-        if is_late or not has_trials_left(study, self._job.config) or is_failing(study, self._job):
+        if seconds_left <= 0 or not has_trials_left(study, self._job.config) or is_failing(study, self._job):
             return NoTrial.LEFT
         trial = next((each for each in in_state(trials, TrialState.WAITING) if self._may_fit(each, seconds_left)), None)
         if trial is None:
@@ -113,8 +112,8 @@ class TrialLoop:
         started = time.perf_counter()
         try:
             ending = self._repeat(trial) or self._evaluator.evaluate(trial, partial(self._report, trial.number))
-        except OutOfTime:
-            return Ending(TrialState.WAITING)
+        except OutOfTime as late:
+            return Ending(TrialState.WAITING, attrs={} if late.needed is None else {"needs": round(late.needed, 1)})
         except HpoError:
             raise
         except Exception as error:  # whatever a library raises for these parameters fails this trial alone

@@ -84,7 +84,8 @@ class TableWorker:
         end = None if job.deadline is None else now + share * (job.deadline - closing_seconds(job) - now)
 
         def affordable(forecast: Forecast) -> bool:
-            return end is None or forecast.rounds < 20 or time.time() + (forecast.seconds_to_the_end or 0) < end
+            doubt = 1 if forecast.rounds >= 20 else 2 if forecast.rounds > 2 else 5  # early forecasts are rough
+            return end is None or time.time() + (forecast.seconds_to_the_end or 0) / doubt < end
 
         trainer = self._trainers.of(candidate)
         validation = CrossValidation(candidate, trainer, job.table, job.folds.folds, job.problem, affordable)

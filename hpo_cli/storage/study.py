@@ -27,7 +27,7 @@ from hpo_cli.storage.ledger import Ledger
 from hpo_cli.storage.optuna_tables import rename_study, study_ids
 from hpo_cli.storage.settings import Settings, read_settings, store_settings
 
-SHELVES = ("evidence", "trials", "untuned")
+SHELVES = ("evidence", "trials", "untuned", "test")
 MASK = "hpo:mask"
 # Keys of the ledger. The first two are as of the last run.
 BUDGET, STRATEGY, POPULATION = "budget", "strategy", "population"
@@ -42,6 +42,8 @@ class Result:
     threshold: float | None
     verdict: Verdict
     importances: list[float]
+    is_rushed: bool = False  # a timeout left members out
+    loss: float | None = None  # out of fold
 
 
 _RESULT = TypeAdapter(Result)
@@ -93,8 +95,16 @@ class Study:
 
     @property
     def finished(self) -> list[FrozenTrial]:
-        """The trials that count towards the budget."""
-        return in_state(self.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED)
+        """The trials that count towards the budget. Those that Optuna itself added were scored in some other way."""
+        return [
+            each
+            for each in in_state(self.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED)
+            if "seconds" in each.user_attrs
+        ]
+
+    @property
+    def foreign(self) -> int:
+        return len(in_state(self.ledger.trials, TrialState.COMPLETE, TrialState.PRUNED)) - len(self.finished)
 
     def loss_of(self, trial: FrozenTrial) -> float:
         return float(self.sign * trial.values[0])
@@ -131,8 +141,18 @@ class Study:
         stored = self.ledger.get("result")
         return None if stored is None else _RESULT.validate_python(stored)
 
-    def store_result(self, result: Result | None) -> None:
-        self.ledger.set("result", result and _RESULT.dump_python(result, mode="json"))
+    def store_result(self, result: Result | None, on_test: Floats | None = None) -> None:
+        """`on_test` are its predictions for the verdict's rows, for a later run to complete the verdict with."""
+
+        def store() -> None:
+            self.ledger.store_arrays("test", {} if on_test is None else {"predictions": on_test})
+            self.ledger.set("result", result and _RESULT.dump_python(result, mode="json"))
+
+        self.ledger.write(store)
+
+    @property
+    def test_predictions(self) -> Floats | None:
+        return self.ledger.arrays("test").get("predictions")
 
     @property
     def findings(self) -> list[Finding]:

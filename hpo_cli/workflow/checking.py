@@ -8,7 +8,7 @@ from hpo_cli.config.load import LoadedConfig
 from hpo_cli.config.space_syntax import declarations_of
 from hpo_cli.data.table import Table
 from hpo_cli.errors import counted, listing
-from hpo_cli.search.resources import worker_count
+from hpo_cli.search.resources import worker_count, workers_that_fit
 from hpo_cli.storage.study import open_study, study_names
 from hpo_cli.workflow.description import describe_plan
 from hpo_cli.workflow.identity import NEW_STUDY, identity_of_plan, require_same
@@ -28,6 +28,8 @@ def check(loaded: LoadedConfig) -> Checked:
     config, notices = loaded.config, list[str]()
     plan = plan_for(config, loaded.address, notices)
     workers = worker_count(config, notices)
+    if isinstance(plan.subject, Setup):
+        workers = workers_that_fit(config, workers, plan.subject.table, notices)
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
             require_same(study, identity_of_plan(plan), NEW_STUDY)

@@ -1,5 +1,9 @@
 """Everything that can be settled and checked before a study is touched."""
 
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,10 +18,10 @@ from hpo_cli.config.strategies import Axis
 from hpo_cli.data.advice import advise
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.table import Table
-from hpo_cli.errors import InputError, counted
+from hpo_cli.errors import InputError, OutOfTimeError, counted
 from hpo_cli.families import family_named
 from hpo_cli.search.grid import grid_of
-from hpo_cli.search.job import FunctionJob, Job, TableJob
+from hpo_cli.search.job import FunctionJob, Job, TableJob, last_moment
 from hpo_cli.search.points import enqueued_points, point_if_it_fits, values_of
 from hpo_cli.search.pruners import axis_of, check_for_function
 from hpo_cli.search.resources import thread_count
@@ -27,6 +31,7 @@ from hpo_cli.workflow.declaration import declared_spaces
 from hpo_cli.workflow.table_setup import Setup, make_setup, rows_for_the_verdict
 
 _TRIALS_TO_START_FROM = 10
+_LEAST_PLANNING_SECONDS = 0.5  # imports alone may outlast a timeout, and a small table should still get its study
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,27 @@ class Plan:
             table=setup.table, folds=setup.folds, problem=setup.problem, test=self.test, keep=setup.keep,
             threads=thread_count(workers, setup.table.matrix.size), has_final_fit=has_final_fit, **shared,
         )  # fmt: skip
+
+
+def in_time(planning: Callable[[], Plan], config: Config, started: float) -> Plan:
+    """Reading a large table cannot look at the clock, so under a timeout it has a thread that can be left behind."""
+    if config.timeout is None or config.data is None:
+        return planning()
+    planned = Future[Plan]()
+
+    def plan() -> None:
+        try:
+            planned.set_result(planning())
+        except BaseException as error:  # raised again in the caller's thread
+            planned.set_exception(error)
+
+    threading.Thread(target=plan, daemon=True).start()
+    if not wait([planned], max(_LEAST_PLANNING_SECONDS, last_moment(started, config.timeout) - time.time())).done:
+        raise OutOfTimeError(
+            f"Reading and checking the table needs more than the timeout of {config.timeout:g} s, so nothing was "
+            "tried and nothing has changed. Run it again with a longer timeout."
+        )
+    return planned.result()
 
 
 def plan_for(config: Config, address: Address, notices: list[str]) -> Plan:

@@ -27,6 +27,7 @@ from hpo_cli.results.trials import complete_trial
 from hpo_cli.search.resources import thread_count
 from hpo_cli.storage.study import Study, candidate_of
 from hpo_cli.workflow.identity import identity_of_setup, require_same
+from hpo_cli.workflow.outputs import check_output
 from hpo_cli.workflow.table_setup import Setup, make_setup
 
 
@@ -48,6 +49,7 @@ def fit_trial(
         is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
         folder = config.folder / "model" if is_first else config.folder / "fits" / name
+    check_output(folder, renews=config.folder / "model")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     if data is None:
@@ -67,8 +69,8 @@ def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, not
     """The schema's features, in its order and with its types, but with the levels that the newer rows have."""
     target = schema.target
     wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
-    columns = {name: cells.as_written(cells.find(name)) for name in wanted}
-    cells = replace(cells, columns=columns, repeats={}, nameless={}, parsed=frozenset())
+    columns = {name: cells.columns[cells.find(name)] for name in wanted}
+    cells = replace(cells, columns=columns, repeats={}, nameless={})
     changes = {
         "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
         "categorical": tuple({target.name} & set(config.table.categorical)),

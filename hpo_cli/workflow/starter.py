@@ -14,6 +14,7 @@ from hpo_cli.config.space_syntax import declarations_of, inline
 from hpo_cli.errors import InputError, listing
 from hpo_cli.files import as_json, write_text
 from hpo_cli.metrics import METRICS
+from hpo_cli.workflow.outputs import check_output
 from hpo_cli.workflow.plan import Plan, make_plan
 from hpo_cli.workflow.table_setup import Setup
 
@@ -27,6 +28,7 @@ def config_schema() -> str:
 def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Path, notices: list[str]) -> Plan:
     if path.exists():
         raise InputError(f"{path} exists. Name another file with -o.")
+    check_output(path)
     given = {"path": str(data), "target": target, **options}
     plan, setup = _plan(given, notices)
     useless = [name for finding in plan.findings if finding.topic in ("id", "constant") for name in finding.columns]

@@ -1,5 +1,6 @@
 """Keeps one command's workers busy, replaces those that die, and picks up what other commands drop."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ from hpo_cli.workflow.progress import Gauge
 
 _POLL_SECONDS = 0.25
 _SEARCH = ("search",)
+_UNTUNED_SHARE = 0.35  # of the timeout
 
 
 @contextmanager
@@ -59,8 +61,13 @@ class Supervisor:
         job, last = self._job, len(self._pool) - 1
         if not isinstance(job, TableJob) or (job.test is None and job.config.select_features):
             return
+        family = family_named(REFERENCE_FAMILY)
+        untuned = family.untuned(job.problem)
+        # A fit cannot be cut short, and must not hold up the search.
+        if family.work({}, job.problem) * (untuned.rounds or 0) > _UNTUNED_SHARE * (job.config.timeout or math.inf):
+            return
         if job.test is not None:
-            self._submit(last, "fit", family_named(REFERENCE_FAMILY).untuned(job.problem))
+            self._submit(last, "fit", untuned)
         # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
         if (job.test is None or job.problem.scorer.tunes_threshold) and self._study.untuned_predictions is None:
             self._submit(last, "cross_validate_untuned")
@@ -93,10 +100,13 @@ class Supervisor:
             self._wait_in_search()
         dismiss(self._study.ledger, self._job.token)
 
-    def fit(self, candidates: Sequence[Candidate], until: float | None) -> dict[int, FinalFit]:
-        """Fits by position. The first is always waited for, the others only until the Unix time `until`."""
+    def fit(self, candidates: Sequence[Candidate], closing_seconds: float) -> dict[int, FinalFit]:
+        """Fits by position, those that end in time to leave `closing_seconds`. The first may take a little longer."""
         waiting, running, fits = deque(range(len(candidates))), {}, dict[int, FinalFit]()
-        while len(fits) < len(candidates) and not (0 in fits and until is not None and time.time() > until):
+        deadline = self._job.deadline or math.inf
+        while len(fits) < len(candidates) and time.time() < (
+            deadline - closing_seconds if 0 in fits else self._job.last_moment - closing_seconds / 2
+        ):
             for slot in sorted(range(len(self._pool)), key=self._pool.is_stopped):
                 if waiting and not self._tasks[slot]:
                     running[slot] = waiting.popleft()
@@ -130,7 +140,7 @@ class Supervisor:
     def _stop_stragglers(self) -> None:
         is_overdue, is_blocked = self._lateness.is_overdue(), self._lateness.is_blocked()
         for slot, tasks in enumerate(self._tasks):
-            if (is_overdue or is_blocked) and list(tasks) == [_SEARCH]:
+            if (is_overdue and tasks) or (is_blocked and list(tasks) == [_SEARCH]):
                 tasks.clear()
                 requeue(self._study.ledger, owner_name(self._job.token, self._pool.stop(slot)), outlasted=True)
                 if not is_overdue:

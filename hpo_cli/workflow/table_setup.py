@@ -35,6 +35,7 @@ class Setup:
 def make_setup(config: Config, notices: list[str], study: Study | None = None) -> Setup:
     """A study's choices hold for the config that they were made for. An edited one gets its own, to compare."""
     cells = _read_training_cells(config)
+    notices.extend(cells.notices)
     going_on = study if study is not None and study.has_table and reads_alike(study.settings.declared, config) else None
     table = learn_table(
         cells, config.table, config.cv, expected_task(config), notices, stored=going_on.schema if going_on else None

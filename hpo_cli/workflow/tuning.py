@@ -1,13 +1,15 @@
 """The course of a run: plan, open the study, search, finish."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pyarrow as pa
 from optuna.trial import TrialState
 
 from hpo_cli.config.load import LoadedConfig
-from hpo_cli.errors import HpoError, InputError, counted, listing
+from hpo_cli.errors import HpoError, InputError, OutOfTimeError, counted, listing
 from hpo_cli.files import write_text
 from hpo_cli.report.page import write_report
 from hpo_cli.results.summary import Summary, failures_of, summarize
@@ -17,6 +19,7 @@ from hpo_cli.search.heartbeat import BEATS, dismiss, hosts_at_work
 from hpo_cli.search.job import Job
 from hpo_cli.search.pool import Pool
 from hpo_cli.search.queue import KILL, OUTLASTED, enqueue, recover
+from hpo_cli.search.resources import fit_pool
 from hpo_cli.search.trial_loop import is_failing
 from hpo_cli.storage.study import Study, in_state, open_study, study_names
 from hpo_cli.workflow.cluster import Cluster, connected
@@ -31,9 +34,10 @@ from hpo_cli.workflow.opening import (
     why_it_is_over,
     with_last_budget,
 )
-from hpo_cli.workflow.plan import Plan, make_plan, plan_for, points_to_start_from
+from hpo_cli.workflow.plan import Plan, in_time, make_plan, plan_for, points_to_start_from
 from hpo_cli.workflow.restarting import set_aside
 from hpo_cli.workflow.supervisor import Supervisor, handing_back
+from hpo_cli.workflow.table_setup import Setup
 
 
 class Interrupted(KeyboardInterrupt):
@@ -61,13 +65,16 @@ def tune(
         with open_study(address, config.name) as study:
             # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
             config = config if config.n_trials or config.timeout else with_last_budget(config, study)
-    plan = make_plan(config, notices) if restart else plan_for(config, address, notices)
+    planning = partial(make_plan, config, notices) if restart else partial(plan_for, config, address, notices)
+    plan = in_time(planning, config, started)
     pa.default_memory_pool().release_unused()
     seeds = None
     if config.name not in study_names(address):
         seeds = points_to_start_from(plan, notices)
     elif restart:
         seeds = [*points_to_start_from(plan, notices), *set_aside(plan, address, notices)]
+    if isinstance(plan.subject, Setup):
+        fit_pool(pool, plan.config, plan.subject.table, notices)
     job = plan.job(address, len(pool), started)
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
@@ -120,6 +127,11 @@ def _search_and_finish(
     if (reason := why_it_is_over(plan, study)) and is_up_to_date(job, study):
         listener.notice(f"Nothing to do: the study {reason}.")
         return
+    if study.foreign:
+        listener.warning(
+            f"{counted(study.foreign, 'trial')} of this study did not come from hpo. "
+            "Their scores are not comparable, so they are not ranked or counted."
+        )
     if study.finished:
         listener.notice(f"Continuing the study, which has {counted(len(study.finished), 'finished trial')}.")
     supervisor = Supervisor(job, study, pool, listener, plan.trial_budget)
@@ -146,11 +158,27 @@ def _report_failures(job: Job, study: Study, listener: Listener) -> None:
     failures = failures_of(study)
     if not study.ranked:
         write_report(study, job.config.folder / "report.html")
+        if not failures and not study.finished:
+            raise OutOfTimeError(_time_needed(job, study))
         pruned = f"Every trial was pruned. Loosen the pruner, and raise --trials above {len(study.finished)}."
-        cause = failures or (pruned if study.finished else "None ended in time. Raise the timeout.")
+        cause = failures or pruned
         raise HpoError(f"No trial is complete, so there is no {'model' if study.has_table else 'result'}. {cause}")
     if failures:
         listener.warning(failures)
+
+
+def _time_needed(job: Job, study: Study) -> str:
+    waiting = in_state(study.ledger.trials, TrialState.WAITING)
+    forecasts = [trial.user_attrs["needs"] for trial in waiting if "needs" in trial.user_attrs]
+    longest = max((trial.system_attrs.get(OUTLASTED, 0) for trial in waiting), default=0)
+    if forecasts:
+        need = f"The cheapest model needs about {max(1, min(forecasts)):,.0f} s, beside start-up"
+    elif longest:
+        need = f"A trial needs more than the {longest:,.1f} s that one ran for, beside start-up"
+    else:
+        need = f"Start-up alone needs about {time.time() - job.started:,.0f} s"
+    timeout = job.config.timeout or 0
+    return f"No trial ended within {timeout:g} s. {need}. The study is kept: run it again with a longer timeout."
 
 
 def _so_far(job: Job) -> Summary:

@@ -24,6 +24,7 @@ _SMALL_ROWS = 5000
 class CatBoost(NamedFamily):
     name = "catboost"
     suffix = ".cbm"
+    packages = ("catboost",)
     title = "CatBoost"
     extra = "catboost"
     rounds_name = "iterations"

@@ -24,6 +24,7 @@ _USUAL_BINS = 255
 class LightGbm:
     name = "lightgbm"
     suffix = ".txt"
+    packages: tuple[str, ...] = ("lightgbm",)
 
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
         rules.check_problem(problem)

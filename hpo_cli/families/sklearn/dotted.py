@@ -20,6 +20,7 @@ class Dotted:
     """What reads results goes without scikit-learn; the rest imports it when called."""
 
     suffix = ".skops"
+    packages: tuple[str, ...] = ("scikit-learn", "skops")
 
     def __init__(self, name: str) -> None:
         self.name = name

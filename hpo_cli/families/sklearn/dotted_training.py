@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
@@ -15,7 +16,7 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.families.growing import Snapshots
-from hpo_cli.families.protocol import Fitted, Predict
+from hpo_cli.families.protocol import Fitted, OtherVersionError, Predict
 from hpo_cli.families.sklearn import saving
 from hpo_cli.families.sklearn.encoding import encoded_directions, encoder_for, sources_of, without_infinities
 from hpo_cli.families.sklearn.estimators import estimator_class
@@ -93,7 +94,17 @@ def predictor(model: Any, threads: int | None = None) -> Predict:
 
 
 def load(name: str, saved: bytes) -> Predict:
-    return predictor(saving.loads(saved, estimator_class(name)))
+    then, now = saving.version_of(saved), sklearn.__version__
+    try:
+        with quietly(None):
+            model = saving.loads(saved, estimator_class(name))
+        if then != now:  # what has changed between two versions mostly shows only in use
+            predictor(model)(np.zeros((1, model.n_features_in_)), None)
+    except Exception as error:  # an estimator of another version may raise anything
+        if then in (now, None):
+            raise
+        raise OtherVersionError(f"scikit-learn {then} saved it, and this is {now}.") from error
+    return predictor(model)
 
 
 class EstimatorTrainer:

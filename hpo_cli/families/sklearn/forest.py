@@ -10,6 +10,7 @@ from hpo_cli.families.combinations import Need
 from hpo_cli.families.declared import one_of, span
 from hpo_cli.families.named import NamedFamily, scaled, set_by
 from hpo_cli.families.protocol import Predict, Stopping, Trainer
+from hpo_cli.families.sklearn.forest_arrays import Forest
 from hpo_cli.families.takes import FLAG, NULL, Takes, above, at_least, each_of, either, whole, word
 from hpo_cli.problem import Problem
 
@@ -36,7 +37,8 @@ _CRITERIA = {"logloss": "gini"} | {name: name for name in ("squared_error", "abs
 
 class RandomForest(NamedFamily):
     name = "random_forest"
-    suffix = ".skops"
+    suffix = ".npz"
+    packages = ("scikit-learn",)
     title = "the random forest"
     rounds_name = "n_estimators"
     seed_name = "random_state"
@@ -118,9 +120,7 @@ class RandomForest(NamedFamily):
         return ForestTrainer(table, threads)
 
     def load(self, saved: bytes) -> Predict:
-        from hpo_cli.families.sklearn.forest_training import load
-
-        return load(saved)
+        return Forest.loads(saved).predict
 
 
 def _root_share(problem: Problem) -> float:

@@ -14,17 +14,9 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.families.growing import Snapshots, finite_singles
-from hpo_cli.families.protocol import Fitted, Predict
-from hpo_cli.families.sklearn import saving
+from hpo_cli.families.protocol import Fitted
 from hpo_cli.families.sklearn.fitting import predictions, targets
-
-
-def _predictor(model: Any) -> Predict:
-    return lambda matrix, exposure: predictions(model, finite_singles(matrix), exposure)
-
-
-def load(saved: bytes) -> Predict:
-    return _predictor(saving.loads(saved, RandomForestClassifier))
+from hpo_cli.families.sklearn.forest_arrays import Forest
 
 
 def _imputer(candidate: Candidate) -> Any:
@@ -44,7 +36,9 @@ class ForestTrainer:
     def fit(self, candidate: Candidate) -> Fitted:
         assert candidate.rounds is not None
         model = self.train(candidate, slice(None), candidate.rounds)
-        return Fitted(saving.dumps(model), model[-1].feature_importances_.tolist(), _predictor(model))
+        trees = [(tree.tree_.__getstate__()["nodes"], tree.tree_.value) for tree in model[-1].estimators_]
+        forest = Forest.of(trees, model[0].statistics_ if len(model) > 1 else None)
+        return Fitted(forest.dumps(), model[-1].feature_importances_.tolist(), forest.predict)
 
     def forest(self, candidate: Candidate) -> Any:
         kind = RandomForestClassifier if self.table.schema.target.classes else RandomForestRegressor
@@ -93,4 +87,4 @@ class GrowingForest:
 
     def _train_again(self, rounds: int) -> Floats:
         model = self._trainer.train(self._candidate, self._fold.train, rounds)
-        return _predictor(model)(self._trainer.table.matrix[self._fold.valid], self._exposure)
+        return predictions(model, finite_singles(self._trainer.table.matrix[self._fold.valid]), self._exposure)

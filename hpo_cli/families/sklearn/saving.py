@@ -1,5 +1,7 @@
 """scikit-learn models as skops files, which unlike pickles can only build objects of types that are trusted."""
 
+import io
+import json
 import zipfile
 from typing import Any
 
@@ -36,6 +38,17 @@ _PARTS = {
 
 def dumps(model: Any) -> bytes:
     return bytes(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
+
+
+def version_of(saved: bytes) -> str | None:
+    """Of the scikit-learn that made the model, which every estimator holds."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(saved)) as archive:
+            return str(
+                json.loads(json.loads(archive.read("schema.json"))["content"]["content"]["_sklearn_version"]["content"])
+            )
+    except (zipfile.BadZipFile, KeyError, TypeError):
+        return None
 
 
 def loads(saved: bytes, kind: type) -> Any:

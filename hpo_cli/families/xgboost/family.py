@@ -42,6 +42,7 @@ _DEFAULTS = {
 class XgBoost(NamedFamily):
     name = "xgboost"
     suffix = ".ubj"
+    packages = ("xgboost", "xgboost-cpu")
     title = "XGBoost"
     extra = "xgboost"
     rounds_name = "num_boost_round"

@@ -1,0 +1,97 @@
+"""A fitted forest as plain arrays, so that it loads and predicts under any version of scikit-learn, or none."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hpo_cli.arrays import Flags, Floats, Ints
+from hpo_cli.families.growing import finite_singles
+
+_PATHS_AT_ONCE = 1 << 16  # rows times trees, few enough to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Forest:
+    """All trees' nodes, end to end."""
+
+    roots: Ints
+    children: Ints  # left and right. For a leaf, -1 and its row of `values`
+    feature: Ints
+    threshold: Floats
+    missing_goes_left: Flags
+    values: Floats
+    fill: Floats  # for missing values, by feature; empty if the trees take them as they are
+
+    @classmethod
+    def of(cls, trees: Sequence[tuple[np.ndarray, Floats]], fill: Floats | None) -> "Forest":
+        """From scikit-learn's nodes and values of each tree."""
+        nodes, sizes = np.concatenate([each for each, _ in trees]), [len(each) for each, _ in trees]
+        roots, is_leaf = np.cumsum([0, *sizes[:-1]]), nodes["left_child"] < 0
+        children = np.column_stack([nodes["left_child"], nodes["right_child"]]) + np.repeat(roots, sizes)[:, None]
+        children[is_leaf] = np.column_stack([np.full(is_leaf.sum(), -1), np.arange(is_leaf.sum())])
+        values = np.concatenate([each[own["left_child"] < 0, 0] for own, each in trees])
+        return cls(
+            roots, children.astype(np.int32), nodes["feature"].astype(np.int32), nodes["threshold"].copy(),
+            nodes["missing_go_to_left"] == 1, values, np.empty(0) if fill is None else fill,
+        )  # fmt: skip
+
+    def dumps(self) -> bytes:
+        # Not np.savez, which stamps the time: equal models must have equal checksums.
+        with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+            for name, array in vars(self).items():
+                np.save(member := io.BytesIO(), array, allow_pickle=False)
+                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
+        return saved.getvalue()
+
+    @classmethod
+    def loads(cls, saved: bytes) -> "Forest":
+        with np.load(io.BytesIO(saved), allow_pickle=False) as archive:
+            return _from_skops(archive) if "schema.json" in archive else cls(**archive)
+
+    def predict(self, matrix: Floats, exposure: Floats | None) -> Floats:
+        rows = finite_singles(matrix)
+        if len(self.fill):
+            rows = np.where(np.isnan(rows), self.fill.astype(np.float32), rows)
+        total, step = np.zeros((len(rows), self.values.shape[1])), max(1, _PATHS_AT_ONCE // max(1, len(rows)))
+        for start in range(0, len(self.roots), step):
+            for leaves in self._leaves(rows, self.roots[start : start + step]):
+                total += self.values[leaves]
+        mean = total / len(self.roots)
+        mean = mean if mean.shape[1] > 2 else mean[:, -1].copy()
+        return mean if exposure is None else mean * exposure
+
+    def _leaves(self, rows: Floats, roots: Ints) -> Ints:
+        """By tree and row."""
+        at, cells, children = np.repeat(roots, len(rows)), rows.ravel(), self.children.ravel()
+        moving = np.flatnonzero(children[2 * at] >= 0)
+        node, start = at[moving], moving % max(1, len(rows)) * rows.shape[1]
+        while len(moving):
+            value = cells[start + self.feature[node]]
+            goes_right = value > self.threshold[node]
+            if len(blanks := np.flatnonzero(np.isnan(value))):
+                goes_right[blanks] = ~self.missing_goes_left[node[blanks]]
+            at[moving] = node = children[2 * node + goes_right]
+            if not (goes_on := children[2 * node] >= 0).all():
+                moving, node, start = moving[goes_on], node[goes_on], start[goes_on]
+        return children[2 * at + 1].reshape(len(roots), len(rows))
+
+
+def _from_skops(archive: Any) -> Forest:
+    """Formats 1 and 2 saved the whole estimator, whose arrays are members of the archive."""
+
+    def mappings(node: Any) -> Iterator[dict[str, Any]]:
+        if isinstance(node, dict):
+            yield node
+        for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+            yield from mappings(child)
+
+    parts = list(mappings(json.loads(archive["schema.json"])))
+    trees = [(archive[each["nodes"]["file"]], archive[each["values"]["file"]]) for each in parts if "nodes" in each]
+    return Forest.of(
+        trees, next((archive[each["statistics_"]["file"]] for each in parts if "statistics_" in each), None)
+    )
