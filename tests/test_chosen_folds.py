@@ -38,12 +38,14 @@ def are_kept_apart(values, folds):
 
 
 @pytest.mark.parametrize("cv", [{}, {"shuffle": True}, {"group": "g"}])
-@pytest.mark.parametrize("ids", [None, "new", "unnamed", "copied"])
+@pytest.mark.parametrize("ids", [None, "new", "unnamed", "copied", "stamped"])
 def test_copies_stay_in_one_fold(project, ids, cv):
     once = noise(150).assign(**{"id": range(150)} if ids == "copied" else {})
     frame = pd.concat([once, *[once[once["y"] == 1]] * 3], ignore_index=True).sample(frac=1, random_state=0)
     if ids in ("new", "unnamed"):
         frame["id" if ids == "new" else "z"] = np.random.default_rng(0).choice(10**9, len(frame), replace=False)
+    if ids == "stamped":
+        frame["loaded"] = pd.date_range("2024-01-01", periods=len(frame), freq="min")
     if "group" in cv:
         frame["g"] = np.arange(len(frame)) % 330
     setup = setup_of(project, frame, cv=cv)
@@ -80,6 +82,8 @@ def test_test_rows_that_were_trained_on_are_left_out_and_counted(project):
         ("patient", range(40)),
         ("customerID", [f"c{each}" for each in range(40)]),
         ("q", [f"M-{each:03}" for each in range(40)]),
+        ("q", [first + last for first in "abcdefgh" for last in ("ann", "bo", "cy", "di", "ed")]),
+        ("location_id", range(40)),
         ("q", np.random.default_rng(0).choice(10**6, 40)),
     ],
 )
@@ -104,6 +108,19 @@ def test_an_ordinary_category_is_no_entity(project, name):
     assert setup_of(project, visits(name, [f"a{each}" for each in range(40)])).folds.scheme == "stratified"
 
 
+def test_a_few_kinds_of_device_are_no_entities(project):
+    kinds = np.arange(600) % 10
+    frame = table("regression", 600).assign(
+        device=np.array(list("abcdefghij"))[kinds], y=lambda rows: rows["y"] + kinds
+    )
+    assert setup_of(project, frame).folds.scheme == "plain"
+
+
+def test_a_rank_or_an_even_scale_is_no_id(project):
+    frame = table().assign(class_rank=np.random.default_rng(0).permutation(300), size=np.arange(300) * 5)
+    assert setup_of(project, frame).choices.ids == ()
+
+
 def test_an_entity_that_makes_no_difference_changes_nothing(project):
     assert setup_of(project, table(rows=600).assign(person=np.arange(600) % 60)).folds.scheme == "stratified"
 
@@ -115,9 +132,14 @@ CLOCKS = {
     "20200101": {"q": DAYS.strftime("%Y%m%d").astype(int)},
     "202001": {"q": MONTHS.strftime("%Y%m").astype(int)},
     "a number called date": {"date": np.arange(600) + 43_000},
-    "Unix time": {"created_at": DAYS.as_unit("s").astype(int)},
+    "Unix time": {"created": DAYS.as_unit("s").astype(int)},
     "year and month": {"year": MONTHS.year, "month": MONTHS.month},
     "named months": {"sale_year": MONTHS.year, "sale_month": MONTHS.month_name()},
+    "quarters": {"q": [f"{1850 + each // 4} Q{each % 4 + 1}" for each in range(600)]},
+    "weeks": {"q": pd.date_range("2010-01-04", periods=600, freq="7D").strftime("%G-W%V")},
+    "1970 Jan": {"q": MONTHS.strftime("%Y %b")},
+    "fractional years": {"time": 1949 + np.arange(600) / 12},
+    "two-digit years": {"year": 60 + np.arange(600) // 20},
     "with blanks": {"q": DAYS.where(np.arange(600) % 50 > 0)},
 }
 
@@ -130,7 +152,10 @@ def test_event_time_orders_the_folds(project, clock):
     assert all(frame.index[fold.train].max() < frame.index[fold.valid].min() for fold in setup.folds.folds)
 
 
-@pytest.mark.parametrize("column", [{"birth_date": DAYS}, {"YearBuilt": MONTHS.year}, {"q": MONTHS}])
+@pytest.mark.parametrize(
+    "column",
+    [{"birth_date": DAYS}, {"YearBuilt": MONTHS.year}, {"q": MONTHS + pd.to_timedelta(np.arange(600) ** 2 % 25, "D")}],
+)
 def test_a_date_that_describes_the_row_is_no_clock(project, column):
     assert setup_of(project, walk().assign(**column).sample(frac=1, random_state=0)).folds.scheme == "plain"
 

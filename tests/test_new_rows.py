@@ -68,6 +68,18 @@ def test_a_column_that_has_moved_is_reported_and_an_outlier_is_not(predict, fact
     assert "outside" not in predict(rate=pd.Series(RATE).mask(ROWS.index == 0, factor)).err
 
 
+def test_a_column_that_has_gone_blank_is_reported(predict):
+    assert "'rate' has a value in 0 of 300 rows" in predict(rate=None).err
+
+
+def test_dates_that_are_far_off_or_have_lost_their_time_are_reported(project):
+    at = pd.date_range("2024-01-01", periods=300, freq="5h")
+    project.write(table().assign(at=at), n_trials=1).run()
+    table().assign(at=at.date - pd.Timedelta(days=3650)).to_csv("new.csv", index=False)
+    said = project.hpo("predict", "new.csv").err
+    assert "against 2024-01-01 to 2024-03-03" in said and "'at' has no time of day" in said
+
+
 def test_test_labels_may_end_in_a_full_stop(project):
     table(seed=1).assign(y=lambda rows: rows["y"] + ".").to_csv("test.csv", index=False)
     np.testing.assert_array_equal(

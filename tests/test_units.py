@@ -130,7 +130,9 @@ def with_targets(*values, spread=1.0):
     return frame
 
 
-@pytest.mark.parametrize(("codes", "spread"), [([-200], 1), ([-200], 300), ([-1], 1), ([999], 1), ([-9, -8], 1)])
+@pytest.mark.parametrize(
+    ("codes", "spread"), [([-200], 1), ([-200], 300), ([-1], 1), ([999], 1), ([65535], 1), ([-9, -8], 1)]
+)
 def test_a_code_for_missing_stops_the_run_until_a_key_settles_it(project, codes, spread):
     frame = with_targets(*codes, spread=spread)
     message = project.write(frame).refusal("run")
@@ -164,7 +166,12 @@ CLOCK = pd.to_datetime(SECONDS, unit="s")
 
 @pytest.mark.parametrize(
     "written",
-    [*map(CLOCK.strftime, ["%H:%M", "%H:%M:%S", "%I:%M %p", "%H.%M.%S"]), pd.to_timedelta(SECONDS, unit="s")],
+    [
+        *map(CLOCK.strftime, ["%H:%M", "%H:%M:%S", "%I:%M %p", "%H.%M.%S", "%Hh%M", "%Hh %Mm", "PT%HH%MM", "%H:%MZ"]),
+        (CLOCK + pd.Timedelta("1h")).strftime("%H:%M+01:00"),
+        pd.Series(SECONDS // 60).astype(str) + " min",
+        pd.to_timedelta(SECONDS, unit="s"),
+    ],
     ids=lambda written: str(written[0]),
 )
 def test_times_of_day_and_durations_are_seconds(project, written):

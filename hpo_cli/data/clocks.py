@@ -5,17 +5,17 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.data.columns import Column
 from hpo_cli.data.ids import is_whole
-from hpo_cli.data.names import mentions, vocabulary, words_in
+from hpo_cli.data.names import is_named_as_id, mentions, vocabulary, words_in
 from hpo_cli.data.splits import Split, as_time, joined_time
 from hpo_cli.data.table import Table
 
 # Dates of these kinds describe a person or a thing, and new rows have them as early as old rows do.
 _ATTRIBUTES = vocabulary(
     "birth birthday birthdate born dob bday built build blt construction constructed founded established remod "
-    "remodel remodeled renovated renovation manufacture manufactured model vintage since hire hired expiry "
+    "remodel remodeled renovated renovation manufacture manufactured vintage since hire hired expiry "
     "expiration expires maturity graduation earliest age"
 )
-_DATES = vocabulary("date datetime timestamp ts dt epoch")
+_DATES = vocabulary("date datetime timestamp unixtime")
 _STEPS = vocabulary("time t day week month quarter period step wave tick trend")
 _YEARS = vocabulary("year yr yyyy season")
 _WITHIN_A_YEAR = (vocabulary("month mo mon mnth"), vocabulary("quarter qtr"), vocabulary("week wk"))
@@ -34,7 +34,10 @@ def clock_candidates(table: Table) -> list[Split]:
         if (time := _clock(column, values)) is not None
     ]
     for column, values in columns.items():
-        if mentions(column.name, _YEARS) and _are_between(values, 1800, 2200):
+        is_a_year = mentions(column.name, _YEARS) and "model" not in words_in(column.name)
+        if is_a_year and (
+            _are_between(values, 1800, 2200) or (_are_between(values, 50, 99) and column.kind == "number")
+        ):
             found += _calendar(column, values, columns)
     usable = [(split, count) for split in found if (count := _count_times(split.values)) >= FEWEST_TIMES]
     return [split for split, _ in sorted(usable, key=lambda each: (not _is_in_order(each[0].values), -each[1]))]
@@ -53,20 +56,21 @@ def _count_times(time: Floats) -> int:
 def _clock(column: Column, values: Floats) -> Floats | None:
     words = words_in(column.name)
     if column.kind == "date":
-        # Under any name, birth dates span decades and come in no order.
+        # Under any name, birth dates span decades, unevenly, and come in no order.
+        steps = np.diff(np.unique(values[~np.isnan(values)]))
+        is_regular = len(steps) and steps.max() < 1.5 * steps.min()
         is_named = mentions(column.name, _DATES | _STEPS | _YEARS)
-        return (
-            values
-            if is_named or np.nanmax(values) - np.nanmin(values) < _LIFETIME_DAYS or _is_in_order(values)
-            else None
-        )
+        return values if is_named or is_regular or steps.sum() < _LIFETIME_DAYS or _is_in_order(values) else None
     if column.kind == "category":
         is_named = mentions(column.name, _DATES) and all(map(str.isdecimal, column.levels))
         return as_time(column, values) if is_named else None
     if column.kind != "number":
         return None
-    if _spell_dates(values) or (words and words[-1] in _DATES) or words[:1] == ["date"]:
+    is_unix_time = any(_lie_between(values, 8e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))
+    if _spell_dates(values) or mentions(column.name, _DATES) or (is_unix_time and not is_named_as_id(column.name)):
         return values
+    if mentions(column.name, _STEPS | _YEARS) and _lie_between(values, 1800, 2200) and not is_whole(values):
+        return values  # 1949.083 is February
     # A time may be a duration, and a day that of the month, so these need the rows' order as well.
     if (
         words
@@ -74,16 +78,15 @@ def _clock(column: Column, values: Floats) -> Floats | None:
         and set(words[1:]) <= {"index", "idx", "id", "no", "num", "number", "step", "period"}
     ):
         return values if _is_in_order(values) or (_is_a_panel(values) and _count_times(values) > 53) else None
-    is_unix_time = any(_are_between(values, 8e8 * unit, 2.2e9 * unit) for unit in (1, 1000))
-    return (
-        values
-        if is_unix_time and (mentions(column.name, _STEPS) or words[-1:] == ["at"] or _is_in_order(values))
-        else None
-    )
+    return None
+
+
+def _lie_between(values: Floats, low: float, high: float) -> bool:
+    return not any(((part < low) | (part > high)).any() for part in (values[:100], values))
 
 
 def _are_between(values: Floats, low: float, high: float) -> bool:
-    return not any(((part < low) | (part > high)).any() for part in (values[:100], values)) and is_whole(values)
+    return _lie_between(values, low, high) and is_whole(values)
 
 
 def _spell_dates(values: Floats) -> bool:

@@ -14,12 +14,12 @@ import pyarrow as pa
 from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.cells import Cells
-from hpo_cli.data.dates import DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
+from hpo_cli.data.dates import DAY, DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
 from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.numbers import Spellings, are_strays, has_codes, plain_numbers, proven_marks, stored_numbers
 from hpo_cli.data.times import read_best_as_times, seconds_of_times, stored_durations
 from hpo_cli.data.words import Words, in_natural_order, level_of, matching, words_of
-from hpo_cli.errors import listing
+from hpo_cli.errors import InputError, listing
 
 Kind = Literal["number", "boolean", "category", "date", "time", "empty"]
 # What the training file's dates said of their zone. Those that have one are read in UTC.
@@ -41,6 +41,7 @@ class Column:
     zones: Zones | None = None  # None: each time is read by its own clock
     symbol: str | None = None  # a number's currency or percent sign, or "" for none. None: any goes
     span: tuple[float, float] | None = None  # of the training rows
+    filled: float | None = None  # the share of them that had a value
 
     @property
     def features(self) -> list[str]:
@@ -72,11 +73,17 @@ class Column:
         code = self.codes.get(self.key_of(level))
         return self._loose_codes.get(self._loosely(level), np.nan) if code is None else code
 
-    def spanning(self, values: Floats) -> "Column":
-        if self.kind not in ("number", "time") or not (finite := np.isfinite(values)).any():
-            return self
+    def spelled(self, value: float) -> str:
+        if self.kind == "date":
+            return str(np.datetime64(int(value // DAY), "D"))
+        return f"{value:.10g}{' s' if self.kind == 'time' else ''}"
+
+    def measured_on(self, values: Floats) -> "Column":
+        finite = np.isfinite(values)
+        if self.kind in ("category", "boolean") or not finite.any():
+            return replace(self, filled=round(float(finite.mean()), 4))
         low, high = values.min(where=finite, initial=np.inf), values.max(where=finite, initial=-np.inf)
-        return replace(self, span=(float(low), float(high)))
+        return replace(self, span=(float(low), float(high)), filled=round(float(finite.mean()), 4))
 
 
 class ColumnReader:
@@ -104,32 +111,34 @@ class ColumnReader:
     def infer(self, name: str, categorical: bool = False) -> tuple[Column, Floats]:
         column, values = self._as_category(name, self.words(name)) if categorical else self._infer(name)
         is_empty = np.isnan(values[:1]).all() and np.isnan(values).all()
-        return (Column(name, "empty") if is_empty else column.spanning(values)), values
+        return (Column(name, "empty") if is_empty else column.measured_on(values)), values
 
     def infer_as_before(self, column: Column) -> tuple[Column, Floats]:
         """For a study that goes on. Its numbers, dates and times keep the reading that they were given."""
         if column.kind in ("number", "date", "time"):
             return self.relearn(column)
-        inferred, values = self.infer(column.name)
-        return self.relearn(column) if inferred.kind == "time" else (inferred, values)
+        with suppress(InputError):  # levels that would be refused as dates stay levels
+            if (inferred := self.infer(column.name))[0].kind not in ("date", "time"):
+                return inferred
+        return self.relearn(column)
 
     def relearn(self, column: Column) -> tuple[Column, Floats]:
         if column.kind == "category":
             return self._as_category(column.name, self.words(column.name))
         values = self.read(column, column.name)
-        return column.spanning(values), values
+        return column.measured_on(values), values
 
     def read(self, column: Column, name: str) -> Floats:
         """The cells called `name`, read as `column` says. Nothing is inferred."""
         if column.kind == "category":
-            return self._codes(column, name, self.words(name))
-        if column.kind == "boolean":
-            return self._booleans(name, self.words(name))
-        if column.kind == "date":
-            return self._instants(column.zones, name, *self._clock_times(name, column.date_order))
-        values = self._numbers_written_alike(column, name) if column.kind == "number" else self._times(name, _MEND)
-        if column.span is not None:
-            self.novelty.count_far(column.name, values, column.span)
+            values = self._codes(column, name, self.words(name))
+        elif column.kind == "boolean":
+            values = self._booleans(name, self.words(name))
+        elif column.kind == "date":
+            values = self._instants(column.zones, name, *self._clock_times(name, column.date_order))
+        else:
+            values = self._numbers_written_alike(column, name) if column.kind == "number" else self._times(name, _MEND)
+        self.novelty.count(column, values)
         return values
 
     def numbers(self, name: str) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpo_cli.arrays import Floats, Ints
+from hpo_cli.data.columns import Column
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
 
@@ -30,16 +31,18 @@ def copies_in(table: Table) -> Ints | None:
     """A number for each row, which its copies share. None if there are none, or if rows are alike by nature."""
     columns = list(table.matrix.T)
     # A row id may go by any name, or be the time of a copy's making.
-    telling = [values for values in columns if not _tells_all_rows_apart(values)]
+    kept = table.schema.without({each.name for each, values in table.by_column() if _tells_rows_apart(each, values)})
+    telling = [columns[position] for position in table.schema.positions(kept)]
     for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
         if (copies := _copies(compared, table.truth.y)) is not None:
             return copies
     return None
 
 
-def _tells_all_rows_apart(values: Floats) -> bool:
+def _tells_rows_apart(column: Column, values: Floats) -> bool:
     first = values[:_SAMPLE_ROWS]
-    return bool((first == np.floor(first)).all()) and len(np.unique(first)) == len(first)
+    is_a_stamp = column.kind in ("date", "time") or (first == np.floor(first)).all() or (first[1:] >= first[:-1]).all()
+    return bool(is_a_stamp) and len(np.unique(first)) > 0.98 * len(first)
 
 
 def _copies(columns: list[Floats], y: Floats) -> Ints | None:

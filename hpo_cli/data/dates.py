@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,16 @@ _NUMERIC = rf"\d\d?(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?){_YEAR}|\d\d?[-/]\d\d?[-/]\d\d
 _FIELDS = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<third>\d+)"
 _SHORT_YEAR = re.compile(rf"(?i)^(\D*\d\d?\D+)(\d\d)(?=$|{_CLOCK})")
 _CENTURY_PIVOT = 50
+# Periods and compact forms, each as its first moment in a spelling from above. Weeks need the calendar.
+_REWRITES = (
+    *((rf"(?i)^({_YEAR})[- /]?Q{quarter}$", rf"\1-{3 * quarter - 2:02}-01") for quarter in range(1, 5)),
+    *((rf"(?i)^Q{quarter}[- /]?({_YEAR})$", rf"\1-{3 * quarter - 2:02}-01") for quarter in range(1, 5)),
+    (rf"(?i)^({_YEAR})[- ]({_MONTH})$", r"\2 \1"),
+    (rf"^({_YEAR})M(\d\d)$", r"\1-\2"),
+    (rf"^({_YEAR})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"),
+)
+_WEEK = re.compile(rf"({_YEAR})[- ]?W(0?[1-9]|[1-4]\d|5[0-3])")
+_MAY_BE_A_PERIOD = r"Q[1-4].?\d{4}|\d{4}(?:.?[QWM]\d+|.[a-z.]+|\d{4}T.+)"
 _OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)?")
 # In hours. The American ones are RFC 2822's. Any other abbreviation counts as no zone.
 _NAMED_OFFSETS = {
@@ -47,6 +58,7 @@ class DateSpellings:
 
     @classmethod
     def of(cls, distinct: pa.Array) -> "DateSpellings":
+        distinct = _periods_as_dates(distinct) if matching(distinct, _MAY_BE_A_PERIOD).any() else distinct
         numeric = matching(distinct, f"(?:{_NUMERIC}){_TIME}")
         is_date = numeric | matching(distinct, f"(?:{_YEAR_FIRST}|{_WORDED}){_TIME}|{_MONTHS_ALONE}")
         found = pc.extract_regex(distinct.filter(pa.array(numeric)), _FIELDS)
@@ -77,7 +89,7 @@ class DateSpellings:
         zones = pc.extract_regex(self.distinct, f"(?i){_CLOCK}(?P<zone>{_ZONE})$").flatten()[0]
         encoded = zones.fill_null("").dictionary_encode()
         return np.take(
-            [_offset_of(zone.strip()) for zone in encoded.dictionary.to_pylist()], np.asarray(encoded.indices)
+            [offset_of(zone.strip()) for zone in encoded.dictionary.to_pylist()], np.asarray(encoded.indices)
         )
 
     def seconds(self, order: DateOrder | None) -> Floats:
@@ -99,7 +111,19 @@ class DateSpellings:
         return seconds
 
 
-def _offset_of(zone: str) -> float:
+def _periods_as_dates(words: pa.Array) -> pa.Array:
+    for pattern, replacement in _REWRITES:
+        words = pc.replace_substring_regex(words, pattern, replacement)
+
+    def monday(year: str, week: str) -> str:
+        return str(date.fromisocalendar(int(year), 1, 1) + timedelta(weeks=int(week) - 1))
+
+    return pa.array(
+        [monday(*found.groups()) if (found := _WEEK.fullmatch(word)) else word for word in words.to_pylist()]
+    )
+
+
+def offset_of(zone: str) -> float:
     if found := _OFFSET.fullmatch(zone):
         return float(f"{found[1]}{3600 * int(found[2]) + 60 * int(found[3] or 0)}")
     return 3600 * _NAMED_OFFSETS.get(zone.upper(), np.nan)

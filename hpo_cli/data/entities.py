@@ -8,22 +8,25 @@ from hpo_cli.arrays import Flags, Floats
 from hpo_cli.data.columns import Column
 from hpo_cli.data.ids import is_whole
 from hpo_cli.data.names import is_named_as_id, mentions, vocabulary, words_in
-from hpo_cli.data.splits import Split
+from hpo_cli.data.splits import Split, codes_of
 from hpo_cli.data.table import Table
 
 _ENTITIES = vocabulary(
     "patient subject subj person individual participant respondent user customer client member account employee "
     "student player driver speaker author household family animal name machine device sensor engine vehicle unit "
-    "shop store outlet firm company school hospital clinic site plant batch session"
+    "shop store outlet firm company school hospital clinic site plant batch session doctor physician teacher agent "
+    "seller vendor supplier merchant email station farm"
 )
 # New rows come from the same few of these, and the model is meant to learn each one.
 _ORDINARY = vocabulary(
     "state province country nation county city town region district neighborhood neighbourhood borough area zone "
-    "zip zipcode postcode postal location type category class subclass grade kind brand make model occupation "
+    "zip zipcode postcode postal type category class subclass grade kind brand make model occupation "
     "industry sector department segment status origin dest destination age year month week day hour minute"
 )
+_PLACES = vocabulary("location place")
 _CODE = re.compile(r"[^\W\d]*[\W_]?\d+|[0-9a-fA-F-]{8,}")
-_FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 6, 10, 100
+_FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _MANY = 8, 10, 20, 100
+_OWN_SHARE = 0.8  # of a column's variance, for it to be an entity's own
 _FEW_ROWS = 50  # for each one; an ordinary level mostly has more
 _FEWEST_JUMPS = 5  # one or two are thresholds of a measurement
 _SAMPLE_ROWS, _MOST_ATTRIBUTES, _MOST_NUMBERS = 5000, 30, 200
@@ -34,15 +37,14 @@ def entity_candidates(table: Table) -> list[Split]:
     found, numbers = [], 0
     for column, values in table.by_column():
         is_named = _is_named_as_entity(column.name)
-        if column.kind not in ("category", "number") or mentions(column.name, _ORDINARY):
+        is_a_place = mentions(column.name, _PLACES) and not is_named
+        if column.kind not in ("category", "number") or is_a_place or mentions(column.name, _ORDINARY):
             continue
         numbers += column.kind == "number"
         if column.kind == "number" and not ((is_named or numbers <= _MOST_NUMBERS) and is_whole(values)):
             continue
         sizes = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-        if _repeat_evenly(sizes, len(values), is_named) and (
-            is_named or _look_like_entities(table, column, values, sizes)
-        ):
+        if _repeat_evenly(sizes, len(values), is_named) and _look_like_entities(table, column, values, sizes, is_named):
             found.append((not is_named, -len(sizes), Split((column.name,), values)))
     return [split for *_, split in sorted(found, key=lambda each: each[:2])]
 
@@ -56,23 +58,38 @@ def _is_named_as_entity(name: str) -> bool:
 
 def _repeat_evenly(sizes: np.ndarray, rows: int, is_named: bool) -> bool:
     """No value may stand for "none" and hold much of the table."""
-    if len(sizes) < (_FEWEST_NAMED if is_named else _FEWEST_UNNAMED) or sizes.sum() < rows / 2:
+    if len(sizes) < (_FEWEST_NAMED if is_named else _FEWEST_CODES) or sizes.sum() < rows / 2:
         return False
     repeated_share = sizes[sizes > 1].sum() / rows
     return bool(repeated_share > (0.1 if is_named else 0.5) and sizes.max() / rows <= max(0.2, 2 / len(sizes)))
 
 
-def _look_like_entities(table: Table, column: Column, values: Floats, sizes: np.ndarray) -> bool:
+def _look_like_entities(table: Table, column: Column, values: Floats, sizes: np.ndarray, is_named: bool) -> bool:
     is_small, is_balanced = sizes.mean() <= _FEW_ROWS, sizes.std() < sizes.mean() / 2
     is_in_runs = np.count_nonzero(np.diff(values)) <= 1.5 * len(sizes) < len(values)
     if column.kind == "number":
-        if len(sizes) < 2 * _FEWEST_UNNAMED or not (is_small or is_in_runs):
-            return False
+        if is_named or len(sizes) < _FEWEST_WORDS or not (is_small or is_in_runs):
+            return is_named
         is_numbered_in_turn = is_in_runs and is_balanced and np.nanmax(values) - np.nanmin(values) < len(sizes)
         return bool(is_numbered_in_turn or _numbers_are_codes(table, values))
     if sum(bool(_CODE.fullmatch(level)) for level in column.levels[:_MANY]) >= 0.9 * min(_MANY, len(sizes)):
-        return bool(is_small or is_balanced or is_in_runs)
-    return bool(is_small and len(sizes) >= (2 * _FEWEST_UNNAMED if is_in_runs else _MANY))
+        return bool(is_named or is_small or is_balanced or is_in_runs)
+    if len(sizes) < _FEWEST_WORDS:  # a `device` of six words is a kind of device
+        return False
+    return bool(is_named or (is_small and (is_in_runs or len(sizes) >= _MANY or _have_traits(table, column, values))))
+
+
+def _have_traits(table: Table, column: Column, values: Floats) -> bool:
+    """Whether each level has a target or a measurement of its own, as a person has a height."""
+    levels = np.nan_to_num(values[:_SAMPLE_ROWS], nan=len(column.levels)).astype(np.int64)
+    sizes = np.maximum(np.bincount(levels), 1)
+    numbers = [other for each, other in table.by_column() if each.kind == "number"][:_MOST_ATTRIBUTES]
+    for other in (table.truth.y, *numbers):
+        ranks = codes_of(np.nan_to_num(other[:_SAMPLE_ROWS])).astype(np.float64)
+        within = ((ranks - (np.bincount(levels, ranks) / sizes)[levels]) ** 2).sum() / max(1, len(levels) - len(sizes))
+        if within < (1 - _OWN_SHARE) * ranks.var():
+            return True
+    return False
 
 
 def _numbers_are_codes(table: Table, values: Floats) -> bool:

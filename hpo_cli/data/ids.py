@@ -5,10 +5,11 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.data.columns import Column
 from hpo_cli.data.copies import row_keys
-from hpo_cli.data.names import is_named_as_id
+from hpo_cli.data.names import is_named_as_id, mentions, vocabulary
 from hpo_cli.data.table import Table
 
 _FEWEST_IDS = 20
+_RANKS = vocabulary("rank ranking position place percentile")
 _OWN_SHARE = 0.9
 # Measured values that are drawn from a range so narrow would repeat 7 times, and never repeat once in 1,000 tables.
 _EXPECTED_REPEATS = 7
@@ -48,4 +49,5 @@ def _is_an_id(column: Column, values: Floats) -> bool:
         return False
     if column.kind == "category" or is_named_as_id(column.name):
         return distinct > _OWN_SHARE * len(known)
-    return distinct == len(values) and distinct**2 / (2 * float(np.ptp(known))) > _EXPECTED_REPEATS
+    is_a_scale = mentions(column.name, _RANKS) or np.diff(np.unique(known)).min() > 1  # a counter goes by ones
+    return not is_a_scale and distinct == len(values) and distinct**2 / (2 * float(np.ptp(known))) > _EXPECTED_REPEATS

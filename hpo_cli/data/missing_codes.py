@@ -8,7 +8,7 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.errors import InputError, Key, counted, listing
 
-_NINES = re.compile(r"-?(9+[7-9]|8{3,}|7{3,})(\.9+)?|-9")
+_CODES = re.compile(r"-?(9+[7-9]|8{3,}|7{3,})(\.9+)?|-9|-?(32767|32768|65535|2147483647|2147483648|4294967295)")
 _MOST_CODES = 3  # surveys have one each for "refused", "not known" and "not asked"
 _FEWEST_MEASURED = 4  # distinct values
 
@@ -32,12 +32,12 @@ def refuse_missing_codes(name: str, y: Floats, accepted: Collection[float], key:
 
 def _are_codes(codes: Floats, counts: np.ndarray, rest: Floats, rest_counts: np.ndarray) -> bool:
     """A spike at 0 is none, and a cap has measured values right up to it."""
-    is_low, are_nines = codes[0] < rest[0], all(_NINES.fullmatch(f"{code:.15g}") for code in codes)
-    if not are_nines and not (is_low and (codes < 0).all() and (codes == np.floor(codes)).all() and counts.min() > 1):
+    is_low, are_usual = codes[0] < rest[0], all(_CODES.fullmatch(f"{code:.15g}") for code in codes)
+    if not are_usual and not (is_low and (codes < 0).all() and (codes == np.floor(codes)).all() and counts.min() > 1):
         return False
     nearest = rest[: _FEWEST_MEASURED * 2] if is_low else rest[-_FEWEST_MEASURED * 2 :]
     gap, step = rest[0] - codes[-1] if is_low else codes[0] - rest[-1], float(np.diff(nearest).max())
     if is_low and codes[-1] < 0 <= rest[0]:  # the only negative values, and no mere tail of the others
         return bool(gap > 1.5 * step or (len(codes) == 1 and len(rest) > 10 and counts[0] > 2 * rest_counts[0]))
     spread = rest[-1] - rest[0]
-    return bool(gap > 3 * step and gap > (spread / 4 if are_nines and counts.sum() > 1 else spread))
+    return bool(gap > 3 * step and gap > (spread / 4 if are_usual and counts.sum() > 1 else spread))

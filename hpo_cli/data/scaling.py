@@ -24,6 +24,7 @@ _TARGET_SPREADS = (0.05, 1e6)
 _TARGET_MEANS = (0.02, 20.0)
 # scikit-learn's trees take values within 1e-7 of each other for equal.
 _FEATURE_SPREADS = (1e-3, 1e15)
+_LEAST_DOUBLE = 1e-25  # LightGBM takes what is under 1e-35 for 0
 _FARTHEST_CENTRE = 100  # in spreads; 32 bits then still hold five digits of the spread
 _SAMPLE_ROWS = 5000
 
@@ -109,6 +110,7 @@ class Scaling:
 def scalings_for(table: Table, has_log_link: bool, log1p: bool, never_negative: bool) -> dict[Tolerance, Scaling]:
     plain = Scaling(table.truth.weight is not None, log1p, never_negative=never_negative)
     features = _feature_scalings(table)
+    vanishing = {name: affine for name, affine in features.items() if affine.scale < _LEAST_DOUBLE}
     if table.schema.target.classes:
         for_trees = standard = Affine()
     elif has_log_link:
@@ -120,7 +122,7 @@ def scalings_for(table: Table, has_log_link: bool, log1p: bool, never_negative: 
         standard = Affine(float(y.mean()), float(y.std()))
         for_trees = _within(standard, _TARGET_SPREADS, abs(standard.offset) > _FARTHEST_CENTRE * standard.scale)
     return {
-        "doubles": replace(plain, target=for_trees),
+        "doubles": replace(plain, target=for_trees, features=vanishing),
         "singles": replace(plain, target=for_trees, features=features),
         "standard": replace(plain, target=standard, features=features),
     }

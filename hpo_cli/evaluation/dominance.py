@@ -20,6 +20,8 @@ def dominant_column(table: Table, problem: Problem) -> tuple[Finding, Alternativ
         return None
     sample, scorer = sample_of(replace(table, splits=replace(table.splits, fold=None))), problem.scorer
     name = strongest_first(sample)[0]
+    if table.splits.time is not None and name in table.splits.time.names:
+        return None
     alone = out_of_fold(sample.narrowed(mask_of(each == name for each in sample.schema.names)), problem)
     if alone is None:
         return None

@@ -13,14 +13,16 @@ from hpo_cli.data.splits import Split, Splits, codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold, sample_of
 from hpo_cli.evaluation.verdict import figure
-from hpo_cli.metrics import Scorer
 from hpo_cli.problem import Problem
 
 _MOST_CANDIDATES = 2  # of each kind
 _BLOCKS, _PERIODS = 24, 12
+_LEVEL_ROWS = 20_000
 # Clearly worse: a loss so many times as high, by so many standard errors. A large gap needs less proof.
 _CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0))
-_LONG_SERIES = 20  # times for each entity
+# Losses are noisy on a small table. There, errors that rows share show a gap far sooner than the gap itself does.
+_SLIGHTLY_WORSE, _SHARED_ERRORS, _SHARED_SHARE = 1.0, 4.0, 0.03
+_ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,16 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
     clocks = clocks[:_MOST_CANDIDATES]
     taken = features_only.union(*(clock.names for clock in clocks))
     entities = [each for each in entity_candidates(table) if each.names[0] not in taken][:_MOST_CANDIDATES]
-    by_time = _widest([_gap(table, problem, Splits(time=clock)) for clock in clocks])
+    by_time = _widest([_gap_in_time(table, problem, clock) for clock in clocks])
     clock = by_time and by_time.splits.time
     lasting = [each for each in entities if clock and _are_lasting_series(each.values, clock.values)]
     by_group = _widest(
         [_gap(table, problem, Splits(group=each)) for each in entities if not any(each is one for one in lasting)]
     )
     entity = by_group and by_group.splits.group
-    if entity and clock and _come_and_go(entity.values, clock.values):
+    if entity and clock and _times_for_each(entity.values, clock.values) < _ONE_TIME:
+        by_group = entity = None  # folds by time keep its rows together already
+    elif entity and clock and _come_and_go(entity.values, clock.values):
         # Later rows are then new entities, and a gap in time may be no more than that.
         by_time = _gap(table, problem, Splits(group=entity, time=clock), against=Splits(group=entity))
     elif entity and clock and counts_steps(clock):
@@ -72,6 +76,17 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
 
 def _widest(gaps: list[Gap | None]) -> Gap | None:
     return max(filter(None, gaps), key=lambda gap: gap.ratio, default=None)
+
+
+def _gap_in_time(table: Table, problem: Problem, clock: Split) -> Gap | None:
+    """A level that wandered may have come to rest in the later half. Then the earlier half shows it."""
+    if gap := _gap(table, problem, Splits(time=clock)):
+        return gap
+    rows = np.flatnonzero(~np.isnan(clock.values))[:: 1 + len(table) // _LEVEL_ROWS]
+    mean_alone = Predicted(rows, table.truth.take(rows), np.zeros(len(rows)))
+    if not _errors_are_shared(mean_alone, codes_of(_periods(clock.values[rows], _BLOCKS))):
+        return None
+    return _gap(table, problem, Splits(time=replace(clock, values=-clock.values)))
 
 
 def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None = None) -> Gap | None:
@@ -97,9 +112,18 @@ def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None 
     by = sample.splits.time or sample.splits.group
     assert by is not None
     values = by.values[honest.rows]
-    blocks = codes_of(values) % _BLOCKS if clock is None else codes_of(_periods(values, _BLOCKS))
-    ratio = _ratio_if_clearly_worse(honest, shuffled, blocks, problem.scorer)
-    return None if ratio is None else Gap(splits, shuffled.score(problem.scorer), honest.score(problem.scorer), ratio)
+    sets = codes_of(values if clock is None else _periods(values, _BLOCKS))
+    worse, better = (
+        np.bincount(sets % _BLOCKS, each.losses(problem.scorer)).astype(float) for each in (honest, shuffled)
+    )
+    ratio = float(worse.sum() / max(better.sum(), 1e-9 * worse.sum(), 1e-300))
+    originals = np.unique(honest.rows if own.copies is None else own.copies[honest.rows], return_index=True)[1]
+    shares_errors = against is None and _errors_are_shared(
+        honest.only(honest.rows[originals]), sets[np.sort(originals)]
+    )
+    if not (_is_clearly_worse(worse, better, ratio) or (ratio > _SLIGHTLY_WORSE and shares_errors)):
+        return None
+    return Gap(splits, shuffled.score(problem.scorer), honest.score(problem.scorer), ratio)
 
 
 def _without(sample: Table, name: str) -> Table:
@@ -125,14 +149,21 @@ def _periods(time: Floats, count: int) -> Floats:
     return np.where(np.isnan(time), np.nan, np.searchsorted(known, time) * count // len(known))
 
 
-def _ratio_if_clearly_worse(honest: Predicted, shuffled: Predicted, blocks: Ints, scorer: Scorer) -> float | None:
-    worse, better = (np.bincount(blocks, each.losses(scorer)) for each in (honest, shuffled))
-    # As shares of each block's loss, so that one wild block does not hide a steady gap.
+def _is_clearly_worse(worse: Floats, better: Floats, ratio: float) -> bool:
+    """By blocks of rows. Gaps are shares of each block's loss, so that one wild block does not hide a steady one."""
     gaps = (worse - better)[worse + better > 0] / (worse + better)[worse + better > 0]
-    if len(gaps) < 2:
-        return None
-    ratio, error = float(worse.sum() / max(better.sum(), 1e-9 * worse.sum())), gaps.std(ddof=1) / math.sqrt(len(gaps))
-    return ratio if any(ratio > least and gaps.mean() > errors * error for least, errors in _CLEARLY_WORSE) else None
+    error = gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else math.inf
+    return any(ratio > least and gaps.mean() > errors * error for least, errors in _CLEARLY_WORSE)
+
+
+def _errors_are_shared(predicted: Predicted, sets: Ints) -> bool:
+    """Whether two rows of one set err alike: by some standard errors, and by a share of the variance that matters."""
+    y, values = predicted.truth.y, predicted.values
+    errors = y - values if values.ndim == 1 else (y == np.median(y).round()) - values[:, int(np.median(y).round())]
+    errors = errors - errors.mean()
+    sizes, sums, squares, fourths = (np.bincount(sets, errors**power) for power in (0, 1, 2, 4))
+    products, by_chance = (sums**2 - squares).sum(), math.sqrt(2 * max(0.0, (squares**2 - fourths).sum()))
+    return bool(products > max(_SHARED_ERRORS * by_chance, _SHARED_SHARE * errors.var() * (sizes**2 - sizes).sum()))
 
 
 def _times_for_each(entity: Floats, time: Floats) -> float:
@@ -159,15 +190,17 @@ def _finding(gap: Gap, problem: Problem, lasting: list[Split]) -> Finding:
     scores = f"a quick model scores {problem.metric} {figure(gap.honest)}"
     if (clock := gap.splits.time) is not None:
         text = (
-            f"Folds go in the order of {clock}, because {scores} on later rows and {figure(gap.shuffled)} on the "
-            "same rows shuffled. If new rows fall among these in time, write cv: {shuffle: true}."
+            f"Folds go in the order of {clock}, because {scores} on periods that it has not seen and "
+            f"{figure(gap.shuffled)} on the same rows shuffled. "
+            "If new rows fall among these in time, write cv: {shuffle: true}."
         )
         if lasting:
             text += f" The score is for the same values of {lasting[0]}; for new ones, set cv.time and cv.group."
         return Finding("time", clock.names, text)
     assert gap.splits.group is not None
     text = (
-        f"Rows of one {gap.splits.group} stay in one fold, and it is no feature, because {scores} on new ones and "
+        f"Folds are grouped by {gap.splits.group}, and the model does not see that column, because "
+        f"{scores} on new ones and "
         f"{figure(gap.shuffled)} on those that it has seen. "
         "If new rows are of the same ones, write cv: {shuffle: true}."
     )

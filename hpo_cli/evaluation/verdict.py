@@ -191,6 +191,8 @@ def _with_figures(
 
     def around(centre: float, draws: Floats, bounds: Interval = (-math.inf, math.inf)) -> Interval:
         reach = doubt + max(quantile * float(draws.std(ddof=1)), _least_reach(scorer, evidence))
+        if bounds == (0, math.inf) and centre > reach:  # a sample more often lacks the rare large loss than has it
+            return centre - reach, centre * math.exp(reach / centre)
         return max(bounds[0], centre - reach), min(bounds[1], centre + reach)
 
     tuned = float(centres[0])

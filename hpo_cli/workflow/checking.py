@@ -51,14 +51,12 @@ def check(loaded: LoadedConfig) -> Checked:
 def _columns(table: Table) -> list[tuple[str, str, int, str]]:
     rows = []
     for column, values in table.by_column():
-        low, high = np.nanmin(values), np.nanmax(values)
         if column.kind == "category":
-            detail = (
-                f"{counted(len(column.levels), 'level')}: {listing((repr(each[:24]) for each in column.levels), 5)}"
-            )
-        elif column.kind == "date":
-            detail = f"{np.datetime64(int(low // 1), 'D')} to {np.datetime64(int(high // 1), 'D')}"
+            levels = listing((repr(each[:24]) for each in column.levels), 5)
+            detail = f"{counted(len(column.levels), 'level')}: {levels}"
         else:
-            detail = f"{low:.10g} to {high:.10g}{' seconds' if column.kind == 'time' else ''}"
+            detail = " to ".join(
+                map(column.spelled, column.span or (float(np.nanmin(values)), float(np.nanmax(values))))
+            )
         rows.append((column.name, str(column.kind), int(np.isnan(values).sum()), detail))
     return rows
