@@ -57,7 +57,8 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
     except InputError:
         return None
     y, weights = sample.truth.y, weights_of(sample.truth)
-    if not all(weights[fold.valid].any() and (weights * y)[fold.train].any() for fold in folds):
+    needed = weights * y if problem.has_log_link else weights
+    if not all(weights[fold.valid].any() and needed[fold.train].any() for fold in folds):
         return None
     problem = replace(
         problem, classes=len(sample.schema.target.classes), monotone=(), categorical=tuple(sample.schema.categorical),
