@@ -19,7 +19,7 @@ _MOST_CANDIDATES = 2  # of each kind
 _BLOCKS, _PERIODS = 24, 12
 _LEVEL_ROWS = 20_000
 # Clearly worse: a loss so many times as high, by so many standard errors. A large gap needs less proof.
-_CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0))
+_CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
 # Losses are noisy on a small table. There, errors that rows share show a gap far sooner than the gap itself does.
 _SLIGHTLY_WORSE, _SHARED_ERRORS, _SHARED_SHARE = 1.0, 4.0, 0.03
 _ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
