@@ -13,7 +13,7 @@ from benchmarks.running import HPO, Results, load, scratch, timed
 from benchmarks.servers import postgres
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError
-from hpo_cli.storage.study import open_study
+from hpo_cli.study.study import open_study
 
 TRIALS, WORKERS, KILLS, TRIAL_SECONDS = 200, 4, 50, 1.0
 # Each call leaves its own record, and gives a score that no other call gives.
@@ -37,7 +37,7 @@ def objective(params, report):
 
 def finished_scores(loaded):
     with suppress(InputError), open_study(loaded.address, loaded.config.name) as study:
-        return {trial.number: trial.value for trial in study.finished}
+        return {trial.number: trial.score for trial in study.finished}
     return {}
 
 

@@ -14,7 +14,7 @@ PACKED_GIGABYTES = 9
 _SETUP = """
 import time, chardet, clevercsv, pandas
 from hpo_cli.config.sections import Cv, Data
-from hpo_cli.data.reading import read_file
+from hpo_cli.io.reading import read_file
 from hpo_cli.data.table import learn_table
 data = Data(path={path!r}, target="x0")
 started = time.perf_counter()

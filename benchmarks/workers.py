@@ -6,7 +6,7 @@ from datetime import timedelta
 from benchmarks.running import HPO, Results, load, scratch, timed
 from benchmarks.servers import postgres
 from hpo_cli.config.load import load_config
-from hpo_cli.storage.study import open_study
+from hpo_cli.study.study import open_study
 
 # Workers, the seconds that a trial sleeps, and trials. With no sleep, only storage and the sampler are left.
 CASES = ((1, 1, 20), (16, 1, 480), (4, 0, 1000))
@@ -24,11 +24,11 @@ def trials_per_second(server, workers, seconds, trials):
         timed(*HPO, "run", config, "--trials", trials, "--workers", workers)
         with open_study(load_config(config).address, "study") as study:
             finished = study.finished
-    first_starts = {trial.system_attrs["hpo:owner"]: trial.datetime_start for trial in reversed(finished)}
-    begin, end = max(first_starts.values()), max(trial.datetime_start for trial in finished)
-    whole = max(trial.datetime_complete for trial in finished) - min(first_starts.values())
+    first_starts = {trial.owner: trial.started for trial in reversed(finished)}
+    begin, end = max(first_starts.values()), max(trial.started for trial in finished)
+    whole = max(trial.ended for trial in finished) - min(first_starts.values())
     return {
-        "rate": sum(begin < trial.datetime_complete <= end for trial in finished) / (end - begin).total_seconds(),
+        "rate": sum(begin < trial.ended <= end for trial in finished) / (end - begin).total_seconds(),
         "rate with the ramps": len(finished) / (whole / timedelta(seconds=1)),
     }
 

@@ -9,13 +9,14 @@ if TYPE_CHECKING:
     from hpo_cli.model.folder import load_model
     from hpo_cli.model.predictor import Model
     from hpo_cli.results.summary import Summary
-    from hpo_cli.workflow.run import run
+
+    pass
 
 __version__ = "0.2.0"
 __all__ = ["HpoError", "InputError", "Model", "Summary", "load_model", "run"]
 
 # Imported on first use, so that `hpo --help` loads no numerical library.
-_HOMES = {"load_model": "model.folder", "Model": "model.predictor", "Summary": "results.summary", "run": "workflow.run"}
+_HOMES = {"load_model": "model.folder", "Model": "model.predictor", "Summary": "results.summary", "run": "commands.run"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,8 @@
-"""Names for the array types that pass between layers."""
+"""The arrays that pass between layers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +10,28 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
+# From a matrix and its exposure to probabilities or numbers. Two classes give the positive one's alone.
+Predict = Callable[[Floats, Floats | None], Floats]
+# Well inside single precision, since libraries add values and take midpoints.
+_LARGEST = 1e37
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What predictions are scored against."""
+
+    y: Floats
+    weight: Floats | None = None
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.y[rows], None if self.weight is None else self.weight[rows])
+
+
+def finite_singles(matrix: Floats) -> Floats:
+    """Trees go by order alone, so an infinity can stand as a very large number. Missing values stay missing."""
+    return np.clip(matrix, -_LARGEST, _LARGEST).astype(np.float32, order="C")
+
+
+def unit_weights(weight: Floats | None) -> Floats | None:
+    """With a mean of 1. A forest draws rows, and XGBoost sizes leaves, by sums of weights, whatever their unit."""
+    return None if weight is None else weight / weight.mean()

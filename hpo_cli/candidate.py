@@ -1,14 +1,12 @@
 """A model, complete but for its data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from hpo_cli.data.masks import Mask
-from hpo_cli.data.scaling import Scaling
-
-_SCALING = TypeAdapter(Scaling)
+from hpo_cli.transforms import TRANSFORMS, Transforms, in_order, stored_transforms, transforms_in
+from hpo_cli.transforms.base import Transform
 
 
 @dataclass(frozen=True)
@@ -18,9 +16,20 @@ class Candidate:
     family: str
     params: dict[str, Any]
     rounds: int | None = None
-    mask: Mask | None = None  # None: every column
-    scaling: Scaling | None = None
+    transforms: Transforms = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        if isinstance(self.scaling, dict):  # as it was stored
-            object.__setattr__(self, "scaling", _SCALING.validate_python(self.scaling))
+    @property
+    def mask(self) -> Mask | None:
+        """None: every column."""
+        return self.transforms["mask"].stored() if "mask" in self.transforms else None
+
+    def with_transforms(self, **changes: Transform | None) -> "Candidate":
+        return replace(self, transforms=in_order({**self.transforms, **changes}))
+
+    def stored(self) -> dict[str, Any]:
+        transforms = dict.fromkeys(TRANSFORMS) | stored_transforms(self.transforms)
+        return {"family": self.family, "params": self.params, "rounds": self.rounds} | transforms
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Candidate":
+        return cls(stored["family"], stored["params"], stored["rounds"], transforms_in(stored))

@@ -1,22 +1,27 @@
 """Metrics by name. Each is prepared once for a set of predictions, and then scored under any row weights,
-which makes bootstrapping cheap. The tests hold them to scikit-learn's."""
+which the verdict's resampling needs: that is 40 to 500 times faster than calling scikit-learn's each time.
+ The tests hold them to scikit-learn's."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
-from hpo_cli.config.code import Code
-from hpo_cli.config.sections import Loss, LossName
-from hpo_cli.data.table import Truth
+from hpo_cli.arrays import Floats, Ints, Truth
+
+if TYPE_CHECKING:
+    from hpo_cli.config.code import Code
+    from hpo_cli.config.sections import Loss
 
 Weighted = Callable[[Floats], float]
-RowLoss = Callable[[Floats, Floats, Loss], Floats]
+RowLoss = Callable[[Floats, Floats, "Loss"], Floats]
 HUBER_THRESHOLD = 0.9  # LightGBM's, for studies that settled none
+TARGET_RULES = {"of 0 or more": np.greater_equal, "above 0": np.greater, "other than 0": np.not_equal}
 _TINY = float(np.finfo(np.float64).eps)
 
 
@@ -114,38 +119,58 @@ class Metric:
     labels: Callable[[Floats, Floats, Floats], float] | None = None
     bounds: tuple[float, float] = (0.0, math.inf)
     # A loss that follows the metric more closely than the model's own does, and with far less noise than the metric.
-    guide: RowLoss | None = None
+    proxy: RowLoss | None = None
+    aliases: tuple[str, ...] = ()
+    targets: str | None = None  # one of TARGET_RULES
+    has_a_value: Callable[[Floats], bool] = lambda y: True  # for rows with these targets
+    # For two classes: how good each threshold is, from the positives and negatives above it. None keeps 0.5.
+    threshold_merit: Callable[[Floats, Floats], Floats] | None = None
 
     @property
     def ideal(self) -> float:
         return self.bounds[self.maximize]
 
 
+def _vary(y: Floats) -> bool:
+    return bool(y.min() < y.max())
+
+
+_ranking = partial(Metric, "classes", True, bounds=(0, 1), has_a_value=_vary)
+_labelling = partial(Metric, "classes", True, bounds=(0, 1))
+_numeric = partial(Metric, "numbers")
 METRICS: dict[str, Metric] = {
-    "logloss": Metric("classes", rows=_logloss),
+    "logloss": Metric("classes", rows=_logloss, aliases=("binary_logloss", "multi_logloss")),
     "brier": Metric("classes", rows=_brier),
-    "auc": Metric("classes", True, ranks=_auc, bounds=(0, 1)),
-    "gini": Metric("classes", True, ranks=lambda pos, neg: 2 * _auc(pos, neg) - 1, bounds=(-1, 1)),
-    "ks": Metric("classes", True, ranks=_ks, bounds=(0, 1)),
-    "average_precision": Metric("classes", True, ranks=_average_precision, bounds=(0, 1)),
-    "accuracy": Metric(
-        "classes", True, labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), bounds=(0, 1), guide=_brier
+    "auc": _ranking(ranks=_auc, aliases=("roc_auc",)),
+    "gini": _ranking(ranks=lambda pos, neg: 2 * _auc(pos, neg) - 1, bounds=(-1, 1)),
+    "ks": _ranking(ranks=_ks),
+    "average_precision": _ranking(ranks=_average_precision, aliases=("pr_auc",)),
+    "accuracy": _labelling(labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), proxy=_brier),
+    "balanced_accuracy": _labelling(
+        labels=_balanced_accuracy, has_a_value=_vary, threshold_merit=lambda pos, neg: pos * neg[-1] - neg * pos[-1]
     ),
-    "balanced_accuracy": Metric("classes", True, labels=_balanced_accuracy, bounds=(0, 1)),
-    "f1": Metric("classes", True, labels=_f1, bounds=(0, 1)),
-    "rmse": Metric("numbers", rows=_squared, total=_root_mean),
-    "mae": Metric("numbers", rows=_absolute),
-    "rmsle": Metric("numbers", rows=lambda y, p, _: (np.log1p(y) - np.log1p(p.clip(0))) ** 2, total=_root_mean),
-    "mape": Metric("numbers", rows=lambda y, p, _: np.abs((y - p) / y)),
-    "wape": Metric("numbers", rows=_absolute, total=lambda total, y, w: _ratio(total, float(w @ np.abs(y)))),
-    "r2": Metric("numbers", True, rows=_squared, total=_r2, bounds=(-math.inf, 1)),
-    "pinball": Metric("numbers", rows=_pinball),
-    "huber": Metric("numbers", rows=_huber),
-    "poisson_deviance": Metric("numbers", rows=_poisson),
-    "gamma_deviance": Metric("numbers", rows=_gamma),
-    "tweedie_deviance": Metric("numbers", rows=_tweedie),
+    "f1": _labelling(
+        labels=_f1, has_a_value=_vary, threshold_merit=lambda pos, neg: pos / np.maximum(pos + neg + pos[-1], _TINY)
+    ),
+    "rmse": _numeric(rows=_squared, total=_root_mean),
+    "mae": _numeric(rows=_absolute, aliases=("l1",)),
+    "rmsle": _numeric(
+        rows=lambda y, p, _: (np.log1p(y) - np.log1p(p.clip(0))) ** 2, total=_root_mean, targets="of 0 or more"
+    ),
+    "mape": _numeric(rows=lambda y, p, _: np.abs((y - p) / y), targets="other than 0"),
+    "wape": _numeric(
+        rows=_absolute,
+        total=lambda total, y, w: _ratio(total, float(w @ np.abs(y))),
+        has_a_value=lambda y: bool(y.any()),
+    ),
+    "r2": _numeric(True, rows=_squared, total=_r2, bounds=(-math.inf, 1), has_a_value=_vary),
+    "pinball": _numeric(rows=_pinball, aliases=("quantile",)),
+    "huber": _numeric(rows=_huber),
+    "poisson_deviance": _numeric(rows=_poisson, aliases=("poisson",), targets="of 0 or more"),
+    "gamma_deviance": _numeric(rows=_gamma, aliases=("gamma",), targets="above 0"),
+    "tweedie_deviance": _numeric(rows=_tweedie, aliases=("tweedie",), targets="of 0 or more"),
 }
-METRIC_OF_LOSS: dict[LossName, str] = {
+METRIC_OF_LOSS: dict[str, str] = {
     "logloss": "logloss",
     "squared_error": "rmse",
     "absolute_error": "mae",
@@ -220,14 +245,14 @@ class Scorer:
 
     @property
     def tunes_threshold(self) -> bool:
-        return self.name in ("f1", "balanced_accuracy")
+        return self.metric.threshold_merit is not None
 
     def row_losses(self, y: Floats, p: Floats) -> Floats:
-        """A smooth stand-in for the metric. For one that is no sum over rows: its guide, or the model's own loss."""
+        """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
         metric, loss = self.metric, self.loss
         if self.name == "huber" and loss.name != "huber":
-            loss = Loss(name="huber", alpha=self.huber_threshold)
-        return (metric.rows or metric.guide or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
+            loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
+        return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
 
     def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
         return self.prepare(truth.y, p, threshold)(weights_of(truth))
@@ -249,14 +274,11 @@ class Scorer:
         """The probability above which a row is called positive: the best one for f1 and balanced accuracy."""
         if self.metric.of != "classes" or p.ndim > 1:
             return None
-        if not self.tunes_threshold:
+        if self.metric.threshold_merit is None:
             return 0.5
         scores, sums = weight_by_score(truth.y == 1, p)
         found, wrong = (each.cumsum() for each in sums(weights_of(truth)))
-        if self.name == "f1":
-            best = np.argmax(found / np.maximum(found + wrong + found[-1], _TINY))
-        else:
-            best = np.argmax(found * wrong[-1] - wrong * found[-1])
+        best = np.argmax(self.metric.threshold_merit(found, wrong))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
 
 

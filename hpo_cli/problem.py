@@ -5,26 +5,37 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hpo_cli.arrays import Truth
 from hpo_cli.config.code import Reference, read_code
 from hpo_cli.config.config import Config
-from hpo_cli.config.sections import Loss, LossName, Task
-from hpo_cli.data.cells import Cells
+from hpo_cli.config.sections import Loss
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.masks import Mask
-from hpo_cli.data.scaling import Scaling, Tolerance
 from hpo_cli.data.schema import Schema
-from hpo_cli.data.table import Table, Truth
+from hpo_cli.data.table import Table
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
-from hpo_cli.metrics import HUBER_THRESHOLD, METRIC_OF_LOSS, METRICS, Metric, OwnMetric, Scorer, weights_of
+from hpo_cli.io.cells import Cells
+from hpo_cli.metrics import (
+    HUBER_THRESHOLD,
+    METRIC_OF_LOSS,
+    METRICS,
+    TARGET_RULES,
+    Metric,
+    OwnMetric,
+    Scorer,
+    weights_of,
+)
+from hpo_cli.tasks import TASKS
+from hpo_cli.transforms.base import Tolerance
+from hpo_cli.transforms.scaling import Scaling
 
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
-_NEED_NO_NEGATIVES = ("poisson", "tweedie", "poisson_deviance", "tweedie_deviance", "rmsle")
 
 
 @dataclass(frozen=True)
 class Problem:
-    task: Task
+    task: str
     classes: int
     loss: Loss
     metric: str
@@ -50,12 +61,20 @@ class Problem:
         return Scorer(self.metric, self.loss, self.own_metric, self.huber_threshold)
 
     @property
+    def has_classes(self) -> bool:
+        return TASKS[self.task].has_classes
+
+    @property
+    def outputs(self) -> int:
+        return TASKS[self.task].outputs(self.classes)
+
+    @property
     def has_log_link(self) -> bool:
         return self.loss.name in _LOG_LINK_LOSSES
 
-    def scaling_for(self, tolerance: Tolerance) -> Scaling | None:
-        scaling = self.scalings.get(tolerance)
-        return None if scaling == Scaling() else scaling
+    def in_scaled_units(self, distance: float, tolerance: Tolerance) -> float:
+        """A distance between targets, as a family of that tolerance sees it."""
+        return distance / self.scalings.get(tolerance, Scaling()).target.scale
 
     def narrowed(self, schema: Schema, mask: Mask | None) -> "Problem":
         """The same problem on some of the schema's columns."""
@@ -87,20 +106,20 @@ def expected_task(config: Config) -> Expected:
 
 def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     target, has_exposure = table.schema.target, table.exposure is not None
-    usual: LossName = "logloss" if target.classes else "poisson" if has_exposure else "squared_error"
-    loss = config.loss or Loss(name=usual)
-    if (loss.name == "logloss") != bool(target.classes):
+    usual = "poisson" if has_exposure and not target.has_classes else TASKS[target.task].default_loss
+    loss = config.loss or Loss.model_validate({"name": usual})
+    if (loss.name == "logloss") != target.has_classes:
         raise InputError(f"{loss.name} does not fit a {target.task} task. Remove it, or change the task.", ("loss",))
     if has_exposure and loss.name not in _LOG_LINK_LOSSES:
         raise InputError("an exposure needs loss: poisson, gamma or tweedie.", ("data", "exposure"))
-    _check_target_range(loss.name, table.truth, ("loss",))
+    _check_target_range(METRIC_OF_LOSS[loss.name], table.truth, ("loss",), loss.name)
     metric = str(config.metric or METRIC_OF_LOSS[loss.name])
     keys = (
         {metric: "metric"} | dict.fromkeys(config.also_report, "also_report") | dict.fromkeys(config.pareto, "pareto")
     )
     built_in = {name: key for name, key in keys.items() if name in METRICS}
     for name, key in built_in.items():
-        if (METRICS[name].of == "classes") != bool(target.classes):
+        if (METRICS[name].of == "classes") != target.has_classes:
             raise InputError(f"{name} does not fit a {target.task} task. Choose another, or change the task.", (key,))
         _check_target_range(name, table.truth, (key,))
     return Problem(
@@ -147,8 +166,7 @@ def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None
     if not len(y):
         raise InputError(f"{where} has no row with a weight above 0.", key)
     metric = problem.scorer.metric
-    needs_variety = metric.ranks is not None or problem.metric in ("r2", "f1", "balanced_accuracy")
-    if (needs_variety and y.min() == y.max()) or (problem.metric == "wape" and not y.any()):
+    if not metric.has_a_value(y):
         raise InputError(
             f"{problem.metric} has no value on {where}, whose {counted(len(y), 'row')} all have the same target. "
             f"Use fewer folds, more rows, or {METRIC_OF_LOSS[problem.loss.name]} as the metric.",
@@ -178,19 +196,11 @@ def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
         )
 
 
-def _check_target_range(name: str, truth: Truth, key: Key) -> None:
-    y = truth.y
-    if name in _NEED_NO_NEGATIVES:
-        rule, broken = "of 0 or more", y < 0
-    elif name in ("gamma", "gamma_deviance"):
-        rule, broken = "above 0", y <= 0
-    elif name == "mape":
-        rule, broken = "other than 0", y == 0
-    else:
-        return
-    if broken.any():
+def _check_target_range(metric: str, truth: Truth, key: Key, name: str | None = None) -> None:
+    rule = METRICS[metric].targets if metric in METRICS else None
+    if rule and (broken := ~TARGET_RULES[rule](truth.y, 0)).any():
         rows = counted(int(broken.sum()), "row")
-        raise InputError(f"{name} needs targets {rule}, unlike {rows}. Choose another, or mend them.", key)
+        raise InputError(f"{name or metric} needs targets {rule}, unlike {rows}. Choose another, or mend them.", key)
 
 
 def _monotone(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:

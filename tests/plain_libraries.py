@@ -48,7 +48,7 @@ def following(steps, data):
 
 
 def plain_predictions(name, params, data, train, valid, scaling=None):
-    exported = scaling.exported(data.schema.features, data.exposure is not None) if scaling else {}
+    exported = scaling.exported(data.schema) if scaling else {}
     data, undo = following(exported.get("steps", ()), data)
     return undo(np.asarray(_plain_predictions(name, params, data, train, valid), dtype=float))
 

@@ -18,14 +18,14 @@ import pytest
 import yaml
 
 from hpo_cli.cli.commands import app
+from hpo_cli.commands.opening import opened
+from hpo_cli.commands.plan import job_for, make_plan, plan_for
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import HpoError
-from hpo_cli.results.trials import trial_records
-from hpo_cli.search.evolution.sampler import settle_population
-from hpo_cli.search.worker import worker_for
-from hpo_cli.storage.study import open_study, study_names
-from hpo_cli.workflow.opening import opened
-from hpo_cli.workflow.plan import make_plan, plan_for
+from hpo_cli.results.trials import describe_trials
+from hpo_cli.samplers import sampler_class
+from hpo_cli.study.study import open_study, study_names
+from hpo_cli.trials import loop
 
 ROOT = Path(__file__).parent.parent
 HPO = [sys.executable, "-m", "hpo_cli"]
@@ -168,20 +168,20 @@ class Project:
     def job(self, **overrides):
         loaded = load_config(self.config, overrides)
         plan = plan_for(loaded.config, loaded.address, [])
-        job = plan.job(loaded.address, 1, time.time())
-        with opened(plan, job, None if loaded.config.name in study_names(loaded.address) else []) as study:
-            settle_population(job, study)
+        job = job_for(plan, loaded.address, 1, time.time())
+        with opened(job, None if loaded.config.name in study_names(loaded.address) else []) as study:
+            sampler_class(job.config, study.space).prepare(job, study, [])
         return job
 
     def search(self, **overrides):
         """The search alone, on the real database, by one worker in this process."""
-        worker_for(self.job(**overrides)).search()
+        loop.search(self.job(**overrides))
         return self.trials(overrides.get("name", "c"))
 
     def trials(self, name="c"):
         address = load_config(self.config, {"name": name}).address
         with open_study(address, name) as study:
-            return json.loads(json.dumps(trial_records(study)))
+            return json.loads(json.dumps(describe_trials(study)))
 
     def study(self):
         return open_study(load_config(self.config).address, "c")

@@ -12,12 +12,12 @@ import hpo_cli
 from hpo_cli.config.load import load_config
 from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.families import family_named
-from hpo_cli.search import resources
-from hpo_cli.search.budget import OutOfTime, Timetable
-from hpo_cli.search.final_fits import FinalFits
-from hpo_cli.search.individual import Individual
-from hpo_cli.search.pacing import Pacer
-from hpo_cli.workflow.listener import Listener
+from hpo_cli.listener import Listener
+from hpo_cli.samplers.rate_floor import RateFloor
+from hpo_cli.study.record import Point
+from hpo_cli.study.time_budget import OutOfTime, TimeBudget
+from hpo_cli.trials.final_fits import FitSchedule
+from hpo_cli.workers import resources
 
 
 def run_late(project, **options):
@@ -25,7 +25,7 @@ def run_late(project, **options):
     said = []
     listener = Listener()
     listener.notice = listener.warning = said.append
-    with mock.patch("hpo_cli.workflow.plan._LEAST_PLANNING_SECONDS", 600):
+    with mock.patch("hpo_cli.commands.plan._LEAST_PLANNING_SECONDS", 600):
         hpo_cli.run(project.config, timeout=1, started=1, listener=listener, **options)
     return " ".join(said)
 
@@ -38,8 +38,8 @@ def saved_members(project):
 def test_a_trial_that_is_cut_short_has_the_true_score_of_its_rounds(project, given):
     plan = project.write(table("regression")).plan()
     setup, candidate = (
-        plan.subject,
-        family_named("lightgbm").candidate(given | {"learning_rate": 0.01}, plan.subject.problem),
+        plan.setup,
+        family_named("lightgbm").candidate(given | {"learning_rate": 0.01}, plan.setup.problem),
     )
 
     def validation(of, *affordable):
@@ -54,27 +54,27 @@ def test_a_trial_that_is_cut_short_has_the_true_score_of_its_rounds(project, giv
 
 
 def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
-    def paced(**overrides):
+    def floored(**overrides):
         job = project.job(**overrides)
         with project.study() as study:
             slow = study.space.flat.draw(lambda each: getattr(each.domain, "high", False)) | {"learning_rate": 0.005}
-            return Pacer(job, study).paced(Individual(slow)).genes["learning_rate"]
+            return RateFloor(job, job.setup, study).applied(Point(slow)).values["learning_rate"]
 
     project.write(table(rows=5000), n_trials=None)
-    assert paced(timeout=2) > paced(timeout=20) > paced(timeout=100_000) == 0.005
+    assert floored(timeout=2) > floored(timeout=20) > floored(timeout=100_000) == 0.005
     (project.study_folder / "study.db").unlink()
     project.write(table(rows=5000), {"learning_rate": floats(0.005, 0.1)}, n_trials=None)
-    assert paced(timeout=2) == 0.005
+    assert floored(timeout=2) == 0.005
 
 
 def test_the_best_trial_is_tried_at_a_lower_rate_when_there_is_just_time(project):
     project.write(n_trials=8).search()
     job = project.job(timeout=60, n_trials=None)
     with project.study() as study:
-        best, pacer = study.ranked[0], Pacer(job, study)
-        early, in_time, late = (pacer.slower_best(times * best.user_attrs["seconds"]) for times in (50, 3, 1))
+        best, floor = study.ranked[0], RateFloor(job, job.setup, study)
+        early, in_time, late = (floor.slower_best(times * best.seconds) for times in (50, 3, 1))
     assert early is late is None
-    assert in_time.genes == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
+    assert in_time.values == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
 
 
 def test_past_the_deadline_only_the_best_trial_is_fitted(project):
@@ -82,7 +82,7 @@ def test_past_the_deadline_only_the_best_trial_is_fitted(project):
     job = project.job(timeout=10_000)
     with project.study() as study:
         best = study.ranked[0].number
-        in_time, late = FinalFits(job, study), FinalFits(replace(job, started=0), study)
+        in_time, late = FitSchedule(job, job.setup, study), FitSchedule(replace(job, started=0), job.setup, study)
     assert (in_time.allows({0, 1}), late.allows({0, 1})) == (True, False)
     assert in_time.seeded({best: 1}) == [(best, seed) for seed in range(8)]
     assert late.seeded({best: 1}) == [(best, 0)]
@@ -110,7 +110,7 @@ def test_a_hurried_run_never_makes_the_saved_model_worse(project):
 
 def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, monkeypatch):
     with monkeypatch.context() as hurried:
-        hurried.setattr("hpo_cli.search.final_fits.closing_seconds", lambda job: 1e9)
+        hurried.setattr("hpo_cli.trials.final_fits.closing_seconds", lambda job: 1e9)
         project.write().run("--timeout", 600)
     assert len(saved_members(project)) == 1
     assert "Nothing to do" not in project.run().err
@@ -122,7 +122,7 @@ def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, mon
 def test_a_missing_untuned_score_is_added_without_a_refit(project, monkeypatch, data):
     table(seed=1).to_csv("test.csv", index=False)
     with monkeypatch.context() as hurried:
-        hurried.setattr("hpo_cli.workflow.supervisor._UNTUNED_SHARE", 0)
+        hurried.setattr("hpo_cli.trials.final_model._UNTUNED_SHARE", 0)
         assert "no time to score untuned" in project.write(data=data).run("--timeout", 600).out
     written = (project.study_folder / "model" / "model.json").stat().st_mtime_ns
     assert "for untuned LightGBM" in project.run().out
@@ -148,7 +148,7 @@ def test_an_estimator_that_never_ends_is_stopped_and_its_trial_waits(project):
 def test_a_first_trial_is_cut_short_or_says_what_it_would_need(project):
     job = project.write(n_trials=None).job(timeout=100)
     with project.study() as study:
-        affords = Timetable(job, study).affords
+        affords = TimeBudget(job, study).affords
     assert affords(Forecast(20, 50, 1, None, 60)) and not affords(Forecast(20, 500, 1, None, 600))
     with pytest.raises(OutOfTime) as late:
         affords(Forecast(5, 500, 1, None, 600))
@@ -157,7 +157,7 @@ def test_a_first_trial_is_cut_short_or_says_what_it_would_need(project):
 
 def test_the_timeout_binds_while_the_table_is_read(project, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr("hpo_cli.workflow.table_setup.read_file", lambda *_: released.wait(60) and 1 / 0)
+    monkeypatch.setattr("hpo_cli.inspection.setup.read_file", lambda *_: released.wait(60) and 1 / 0)
     done = project.write().hpo("run", "--timeout", 0.1)
     released.set()
     assert done.status == 1 and "Reading and checking the table needs more" in done.err

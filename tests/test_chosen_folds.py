@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from support import hpo, table
 
+from hpo_cli.commands.plan import make_plan
 from hpo_cli.config.load import load_config
-from hpo_cli.workflow.plan import make_plan
 
 
 def noise(rows, seed=0):
@@ -30,7 +30,7 @@ def walk(rows=600):
 
 
 def setup_of(project, frame, **keys):
-    return project.write(frame, **keys).plan().subject
+    return project.write(frame, **keys).plan().setup
 
 
 def are_kept_apart(values, folds):
@@ -70,8 +70,8 @@ def test_rows_that_are_alike_by_nature_are_left_alone(project, columns, levels):
 def test_test_rows_that_were_trained_on_are_left_out_and_counted(project):
     pd.concat([table()[:150], table(seed=1)[:100]]).to_csv("test.csv", index=False)
     plan = project.write(data={"test": "test.csv"}).plan()
-    np.testing.assert_array_equal(plan.test.matrix[:, 0], table(seed=1)["a"][:100])
-    assert "150 of the test file's 250 rows are copies" in plan.findings[-1].text
+    np.testing.assert_array_equal(plan.setup.test.matrix[:, 0], table(seed=1)["a"][:100])
+    assert "150 of the test file's 250 rows are copies" in plan.objective.findings[-1].text
     table()[:150].to_csv("test.csv", index=False)
     assert "these are the training rows" in project.refusal()
 
@@ -187,7 +187,7 @@ def test_init_writes_the_choice_out_and_the_study_goes_on_under_it(project, fram
     assert hpo("init", "train.csv", "--target", "y", "-o", "new.yaml").status == 0
     written = load_config("new.yaml").config
     assert written.cv.has_scheme or written.cv.shuffle
-    assert make_plan(written, []).subject.folds.description == project.plan().subject.folds.description
+    assert make_plan(written, []).setup.folds.description == project.plan().setup.folds.description
     project.write(frame, cv=written.cv.model_dump(exclude_defaults=True, mode="json"))
     assert project.hpo("export").status == 0
     assert project.search(n_trials=4)[:3] == trials
@@ -195,6 +195,6 @@ def test_init_writes_the_choice_out_and_the_study_goes_on_under_it(project, fram
 
 def test_a_study_keeps_its_choices_whatever_hpo_would_choose_now(project, monkeypatch):
     project.write(visits("patient", range(40))).search()
-    monkeypatch.setattr("hpo_cli.evaluation.flattery.entity_candidates", lambda table: [])
-    assert project.plan().subject.folds.scheme == "stratified"
+    monkeypatch.setattr("hpo_cli.inspection.flattery.entity_candidates", lambda table: [])
+    assert project.plan().setup.folds.scheme == "stratified"
     assert len(project.search(n_trials=4)) == 4

@@ -14,8 +14,8 @@ from hpo_cli.config.config import Config
 from hpo_cli.config.document import parse_assignment
 from hpo_cli.config.load import load_config
 from hpo_cli.config.sections import Data
-from hpo_cli.config.space_syntax import inline
 from hpo_cli.errors import InputError
+from hpo_cli.space.syntax import inline
 
 DATA = "data: {path: train.csv, target: y}\n"
 
@@ -86,7 +86,7 @@ def test_a_config_as_people_type_it(project, monkeypatch, encoding):
     project.config.write_bytes("\r\n".join([*lines, "timeout: 1h 10m", "metric: AUC", "cv:"]).encode(encoding))
     plan = project.plan()
     assert (plan.config.sampler.name, plan.config.pruner.name, plan.config.timeout) == ("cmaes", "asha", 4200)
-    assert plan.subject.table.schema.target.classes == ("yes", "no")
+    assert plan.setup.table.schema.target.classes == ("yes", "no")
 
 
 def test_no_break_spaces_may_space_a_config(project):

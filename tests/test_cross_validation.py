@@ -9,8 +9,7 @@ from support import choices, floats, ints, table
 
 from hpo_cli.evaluation.cross_validation import CrossValidation, checkpoints
 from hpo_cli.families import family_named
-from hpo_cli.families.lightgbm import training
-from hpo_cli.search.worker import worker_for
+from hpo_cli.trials.loop import search
 
 
 def encoded(frame, export):
@@ -122,7 +121,7 @@ def test_rounds_are_the_best_checkpoint_of_the_mean_pinball_loss(project):
 @pytest.mark.parametrize("snapshot_bytes", [1, 1 << 20])
 def test_folds_one_at_a_time_equal_all_together_with_or_without_snapshots(project, monkeypatch, snapshot_bytes):
     plan = project.write(table("multiclass")).plan()
-    setup, candidate = plan.subject, family_named("lightgbm").candidate({"num_leaves": 6}, plan.subject.problem)
+    setup, candidate = plan.setup, family_named("lightgbm").candidate({"num_leaves": 6}, plan.setup.problem)
 
     def evaluate(axis):
         trainer = family_named("lightgbm").trainer(setup.table, 1)
@@ -131,7 +130,7 @@ def test_folds_one_at_a_time_equal_all_together_with_or_without_snapshots(projec
         return validation.finish()
 
     together = evaluate("rounds")
-    monkeypatch.setattr(training, "_SNAPSHOT_BYTES", snapshot_bytes)
+    monkeypatch.setattr("hpo_cli.families.snapshots._SNAPSHOT_BYTES", snapshot_bytes)
     apart = evaluate("folds")
     assert apart.candidate == together.candidate
     np.testing.assert_allclose(apart.predictions, together.predictions, rtol=1e-12)
@@ -147,7 +146,7 @@ def test_a_score_does_not_depend_on_the_trials_before_it(project):
 def test_each_fold_is_binned_once(project, monkeypatch):
     built, real, job = [], lgb.Dataset._lazy_init, project.write(pruner="none", n_trials=4).job()
     monkeypatch.setattr(lgb.Dataset, "_lazy_init", lambda *args, **kwargs: built.append(1) or real(*args, **kwargs))
-    worker_for(job).search()
+    search(job)
     assert len(built) == 2 * 5
 
 

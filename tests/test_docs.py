@@ -10,7 +10,7 @@ import typer
 from support import HPO, ROOT, hpo, wait_until
 
 from hpo_cli.cli.commands import app
-from hpo_cli.config import sections, strategies
+from hpo_cli.config import sections
 from hpo_cli.config.config import Config
 
 

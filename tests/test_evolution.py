@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import SMALL_SPACE, choices, floats, ints, wide_table
 
-from hpo_cli.config.joint_space import JointSpace
-from hpo_cli.config.space_syntax import parse_space
-from hpo_cli.search.columns import Columns
-from hpo_cli.search.evolution.genome import Genome
-from hpo_cli.search.individual import Individual
+from hpo_cli.samplers.columns import Columns
+from hpo_cli.samplers.evolution.genome import Genome
+from hpo_cli.space.joint import JointSpace
+from hpo_cli.space.syntax import parse_space
+from hpo_cli.study.record import Point
 
 SPACES = {
     "one": {
@@ -30,30 +30,30 @@ def classic(**options):
 
 def test_crossover_swaps_half_the_bits_and_values_only_within_a_family():
     rng, zeros, ones = np.random.default_rng(0), "0" * 40, "1" * 40
-    first, second = (Individual({"model": "one", "one.x": x}, mask) for x, mask in ((0.1, zeros), (0.9, ones)))
-    stranger = Individual({"model": "other", "other.z": 0.5}, ones)
+    first, second = (Point({"model": "one", "one.x": x}, mask) for x, mask in ((0.1, zeros), (0.9, ones)))
+    stranger = Point({"model": "other", "other.z": 0.5}, ones)
     pairs = [GENOME.crossed(first, second, 0.5, rng) for _ in range(1000)]
     assert np.mean([one.mask.count("1") for one, _ in pairs]) == pytest.approx(20, abs=0.5)
-    assert np.mean([one.genes["one.x"] == 0.9 for one, _ in pairs]) == pytest.approx(0.5, abs=0.05)
+    assert np.mean([one.values["one.x"] == 0.9 for one, _ in pairs]) == pytest.approx(0.5, abs=0.05)
     assert all(int(one.mask, 2) ^ int(other.mask, 2) == int(ones, 2) for one, other in pairs)
-    assert [child.genes for child in GENOME.crossed(first, stranger, 0.5, rng)] == [first.genes, stranger.genes]
+    assert [child.values for child in GENOME.crossed(first, stranger, 0.5, rng)] == [first.values, stranger.values]
 
 
 def test_mutation_changes_values_and_bits_at_its_rate():
-    rng, parent = np.random.default_rng(0), Individual({"model": "other", "other.z": 0.5}, "0" * 40)
+    rng, parent = np.random.default_rng(0), Point({"model": "other", "other.z": 0.5}, "0" * 40)
     children = [GENOME.flipped(GENOME.redrawn(parent, 0.05, rng), 0.05, rng) for _ in range(3000)]
     assert np.mean([child.mask.count("1") for child in children]) == pytest.approx(2, abs=0.1)
-    assert np.mean([child.genes != parent.genes for child in children]) == pytest.approx(0.05, abs=0.012)
+    assert np.mean([child.values != parent.values for child in children]) == pytest.approx(0.05, abs=0.012)
 
 
 def test_any_child_is_valid_after_repair():
     rng = np.random.default_rng(0)
     for _ in range(500):
         child = GENOME.redrawn(GENOME.crossed(GENOME.random(rng), GENOME.random(rng), 0.5, rng)[0], 0.5, rng)
-        child = GENOME.repaired(Individual(child.genes, "0" * 40 if rng.random() < 0.2 else child.mask), rng)
+        child = GENOME.repaired(Point(child.values, "0" * 40 if rng.random() < 0.2 else child.mask), rng)
         assert child.mask[7] == "1"
-        assert child.genes.get("one.max_features", 1) <= child.mask.count("1")
-        assert ("one.y" in child.genes) == (child.genes.get("one.kind") == "b")
+        assert child.values.get("one.max_features", 1) <= child.mask.count("1")
+        assert ("one.y" in child.values) == (child.values.get("one.kind") == "b")
 
 
 def test_classic_generations_are_bred_from_the_one_before_and_no_one_is_scored_twice(project):

@@ -15,12 +15,12 @@ from sklearn import ensemble
 from support import choices, floats, ints, table
 
 from hpo_cli.config.load import load_config
-from hpo_cli.data.scaling import Scaling
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.workflow.plan import make_setup
+from hpo_cli.inspection.setup import make_setup
+from hpo_cli.transforms.scaling import Scaling
 
 LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
 NEIGHBOURS, HISTOGRAMS = "sklearn.neighbors.KNeighborsRegressor", "sklearn.ensemble.HistGradientBoostingRegressor"
@@ -98,7 +98,7 @@ def first_candidate(name, problem, fixed):
 
 
 def validation(candidate, setup, **options):
-    trainer = Trainers(setup.table, 1).of(candidate)
+    trainer = Trainers(setup.table, 1)
     return CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem, **options)
 
 
@@ -115,12 +115,12 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
 
     def plain(train, valid):
         params = json.loads(json.dumps(family.export(outcome.candidate)))
-        return plain_predictions(name, params, data, train, valid, outcome.candidate.scaling)
+        return plain_predictions(name, params, data, train, valid, outcome.candidate.transforms.get("scaling"))
 
     by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in setup.folds.folds])
     np.testing.assert_allclose(outcome.predictions, by_fold, rtol=1e-5, atol=1e-6)
     every = np.arange(len(data))
-    scaling = outcome.candidate.scaling or Scaling()
+    scaling = outcome.candidate.transforms.get("scaling") or Scaling()
     loaded = scaling.around(family.load(fitted.saved), data.schema.features)(data.matrix, data.exposure)
     np.testing.assert_allclose(loaded, plain(every, every), rtol=1e-5, atol=1e-6)
     np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, data.exposure))
@@ -156,7 +156,7 @@ def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, 
 
 @pytest.mark.parametrize("name", GROWING)
 def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name):
-    monkeypatch.setattr("hpo_cli.families.growing._SNAPSHOT_BYTES", 1)
+    monkeypatch.setattr("hpo_cli.families.snapshots._SNAPSHOT_BYTES", 1)
     setup, family = setup_for(project, "binary"), family_named(name)
     learner = family.trainer(setup.table, 1).start(family.candidate(GROWING[name], setup.problem), setup.folds.folds[0])
     learner.grow_to(3)
@@ -189,7 +189,7 @@ def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
         raise TimeoutError
 
     setup = setup_for(project, "binary")
-    steps = validation(family_named(LOGISTIC).untuned(setup.problem), setup, affordable=affordable).steps("folds")
+    steps = validation(family_named(LOGISTIC).candidate({}, setup.problem), setup, affordable=affordable).steps("folds")
     next(steps)
     with pytest.raises(TimeoutError):
         next(steps)
@@ -202,7 +202,7 @@ def test_ctrl_c_does_not_pass_half_a_network_off_as_a_whole_one(project, monkeyp
     monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupt)
     setup, family = setup_for(project, "binary"), family_named(NETWORK)
     with pytest.raises(KeyboardInterrupt):
-        family.trainer(setup.table, 1).fit(family.untuned(setup.problem))
+        family.trainer(setup.table, 1).fit(family.candidate({}, setup.problem))
 
 
 def test_a_fold_that_fails_leaves_no_other_fold_paused(project):

@@ -36,14 +36,16 @@ def test_a_leak_is_named_with_the_score_without_it_and_the_findings_are_everywhe
 def test_a_strong_column_that_others_stand_in_for_is_no_finding(project):
     frame = table("regression", 600)
     assert (
-        project.write(frame.assign(y=frame["y"] + 9 * frame["a"], twin=frame["a"] + frame["b"] / 9)).plan().findings
+        project.write(frame.assign(y=frame["y"] + 9 * frame["a"], twin=frame["a"] + frame["b"] / 9))
+        .plan()
+        .objective.findings
         == []
     )
 
 
 def test_ids_can_be_named_or_trained_on(project):
-    assert "row_id" in project.write(leaky(), data={"ids": []}).plan().subject.table.schema.names
-    assert project.write(leaky(), data={"ids": ["a", "row_id"]}).plan().subject.table.schema.names[0] == "b"
+    assert "row_id" in project.write(leaky(), data={"ids": []}).plan().setup.table.schema.names
+    assert project.write(leaky(), data={"ids": ["a", "row_id"]}).plan().setup.table.schema.names[0] == "b"
 
 
 @pytest.mark.parametrize("with_test", [False, True])
@@ -70,7 +72,7 @@ def test_a_model_that_is_no_better_than_a_constant_says_so_first(project, with_t
     ],
 )
 def test_no_constant_beats_the_best_one(project, keys, oracle):
-    setup = project.write(table("positive"), **keys).plan().subject
+    setup = project.write(table("positive"), **keys).plan().setup
     y, ours = setup.table.truth.y, predictions_of(best_constant(setup.table, setup.problem.scorer), setup.table)
     assert oracle(y, ours) <= 1.001 * min(oracle(y, np.full(len(y), each)) for each in np.linspace(0.1, 3, 100))
 

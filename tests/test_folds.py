@@ -6,7 +6,7 @@ from support import table
 
 
 def folds_of(project, frame, **cv):
-    return project.write(frame, cv=cv).plan().subject.folds.folds
+    return project.write(frame, cv=cv).plan().setup.folds.folds
 
 
 def test_repeated_stratified_folds_partition_the_rows_and_keep_the_class_shares(project):
@@ -30,8 +30,8 @@ def test_groups_stay_whole_and_rare_positives_are_spread(project):
     frame = table(rows=400).assign(g=np.random.default_rng(0).integers(60, size=400))
     frame["y"] = np.where(frame["g"] < 5, "yes", "no")
     plan = project.write(frame, cv={"group": "g"}, metric="auc").plan()
-    assert "g" not in plan.subject.table.schema.features
-    for fold in plan.subject.folds.folds:
+    assert "g" not in plan.setup.table.schema.features
+    for fold in plan.setup.folds.folds:
         assert not set(frame["g"][fold.train]) & set(frame["g"][fold.valid])
         assert 65 <= len(fold.valid) <= 95
         assert (frame["y"][fold.valid] == "yes").any()

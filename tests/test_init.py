@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 from support import hpo, table
 
+from hpo_cli.commands.plan import make_plan
 from hpo_cli.config.load import load_config
-from hpo_cli.workflow.plan import make_plan
 
 
 def troubled_table(seed=0):
@@ -28,7 +28,7 @@ def test_init_check_and_run_point_out_what_would_mislead(project):
 
 
 def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
-    assert project.write(table("regression", 2000)).plan().findings == []
+    assert project.write(table("regression", 2000)).plan().objective.findings == []
     frame = table("multiclass")
     frame.loc[:5, "y"] = "odd"
     frame.loc[0, "colour"] = "Red"
@@ -41,7 +41,7 @@ def test_init_writes_a_config_that_equals_the_built_in_one(project):
     project.write(troubled_table(), data={"drop": ["row", "constant"]})
     assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
     written, automatic = make_plan(load_config("sub/new.yaml").config, []), project.plan()
-    assert (written.space, written.subject.problem) == (automatic.space, automatic.subject.problem)
+    assert (written.objective.space, written.setup.problem) == (automatic.objective.space, automatic.setup.problem)
     assert (project.folder / "sub" / "hpo.schema.json").exists()
     before = project.config.read_text()
     assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2
@@ -56,4 +56,4 @@ def test_init_keeps_the_data_keys_that_it_is_given(project):
     assert done.status == 0, done.err
     plan = make_plan(load_config("sub/t.yaml").config, [])
     assert (plan.config.data.drop, plan.config.data.positive) == (("refund", "row", "constant"), "no")
-    assert len(plan.test) == 99
+    assert len(plan.setup.test) == 99

@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 from hpo_cli.config.sections import Cv, Data
-from hpo_cli.data import delimited
-from hpo_cli.data.reading import read_batches, read_file
 from hpo_cli.data.table import learn_table
 from hpo_cli.errors import InputError
+from hpo_cli.io import delimited
+from hpo_cli.io.reading import read_batches, read_file
 
 ROWS = [f"{index / 7},{index % 13},{'pq'[index % 2]},{index}" for index in range(3000)]
 

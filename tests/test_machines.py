@@ -13,9 +13,9 @@ from support import hpo_process, is_gone, table, wait_until
 
 from hpo_cli import operating_system
 from hpo_cli.config.load import load_config
-from hpo_cli.search import resources
-from hpo_cli.search.pool import Pool
-from hpo_cli.storage import settings
+from hpo_cli.study import settings
+from hpo_cli.workers import resources
+from hpo_cli.workers.pool import Pool
 
 GB = 10**9
 MISTYPED_KEYS = (
@@ -120,11 +120,11 @@ def test_no_more_workers_start_than_a_container_holds(container, version):
 
 def test_a_pool_shrinks_to_what_the_table_leaves_room_for(project, container, monkeypatch):
     plan, notices = project.write(table(rows=3000), workers="auto").plan(), []
-    monkeypatch.setattr(resources, "_CELL_BYTES", GB // plan.subject.table.matrix.size)
+    monkeypatch.setattr(resources, "_CELL_BYTES", GB // plan.setup.table.matrix.size)
     container(3 * GB)
     before = set(psutil.Process().children())
     with closing(resources.start_pool(plan.config, 3)) as pool:
-        resources.fit_pool(pool, plan.config, plan.subject.table, notices)
+        resources.fit_pool(pool, plan, notices)
         assert len(pool) == len(set(psutil.Process().children()) - before) == 2
     assert "Using 2 workers, not 3" in notices[0]
 

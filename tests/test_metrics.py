@@ -1,14 +1,12 @@
 """Every metric against scikit-learn or SciPy, with and without weights."""
 
-from typing import get_args
-
 import numpy as np
 import pytest
 from scipy import special
 from sklearn import metrics as sk
 
-from hpo_cli.config.sections import Loss, MetricName
-from hpo_cli.data.table import Truth
+from hpo_cli.arrays import Truth
+from hpo_cli.config.sections import Loss
 from hpo_cli.metrics import METRICS, Scorer
 
 
@@ -56,7 +54,7 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("name", get_args(MetricName))
+@pytest.mark.parametrize("name", METRICS)
 def test_metric_agrees_with_its_oracle(name):
     rng = np.random.default_rng(1)
     if METRICS[name].of == "classes":

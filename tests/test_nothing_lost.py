@@ -121,7 +121,7 @@ def test_an_estimator_of_another_version_loads_or_names_both_and_the_cure(projec
 
 def test_predictions_in_pieces_are_the_same(finished, monkeypatch):
     whole = finished.hpo("predict", finished.folder / "new.csv", "--copy", "a")
-    monkeypatch.setattr("hpo_cli.workflow.predicting._VALUES_AT_ONCE", 21)
+    monkeypatch.setattr("hpo_cli.commands.predicting._VALUES_AT_ONCE", 21)
     assert finished.hpo("predict", finished.folder / "new.csv", "--copy", "a") == whole
 
 

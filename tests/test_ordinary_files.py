@@ -10,9 +10,9 @@ import pytest
 from support import hpo, table
 
 from hpo_cli.config.sections import FileOptions
-from hpo_cli.data.reading import read_file, read_frame
-from hpo_cli.data.words import as_text
 from hpo_cli.errors import InputError
+from hpo_cli.io.reading import read_file, read_frame
+from hpo_cli.io.words import as_text
 
 
 @pytest.fixture
@@ -182,13 +182,13 @@ def test_an_archive_of_two_tables_names_both(tmp_path):
 
 def test_a_folder_of_parquet_parts_is_one_table(project):
     frame, folder = table(rows=120), project.folder / "parts"
-    expected = project.write(frame, n_trials=1).plan().subject.table
+    expected = project.write(frame, n_trials=1).plan().setup.table
     folder.mkdir()
     (folder / "_SUCCESS").touch()
     (folder / "._part-0.parquet").write_text("junk")
     for number in range(12):
         frame[10 * number : 10 * number + 10].to_parquet(folder / f"part-{number}.parquet")
-    found = project.write(frame, data={"path": "parts"}, n_trials=1).plan().subject.table
+    found = project.write(frame, data={"path": "parts"}, n_trials=1).plan().setup.table
     np.testing.assert_array_equal(found.matrix, expected.matrix)
     project.search()
     assert project.hpo("fit").status == 0

@@ -8,7 +8,7 @@ import pytest
 from support import hpo, table
 
 import hpo_cli
-from hpo_cli.data import delimited
+from hpo_cli.io import delimited
 
 
 def fitted(project, frame, **keys):

@@ -12,8 +12,6 @@ import pandas as pd
 import pytest
 from support import HPO, Project, hpo, table
 
-from hpo_cli.workflow.identity import identity_of_setup
-
 
 def make_table():
     frame, rng = table(rows=150), np.random.default_rng(1)
@@ -145,7 +143,7 @@ def study_and_predictions(project, name, **data):
     project.write(FRAME, {"min_data_in_leaf": 3, "feature_fraction": 0.3}, data={"path": name} | data).search()
     assert project.hpo("fit").status == 0
     return (
-        identity_of_setup(project.plan().subject),
+        project.plan().setup.identity(),
         project.hpo("export").json(),
         project.hpo("predict", project.folder / name).out,
     )
@@ -159,7 +157,7 @@ def clean(tmp_path_factory):
 
 def test_the_clean_table_is_typed_as_meant(clean):
     project, (_, export, _) = clean
-    setup = project.plan().subject
+    setup = project.plan().setup
     assert [column.kind for column in setup.table.schema.columns] == [
         *("number", "number", "category", "number", "category", "boolean", "date", "category", "number")
     ]
@@ -206,7 +204,7 @@ def lines(values, sep=","):
 def test_an_ambiguous_file_names_the_key_that_settles_it(project, content, message, settled_by, first_value):
     save(project.folder / "t.csv", content)
     assert re.search(message, project.write(data={"path": "t.csv"}).refusal())
-    assert project.write(data={"path": "t.csv"} | settled_by).plan().subject.table.matrix[0, 0] == first_value
+    assert project.write(data={"path": "t.csv"} | settled_by).plan().setup.table.matrix[0, 0] == first_value
 
 
 def test_one_ambiguous_row_is_read_as_the_training_file_was(project):
@@ -270,7 +268,7 @@ def test_a_file_that_cannot_be_used_gets_a_one_line_cause(project, name, content
 
 def first_column(project, content, **data):
     save(project.folder / "t.csv", content)
-    table = project.write(data={"path": "t.csv"} | data).plan().subject.table
+    table = project.write(data={"path": "t.csv"} | data).plan().setup.table
     return table.schema.columns[0], table.matrix[:, 0]
 
 
@@ -345,9 +343,11 @@ def test_output_is_utf8_whatever_the_locale(clean):
 def test_init_and_the_test_file_use_the_same_reader(project, name):
     save(project.folder / name, FORMS[name]())
     assert hpo("init", project.folder / name, "--target", "y").status == 0
-    expected = project.write(FRAME).plan().subject.table.matrix
+    expected = project.write(FRAME).plan().setup.table.matrix
     save(project.folder / "other.csv", text(FRAME.assign(a=FRAME["a"] + 1)))
-    np.testing.assert_array_equal(project.write(data={"path": "other.csv", "test": name}).plan().test.matrix, expected)
+    np.testing.assert_array_equal(
+        project.write(data={"path": "other.csv", "test": name}).plan().setup.test.matrix, expected
+    )
 
 
 def test_totals_with_no_target_are_left_out(project):

@@ -12,8 +12,8 @@ import psutil
 import pytest
 from support import SMALL_SPACE, choices, hpo_process, ints, is_gone, table, wait_until, without_times
 
-from hpo_cli.search.pool import Pool
-from hpo_cli.search.queue import requeue, token_of
+from hpo_cli.study.queue import requeue
+from hpo_cli.workers.pool import Pool
 
 SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}
 
@@ -138,7 +138,7 @@ def test_a_dead_worker_is_replaced_and_a_trial_killed_six_times_is_failed(projec
     def owner():
         if states(project)[:1] == ["RUNNING"]:
             with project.study() as study:
-                return int(study.ledger.trials[0].system_attrs["hpo:owner"].partition(":")[2])
+                return int(study.trial(0).owner.partition(":")[2])
         return None
 
     killed = []
@@ -175,7 +175,7 @@ def test_a_worker_whose_trial_was_taken_over_stores_nothing(project, monkeypatch
     def finish_after_a_takeover(self):
         monkeypatch.undo()
         with project.study() as study:
-            requeue(study.ledger, token_of(study.ledger.trials[0]))
+            requeue(study, study.trial(0).token)
         theirs.extend(project.search())
         return real(self)
 

@@ -5,15 +5,14 @@ from functools import partial
 
 import lightgbm as lgb
 import numpy as np
-import optuna
 import pytest
-from optuna.trial import TrialState
 from support import SMALL_SPACE, choices, floats, ints, table, without_times
 
+from hpo_cli.candidate import Candidate
 from hpo_cli.evaluation.cross_validation import CrossValidation
-from hpo_cli.search.pruners import make_pruner
-from hpo_cli.search.standing import guided
-from hpo_cli.storage.optuna_tables import new_trial
+from hpo_cli.pruners import make_pruner
+from hpo_cli.study.ranking import by_proxy
+from hpo_cli.study.record import Point, TrialRecord
 
 SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
 PRUNERS = ["paired", "asha", "hyperband", "median", "threshold", "none"]
@@ -59,17 +58,17 @@ def test_pruners_stop_the_bad_trials_and_not_the_good(project, pruner, more, met
 def test_one_easy_fold_shields_no_trial(project, pruner):
     job = project.write(pruner=pruner, cv={"folds": 5}).job()
     with project.study() as study:
-        ledger, mirror, pruning = study.ledger, study.ledger.mirror, make_pruner(job, study)
-        seen = optuna.Study("c", mirror, pruner=pruning)
+        pruning = make_pruner(job, study)
         for number, losses in enumerate([[0.5] * 5] * 20 + [[0.49, 5, 5, 5, 5]]):
-            ledger.write(partial(ledger.save, new_trial(number, TrialState.RUNNING)))
-            verdicts = []
+            trial, verdicts = TrialRecord.waiting(number, Point({})), []
+            trial.start("test")
+            study.ledger.write(partial(study.save, trial))
             for step in range(1, 5):
-                mirror.set_trial_intermediate_value(number, step, np.mean(losses[:step]))
-                verdicts.append(pruning.prune(seen, mirror.trials[number]))
-            mirror.set_trial_user_attr(number, "candidate", {})
-            mirror.set_trial_state_values(number, TrialState.COMPLETE, [np.mean(losses)])
-            ledger.write(partial(ledger.save, mirror.trials[number]))
+                trial.reports[step] = np.mean(losses[:step])
+                verdicts.append(pruning.prunes(trial))
+            trial.complete([np.mean(losses)], Candidate("lightgbm", {}))
+            trial.seconds = 1
+            study.ledger.write(partial(study.save, trial))
             assert any(verdicts) == (number == 20)
 
 
@@ -152,10 +151,10 @@ def test_when_every_trial_is_pruned_the_run_says_so(project):
     assert (done.status, "Every trial was pruned" in done.err) == (1, True)
 
 
-def test_accuracy_is_guided_by_the_brier_score(project):
+def test_accuracy_is_pruned_by_the_brier_score(project):
     by_brier = project.write(space=SMALL_SPACE, metric="brier", sampler="random", pruner="none").search(name="brier")
     by_accuracy = project.search(metric="accuracy")
     assert [trial["rounds"] for trial in by_accuracy] == [trial["rounds"] for trial in by_brier]
     with project.study() as study:
-        guides = [trial.value for trial in guided(study.finished)]
-    assert guides == pytest.approx([1 - trial["score"] for trial in by_brier], abs=1e-6)
+        proxies = [trial.score for trial in by_proxy(study.finished)]
+    assert proxies == pytest.approx([1 - trial["score"] for trial in by_brier], abs=1e-6)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import choices, floats, ints, table
 
-from hpo_cli.config.space_syntax import declarations_of, parse_space
 from hpo_cli.errors import InputError
-from hpo_cli.families.lightgbm.parameters import BINNING, SET_ELSEWHERE, TAKES, canonical_names
+from hpo_cli.families.lightgbm.parameters import BINNING, CONSTRAINTS, SET_ELSEWHERE, canonical_names
+from hpo_cli.space.syntax import declarations_of, parse_space
 
 BOOSTERS = choices("gbdt", "goss", "rf")
 
@@ -66,13 +66,17 @@ def test_mixed_boosters_fail_no_trial(project, space):
 
 
 def test_base_auto_takes_overrides_by_any_alias(project):
-    space = project.write(space={"base": "auto", "eta": 0.3, "max_depth": ints(2, 4)}).plan().space.families["lightgbm"]
+    space = (
+        project.write(space={"base": "auto", "eta": 0.3, "max_depth": ints(2, 4)})
+        .plan()
+        .objective.space.families["lightgbm"]
+    )
     assert "learning_rate" not in declarations_of(space)
     assert {"eta", "max_depth", "num_leaves"} <= set(declarations_of(space))
 
 
 def test_the_built_in_space_fits_a_small_table_and_never_reweights(project):
-    space = declarations_of(project.write(table(rows=100)).plan().space.families["lightgbm"])
+    space = declarations_of(project.write(table(rows=100)).plan().objective.space.families["lightgbm"])
     assert space["num_leaves"]["high"] <= 31
     assert space["min_data_in_leaf"]["high"] <= 20
     assert not {"is_unbalance", "scale_pos_weight"} & set(space)
@@ -85,8 +89,8 @@ def test_nothing_to_search_is_one_trial(project):
 
 def test_our_parameter_tables_agree_with_lightgbm():
     names = canonical_names()
-    assert all(names[name] == name for name in [*TAKES, *SET_ELSEWHERE])
-    assert set(lgb.Dataset(None, params=dict.fromkeys(TAKES, 1)).get_params()) <= set(BINNING)
+    assert all(names[name] == name for name in [*CONSTRAINTS, *SET_ELSEWHERE])
+    assert set(lgb.Dataset(None, params=dict.fromkeys(CONSTRAINTS, 1)).get_params()) <= set(BINNING)
 
 
 @st.composite

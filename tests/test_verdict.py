@@ -4,9 +4,9 @@ import pytest
 from sklearn.metrics import root_mean_squared_error
 from support import SMALL_SPACE, table
 
+from hpo_cli.arrays import Truth
 from hpo_cli.config.sections import Loss
-from hpo_cli.data.table import Truth
-from hpo_cli.evaluation.ensemble import Selector
+from hpo_cli.evaluation.combining import GreedyAverage
 from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence, evidence_of_folds
 from hpo_cli.evaluation.verdict import verdict_from_folds
 from hpo_cli.metrics import Scorer
@@ -16,7 +16,7 @@ AUC, RMSE = Scorer("auc", Loss(name="logloss")), Scorer("rmse", Loss(name="squar
 
 def judge(scorer, y, predictions, untuned, blocks=None):
     evidence = Evidence(Truth(y), np.arange(len(y)) if blocks is None else blocks)
-    selector = Selector(scorer, evidence, dict(enumerate(predictions)))
+    selector = GreedyAverage(scorer, evidence, dict(enumerate(predictions)))
     return verdict_from_folds(selector, lambda trials: len(trials) <= 3, np.full(len(y), y.mean()), untuned, "plain")
 
 
@@ -58,7 +58,7 @@ def test_an_ensemble_is_chosen_only_where_it_helps():
     evidence, (one, other) = Evidence(Truth(np.zeros(500)), np.arange(500)), rng.normal(size=(2, 500))
 
     def chosen(*predictions):
-        return set(Selector(RMSE, evidence, dict(enumerate(predictions))).choose(np.ones(500), lambda _: True))
+        return set(GreedyAverage(RMSE, evidence, dict(enumerate(predictions))).choose(np.ones(500), lambda _: True))
 
     assert chosen(one, 9 + one, other) == {0, 2}
     assert chosen(2 * one, one) == {1}
@@ -70,7 +70,7 @@ def test_an_ensemble_is_chosen_only_where_it_helps():
 def test_the_verdict_speaks_of_and_resamples_what_the_folds_hold_out(project, cv, new_rows):
     frame = table().assign(g=np.arange(300) // 5)
     assert f"Verdict: On {new_rows}" in project.write(frame, cv=cv).run().out
-    setup = project.plan().subject
+    setup = project.plan().setup
     rows = np.concatenate([fold.valid for fold in setup.folds.folds])
     assert (
         frame["g"][rows]

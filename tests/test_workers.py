@@ -9,7 +9,7 @@ import pytest
 from support import SMALL_SPACE, choices, hpo_process, table, wait_until
 
 from benchmarks.faults import fault_run
-from hpo_cli.search.heartbeat import BEATS
+from hpo_cli.workers.heartbeat import BEATS
 
 # The first call waits for the file "go". A call's score is its process's id.
 HELD = """

@@ -11,14 +11,14 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from hpo_cli.config.joint_space import FUNCTION
-from hpo_cli.config.space_syntax import inline
 from hpo_cli.errors import counted, listing, printable
-from hpo_cli.workflow.listener import Listener, Progress
+from hpo_cli.listener import Listener, Progress
+from hpo_cli.space.joint import FUNCTION
+from hpo_cli.space.syntax import inline
 
 if TYPE_CHECKING:
+    from hpo_cli.commands.checking import Checked
     from hpo_cli.results.summary import Summary
-    from hpo_cli.workflow.checking import Checked
 
 _PLAIN_LINE_SECONDS = 5
 
@@ -90,10 +90,10 @@ class Terminal(Listener):
 
 def _show_best(best: dict[str, Any], metric: str) -> None:
     others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
-    how = "cross-validated " * (best["model"] != FUNCTION)
+    how = "" if best["model"] == FUNCTION else "cross-validated "
     _say(f"Best: trial {best['number']}, {how}{metric} {_number(best['score'])}{others}.")
     rounds = {"rounds": best["rounds"]} if best.get("rounds") else {}
-    family = f"{best['model']}: " * (best["model"] != FUNCTION)
+    family = "" if best["model"] == FUNCTION else f"{best['model']}: "
     _say(f"  {family}{_params(best['params'] | rounds)}", "dim")
     if "features" in best:
         _say(f"  {counted(best['n_features'], 'column')}: {listing(best['features'], 30)}", "dim")
@@ -145,7 +145,7 @@ def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
     scores = [name for key in ("objectives", "also_report") for each in records for name in each.get(key, ())]
     names = [name for name in dict.fromkeys([*scores, "n_features", "generation", "rounds"]) if name != metric]
     names = [name for name in names if any(each.get(name) is not None for each in flat)]
-    names += ["model"] * (len({each["model"] for each in records}) > 1)
+    names += ["model"] if len({record["model"] for record in records}) > 1 else []
     rows = (
         (
             each["number"], each["state"], each["score"], *map(each.get, names),

@@ -40,8 +40,8 @@ def status(
 ) -> None:
     """Show a study's progress, best trial and verdict."""
     from hpo_cli.cli.display import Terminal, show_studies, show_summary
+    from hpo_cli.commands.staleness import edits_since
     from hpo_cli.results.summary import summarize, summarize_all
-    from hpo_cli.workflow.staleness import edits_since
 
     if config is None:
         summaries = summarize_all(Path("studies"), Terminal().warning)
@@ -69,10 +69,10 @@ def trials(
     """List every trial."""
     from hpo_cli.cli.display import show_trials
     from hpo_cli.model.sheets import write_columns
-    from hpo_cli.results.trials import as_columns, trial_records
+    from hpo_cli.results.trials import as_columns, describe_trials
 
     with study_of(config, assignments, storage) as opened:
-        records = trial_records(opened.study)
+        records = describe_trials(opened.study)
     if form == TrialsFormat.json:
         print(as_json(records), end="")
     elif form == TrialsFormat.csv:
@@ -108,8 +108,8 @@ def report(
     assignments: Assignments = None,
 ) -> None:
     """Write the report: one HTML page that works offline."""
+    from hpo_cli.commands.outputs import check_output
     from hpo_cli.report.page import write_report
-    from hpo_cli.workflow.outputs import check_output
 
     with study_of(config, assignments, storage) as opened:
         check_output(output, opened.inputs, renews=opened.folder / "report.html")

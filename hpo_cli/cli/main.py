@@ -31,7 +31,7 @@ _TIDYING_SECONDS = 5
 
 def _end_now() -> None:
     try:
-        if pools := sys.modules.get("hpo_cli.search.pool"):
+        if pools := sys.modules.get("hpo_cli.workers.pool"):
             pools.close_all_pools()
     finally:
         os._exit(INTERRUPTED)

@@ -33,9 +33,9 @@ def predict(
     """Predict for new rows, as CSV."""
     from hpo_cli import load_model
     from hpo_cli.cli.display import Terminal
+    from hpo_cli.commands.predicting import predict_file
     from hpo_cli.config.load import validate
     from hpo_cli.config.sections import FileOptions
-    from hpo_cli.workflow.predicting import predict_file
 
     inputs: list[Path | None] = [data]
     if source.is_dir():
@@ -46,7 +46,7 @@ def predict(
         with config_at(source, assignments, None) as loaded:
             folder, options = loaded.config.folder / "model", loaded.config.table
             if folder.exists():
-                from hpo_cli.workflow.staleness import refuse_a_stale_model
+                from hpo_cli.commands.staleness import refuse_a_stale_model
 
                 refuse_a_stale_model(loaded)
             # The model itself remembers how the training file wrote numbers and dates.
@@ -74,7 +74,7 @@ def fit(
 ) -> None:
     """Fit and save one trial's model."""
     from hpo_cli.cli.display import Terminal
-    from hpo_cli.workflow.refit import fit_trial
+    from hpo_cli.commands.refit import fit_trial
 
     notices: list[str] = []
     with study_of(config, assignments, storage) as opened:
@@ -86,8 +86,8 @@ def fit(
 
 def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assignments: Assignments = None) -> None:
     """Write each training row's fold and the best trial's out-of-fold prediction, as CSV."""
+    from hpo_cli.commands.refit import out_of_fold_columns
     from hpo_cli.model.sheets import write_columns
-    from hpo_cli.workflow.refit import out_of_fold_columns
 
     with (
         study_of(config, assignments, storage) as opened,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hpo_cli.config.address import Address
     from hpo_cli.config.config import Config
     from hpo_cli.config.load import LoadedConfig
-    from hpo_cli.storage.study import Study
+    from hpo_cli.study.study import Study
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
 StudyPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or the study's folder.")]
@@ -93,9 +93,9 @@ def study_of(
     path: Path, assignments: Sequence[str] | None, storage: str | None, may_be_stale: bool = False
 ) -> Iterator[Opened]:
     """The study of a config, which must not have been edited since, or the one in a folder."""
+    from hpo_cli.commands.staleness import refuse_if_stale
     from hpo_cli.config.address import Address, parse_address
-    from hpo_cli.storage.study import open_study, study_names
-    from hpo_cli.workflow.staleness import refuse_if_stale
+    from hpo_cli.study.study import open_study, study_names
 
     if path.is_dir():
         address = Address(path / "study.db") if storage is None else parse_address(storage, Path(), ())
@@ -113,7 +113,7 @@ def study_of(
 
 @contextmanager
 def results_to(output: Path | None, *inputs: Path | None, renews: Path | None = None) -> Iterator[TextIO]:
-    from hpo_cli.workflow.outputs import check_output
+    from hpo_cli.commands.outputs import check_output
 
     check_output(output, inputs, renews)
     if output is None:

@@ -32,7 +32,7 @@ def worker(
 ) -> None:
     """Run trials of a study beside other commands, from any machine."""
     from hpo_cli.cli.display import Terminal, show_summary
-    from hpo_cli.workflow.run import work
+    from hpo_cli.commands.run import work
 
     terminal, limits = Terminal(), {"n_trials": trials, "timeout": timeout, "workers": count_or_word(workers)}
     try:
@@ -52,8 +52,8 @@ def copy(
     assignments: Assignments = None,
 ) -> None:
     """Copy a study to another database."""
+    from hpo_cli.commands.copying import copy_study
     from hpo_cli.config.address import parse_address
-    from hpo_cli.workflow.copying import copy_study
 
     try:
         target = parse_address(to, Path(), ())
@@ -61,5 +61,5 @@ def copy(
         raise InputError(f"--to: {error}") from None
     with study_of(config, assignments, storage) as opened:
         copy_study(study := opened.study, target)
-    trials = counted(len(study.ledger.trials), "trial")
+    trials = counted(study.trial_count, "trial")
     print(f"Copied {study.name!r}, with {trials}, to {target}. To go on there, set storage in the config.")

@@ -33,14 +33,14 @@ def init(
 ) -> None:
     """Write a commented config that fits a table."""
     from hpo_cli.cli.display import Terminal
-    from hpo_cli.workflow.starter import write_starter
+    from hpo_cli.commands.starter import write_starter
 
     path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
     with without_a_config():
         plan = write_starter(data.expanduser(), target, data_options_of(assignments), path, notices)
     for notice in notices:
         terminal.notice(notice)
-    for finding in plan.findings:
+    for finding in plan.objective.findings:
         terminal.warning(finding.text)
     print(f"Wrote {path}. Look it over, then: hpo run {shlex.quote(str(path))}")
 
@@ -48,7 +48,9 @@ def init(
 def check(config: ConfigPath, storage: Storage = None, assignments: Assignments = None) -> None:
     """Validate the config and the data, and say what a run would do."""
     from hpo_cli.cli.display import show_check
-    from hpo_cli.workflow.checking import check as check_config
+    from hpo_cli.commands.checking import check as check_config
+
+    pass
 
     with config_at(config, assignments, storage) as loaded:
         show_check(check_config(loaded))
@@ -99,6 +101,6 @@ def run(
 
 def schema() -> None:
     """Print the config's JSON Schema, which gives editors completion."""
-    from hpo_cli.workflow.starter import config_schema
+    from hpo_cli.commands.starter import config_schema
 
     print(config_schema(), end="")

@@ -8,6 +8,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PlainValidator,
+    SerializeAsAny,
     ValidationInfo,
     WithJsonSchema,
     field_validator,
@@ -25,36 +26,38 @@ from hpo_cli.config.fields import (
     Texts,
     as_list,
     code_reference,
-    named,
+    literal,
     one_of,
     refusal,
     spelled,
+    with_its_name,
+)
+from hpo_cli.config.names import (
+    FAMILIES,
+    PRUNERS,
+    SAMPLERS,
+    EvolutionOptions,
+    MedianOptions,
+    Options,
+    PairedOptions,
+    options_from,
 )
 from hpo_cli.config.sections import (
+    COSTS,
     LOSS_ALIASES,
     METRIC_ALIASES,
-    CostName,
     Cv,
     Data,
     Ensemble,
     Loss,
     LossName,
     MetricField,
-    MetricName,
     ObjectiveField,
-    Task,
-)
-from hpo_cli.config.space_syntax import SPACES_SCHEMA
-from hpo_cli.config.strategies import (
-    AutoSampler,
-    EvolutionSampler,
-    MedianPruner,
-    NoPruner,
-    PairedPruner,
-    Pruner,
-    Sampler,
 )
 from hpo_cli.errors import InputError
+from hpo_cli.metrics import METRICS
+from hpo_cli.space.syntax import spaces_schema
+from hpo_cli.tasks import TASKS
 
 Direction = Literal["minimize", "maximize"]
 _DIRECTION_ALIASES = {"minimise": "minimize", "min": "minimize", "maximise": "maximize", "max": "maximize"}
@@ -64,18 +67,18 @@ _FOR_TABLES = (
 
 
 def _metric(given: Any, info: ValidationInfo) -> str | Reference:
-    return code_reference(given, info) if ".py" in str(given) else spelled(given, get_args(MetricName), METRIC_ALIASES)
+    return code_reference(given, info) if ".py" in str(given) else spelled(given, METRICS, METRIC_ALIASES)
+
+
+def _loss(given: Any) -> Any:
+    return with_its_name(given, get_args(LossName), LOSS_ALIASES)
 
 
 def _ensemble(given: Any) -> Any:
     word = str(given).lower()
-    return (
-        {}
-        if word in ("true", "yes", "auto")
-        else {"trials": 1, "seeds": 1}
-        if word in ("false", "no", "none")
-        else given
-    )
+    if word in ("true", "yes", "auto"):
+        return {}
+    return {"trials": 1, "seeds": 1} if word in ("false", "no", "none") else given
 
 
 def _workers(given: Any) -> Any:
@@ -94,24 +97,28 @@ class Config(Section):
     direction: Annotated[Direction, one_of(get_args(Direction), _DIRECTION_ALIASES)] | None = Field(
         None, description="For your own function or metric: whether a lower or a higher score is better."
     )
-    task: Annotated[Task, one_of(get_args(Task))] | None = Field(None, description="Inferred if left out.")
-    loss: Annotated[Loss, named(get_args(LossName), LOSS_ALIASES, LossName | Loss)] | None = Field(
+    task: Annotated[str, one_of(TASKS)] | None = Field(None, description="Inferred if left out.")
+    loss: Annotated[Loss, BeforeValidator(_loss, json_schema_input_type=LossName | Loss)] | None = Field(
         None, description="What the model minimises. Default: from the task."
     )
-    metric: Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=MetricName | CodeText)] | None = (
-        Field(None, description="What ranks trials: a name, or file.py:name. Default: from the loss.")
-    )
+    metric: (
+        Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=literal(METRICS) | CodeText)] | None
+    ) = Field(None, description="What ranks trials: a name, or file.py:name. Default: from the loss.")
     pareto: tuple[ObjectiveField, ...] = Field((), description="Several objectives, in place of metric.")
     also_report: Annotated[
-        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricName] | MetricName)
+        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricField] | MetricField)
     ] = Field((), description="More metrics to record for every complete trial.")
     monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
     cv: Cv = Field(default_factory=Cv)
-    space: Annotated[dict[str, Any], WithJsonSchema(SPACES_SCHEMA)] = {"lightgbm": "auto"}  # noqa: RUF012
+    space: Annotated[dict[str, Any], WithJsonSchema(spaces_schema(FAMILIES))] = {"lightgbm": "auto"}  # noqa: RUF012
     select_features: bool = Field(False, description="Search the set of columns too.")
     keep: Texts = Field((), description="Columns that select_features never drops.")
-    sampler: Sampler = Field(default_factory=AutoSampler)
-    pruner: Pruner = Field(default_factory=PairedPruner)
+    sampler: Annotated[Options, options_from(SAMPLERS, {"cma": "cmaes"}), SerializeAsAny()] = Field(
+        default_factory=lambda: Options(name="auto")
+    )
+    pruner: Annotated[
+        Options, options_from(PRUNERS, {"successive_halving": "asha", "false": "none"}), SerializeAsAny()
+    ] = Field(default_factory=lambda: PairedOptions(name="paired"))
     ensemble: Annotated[
         Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)
     ] = Field(default_factory=Ensemble, description="false: predict with the best trial alone.")
@@ -151,7 +158,7 @@ class Config(Section):
                 raise refusal("this is for tuning on a table, and cannot go with function. Remove one.", key)
         if "space" not in self.model_fields_set or not self.space:
             raise refusal("a function needs one, as in space: {x: {type: float, low: 0, high: 1}}.", "space")
-        return {} if "pruner" in self.model_fields_set else {"pruner": MedianPruner(name="median")}
+        return {} if "pruner" in self.model_fields_set else {"pruner": MedianOptions(name="median")}
 
     def _for_a_table(self) -> dict[str, Any]:
         if self.data is None:
@@ -168,11 +175,11 @@ class Config(Section):
         holdout = selects and self.data.test is None if self.cv.holdout is None else self.cv.holdout
         settled: dict[str, Any] = {"select_features": selects, "cv": self.cv.model_copy(update={"holdout": holdout})}
         if selects and self.sampler.name == "auto":
-            settled["sampler"] = EvolutionSampler(name="evolution")
+            settled["sampler"] = EvolutionOptions(name="evolution")
         return settled | (self._for_pareto() if "pareto" in self.model_fields_set else {})
 
     def _for_pareto(self) -> dict[str, Any]:
-        metrics = [name for name in self.pareto if name not in get_args(CostName)]
+        metrics = [name for name in self.pareto if name not in COSTS]
         if not metrics or not 2 <= len(set(self.pareto)) == len(self.pareto) <= 4:
             raise refusal("list 2 to 4 different objectives, with a metric among them: [auc, n_features].", "pareto")
         if self.metric is not None:
@@ -187,7 +194,7 @@ class Config(Section):
         if "ensemble" in self.model_fields_set and self.ensemble != alone:
             raise refusal("an ensemble is not a point on the Pareto front. Remove this.", "ensemble")
         ordered = (metrics[0], *(name for name in self.pareto if name != metrics[0]))
-        return {"pareto": ordered, "metric": metrics[0], "pruner": NoPruner(name="none"), "ensemble": alone}
+        return {"pareto": ordered, "metric": metrics[0], "pruner": Options(name="none"), "ensemble": alone}
 
     @property
     def table(self) -> Data:
@@ -203,7 +210,7 @@ class Config(Section):
 
     @property
     def generations(self) -> int | None:
-        return self.sampler.generations if isinstance(self.sampler, EvolutionSampler) else None
+        return self.sampler.generations if isinstance(self.sampler, EvolutionOptions) else None
 
     @property
     def folder(self) -> Path:

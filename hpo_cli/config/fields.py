@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
@@ -50,20 +50,21 @@ def spelled(word: object, names: Iterable[str], aliases: Mapping[str, str] | Non
     return meanings[letters(word)]
 
 
+def literal(names: Iterable[str]) -> Any:
+    """The type of a table's names, for the JSON Schema."""
+    return cast(Any, Literal)[tuple(names)]
+
+
 def one_of(names: Iterable[str], aliases: Mapping[str, str] | None = None) -> BeforeValidator:
-    return BeforeValidator(lambda word: spelled(word, names, aliases))
+    return BeforeValidator(lambda word: spelled(word, names, aliases), json_schema_input_type=literal(names))
 
 
-def named(names: Iterable[str], aliases: Mapping[str, str] | None, accepts: Any) -> BeforeValidator:
+def with_its_name(given: Any, names: Iterable[str], aliases: Mapping[str, str]) -> dict[str, Any]:
     """Lets a section with a `name` be written as the name alone."""
-
-    def expand(given: Any) -> Any:
-        options = given if isinstance(given, Mapping) else {"name": given}
-        if "name" not in options:
-            raise refusal(f"a name is needed, as in {{name: {next(iter(names))}, ...}}.")
-        return {**options, "name": spelled(options["name"], names, aliases)}
-
-    return BeforeValidator(expand, json_schema_input_type=accepts)
+    options = given if isinstance(given, Mapping) else {"name": given}
+    if "name" not in options:
+        raise refusal(f"a name is needed, as in {{name: {next(iter(names))}, ...}}.")
+    return {**options, "name": spelled(options["name"], names, aliases)}
 
 
 def seconds_in(given: Any) -> Any:

@@ -60,8 +60,6 @@ def validate(section: type[Validated], data: Mapping[str, Any], folder: Path = P
 
 def _key(error: ErrorDetails) -> Key:
     key = tuple(error["loc"])
-    if key[:1] in (("sampler",), ("pruner",)):
-        key = key[:1] + key[2:]  # pydantic puts the name of the sampler or pruner in between
     inner = error.get("ctx", {}).get("key")
     return key if inner is None else (*key, inner)
 

@@ -17,29 +17,22 @@ from hpo_cli.config.fields import (
     refusal,
     seconds_in,
 )
+from hpo_cli.metrics import METRICS
 
-Task = Literal["binary", "multiclass", "regression"]
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 LossName = Literal["logloss", "squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"]
-MetricName = Literal[
-    "logloss", "auc", "gini", "ks", "average_precision", "brier", "accuracy", "balanced_accuracy", "f1",
-    "rmse", "mae", "rmsle", "mape", "wape", "r2", "pinball", "huber",
-    "poisson_deviance", "gamma_deviance", "tweedie_deviance",
-]  # fmt: skip
 
 LOSS_ALIASES = dict.fromkeys(["l2", "mse", "rmse", "regression"], "squared_error")
 LOSS_ALIASES |= dict.fromkeys(["l1", "mae", "regression_l1"], "absolute_error")
 LOSS_ALIASES |= {"binary": "logloss", "multiclass": "logloss", "pinball": "quantile"}
-METRIC_ALIASES = {"roc_auc": "auc", "pr_auc": "average_precision", "l1": "mae", "quantile": "pinball"}
-METRIC_ALIASES |= {"binary_logloss": "logloss", "multi_logloss": "logloss"}
-METRIC_ALIASES |= {name: f"{name}_deviance" for name in ("poisson", "gamma", "tweedie")}
+METRIC_ALIASES = {alias: name for name, metric in METRICS.items() for alias in metric.aliases}
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
 # What `pareto` may list beside metrics. Lower is better.
-CostName = Literal["n_features", "predict_time"]
-MetricField = Annotated[MetricName, one_of(get_args(MetricName), METRIC_ALIASES)]
-ObjectiveField = Annotated[MetricName | CostName, one_of((*get_args(MetricName), *get_args(CostName)), METRIC_ALIASES)]
+COSTS = ("n_features", "predict_time")
+MetricField = Annotated[str, one_of(METRICS, METRIC_ALIASES)]
+ObjectiveField = Annotated[str, one_of((*METRICS, *COSTS), METRIC_ALIASES)]
 
 
 class FileOptions(Section):

@@ -1,1 +1,1 @@
-"""From a file to a Table and its folds."""
+"""From cells to a typed table and its folds."""

@@ -13,13 +13,13 @@ import pyarrow as pa
 
 from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
-from hpo_cli.data.cells import Cells
-from hpo_cli.data.dates import DAY, DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
 from hpo_cli.data.novelty import Novelty
-from hpo_cli.data.numbers import Spellings, are_strays, has_codes, plain_numbers, proven_marks, stored_numbers
-from hpo_cli.data.times import read_best_as_times, seconds_of_times, stored_durations
-from hpo_cli.data.words import Words, in_natural_order, level_of, matching, words_of
 from hpo_cli.errors import InputError, listing
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.dates import DAY, DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
+from hpo_cli.io.numbers import Spellings, are_strays, has_codes, plain_numbers, proven_marks, stored_numbers
+from hpo_cli.io.times import read_best_as_times, seconds_of_times, stored_durations
+from hpo_cli.io.words import Words, in_natural_order, level_of, matching, words_of
 
 Kind = Literal["number", "boolean", "category", "date", "time", "empty"]
 # What the training file's dates said of their zone. Those that have one are read in UTC.

@@ -11,6 +11,7 @@ from hpo_cli.config.sections import Cv
 from hpo_cli.data.splits import Split, codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError, counted
+from hpo_cli.tasks import TASKS
 
 LARGE_ROWS = 100_000
 MAX_OWN_FOLDS = 100
@@ -53,8 +54,8 @@ def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
 
 
 def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
-    classes = table.truth.y.astype(np.int64) if table.schema.target.classes else np.zeros(len(table), np.int64)
-    scheme: Scheme = "stratified" if table.schema.target.classes else "plain"
+    classes = TASKS[table.schema.target.task].strata(table.truth.y)
+    scheme: Scheme = "stratified" if table.schema.target.has_classes else "plain"
     description = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds"
     group, units, needed = table.splits.group, table.splits.units(), count + bool(cv.holdout)
     if group is not None:

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from hpo_cli.arrays import Flags
+
 Mask = str
 
 
@@ -13,3 +17,7 @@ def union_of(masks: Iterable[Mask | None]) -> Mask | None:
     """None keeps every column."""
     given = list(masks)
     return None if None in given else mask_of("1" in bits for bits in zip(*map(str, given), strict=True))
+
+
+def flags_of(mask: Mask) -> Flags:
+    return np.array([bit == "1" for bit in mask])

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.data.dates import DAY
 from hpo_cli.errors import listing
+from hpo_cli.io.dates import DAY
 
 if TYPE_CHECKING:
     from hpo_cli.data.columns import Column

@@ -7,28 +7,17 @@ from typing import Self
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, Truth
 from hpo_cli.config.sections import Cv, Data
-from hpo_cli.data.cells import Cells, is_blank
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts
 from hpo_cli.data.splits import Splits, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
 from hpo_cli.errors import InputError, Key, counted, listing
+from hpo_cli.io.cells import Cells, is_blank
 
 _PARALLEL_FROM_CELLS = 500_000
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What predictions are scored against."""
-
-    y: Floats
-    weight: Floats | None = None
-
-    def take(self, rows: Ints) -> Self:
-        return type(self)(self.y[rows], None if self.weight is None else self.weight[rows])
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,19 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.config.sections import Task
 from hpo_cli.data.columns import TRUTH_WORDS, ColumnReader
-from hpo_cli.data.numbers import Spellings
-from hpo_cli.data.totals import refuse_labelled_totals, refuse_summed_target
-from hpo_cli.data.words import Words, in_natural_order, level_of
 from hpo_cli.errors import InputError, listing, suggestion
+from hpo_cli.io.numbers import Spellings
+from hpo_cli.io.totals import refuse_labelled_totals, refuse_summed_target
+from hpo_cli.io.words import Words, in_natural_order, level_of
+from hpo_cli.tasks import TASKS
 
 MAX_CLASSES = 1000
-Expected = Literal["binary", "multiclass", "regression", "classes"] | None
+Expected = str | None  # a task, or "classes" for either of two
 _KEY = ("data", "target")
 _MISSING_OR_CLASS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "?")
 
@@ -24,8 +23,16 @@ _MISSING_OR_CLASS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "?")
 @dataclass(frozen=True)
 class Target:
     name: str
-    task: Task
+    task: str
     classes: tuple[str, ...] = ()  # in the order of their codes; the second of two is the positive one
+
+    @property
+    def has_classes(self) -> bool:
+        return TASKS[self.task].has_classes
+
+    @property
+    def outputs(self) -> int:
+        return TASKS[self.task].outputs(len(self.classes))
 
     @property
     def labels(self) -> list[str] | list[int] | list[float] | list[bool]:
@@ -161,13 +168,13 @@ def _too_many(name: str, count: int) -> InputError:
     return InputError(f"{name!r} has {count:,} classes, and the limit is {MAX_CLASSES:,}. Is it the target?", _KEY)
 
 
-def _task_of_classes(name: str, classes: list[str], expected: Expected) -> Task:
+def _task_of_classes(name: str, classes: list[str], expected: Expected) -> str:
     if len(classes) < 2:
         found = f"a single class, {classes[0]!r}" if classes else "no values"
         raise InputError(f"{name!r} has {found}, so there is nothing to learn.", _KEY)
     if len(classes) > MAX_CLASSES:
         raise _too_many(name, len(classes))
-    task: Task = "binary" if len(classes) == 2 else "multiclass"
+    task = "binary" if len(classes) == 2 else "multiclass"
     if expected in ("binary", "multiclass") and expected != task:
         raise InputError(f"{name!r} has {len(classes)} classes ({listing(classes)}). Write task: {task}.", ("task",))
     return task

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from hpo_cli.data.findings import Alternative, Finding
-from hpo_cli.data.scaling import Scaling, Tolerance
+from hpo_cli.transforms.base import Tolerance
+from hpo_cli.transforms.scaling import Scaling
 
 
 @dataclass(frozen=True)

@@ -10,26 +10,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Floats, Truth
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.strategies import Axis
+from hpo_cli.config.names import Axis
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.scaling import Scaling
-from hpo_cli.data.table import Table, Truth
+from hpo_cli.data.table import Table
 from hpo_cli.families import family_named
-from hpo_cli.families.protocol import Learner, Trainer
+from hpo_cli.families.base import Learner, Trainer
 from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
+from hpo_cli.transforms.scaling import Scaling
 
 # Gains below this share of the loss do not keep a model training.
 _LEAST_GAIN = 5e-4
 _LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady share for ever
 _LEAST_GAIN_OF_AVERAGE = 4e-3  # an average nears its limit ever more slowly, and never turns back
-_REPORT_EVERY = 3  # checkpoints
-_CURVE_POINTS = 16
+_REPORT_EVERY = 3  # checkpoints; a report costs a score and a look at storage
+_CURVE_POINTS = 16  # stored with every trial, for the report
 _TOTAL_TOLERANCE = 0.0195  # a little inside the 2% that the docs promise
 
 
@@ -141,8 +142,8 @@ class CrossValidation:
         scorer, candidate = self._problem.scorer, replace(self._candidate, rounds=self._best_rounds)
         self._factor *= self._factor_for_the_total()
         if self._factor != 1:
-            scaling = candidate.scaling or Scaling()
-            candidate = replace(candidate, scaling=replace(scaling, factor=scaling.factor * self._factor))
+            scaling = cast(Scaling, candidate.transforms.get("scaling", Scaling()))
+            candidate = candidate.with_transforms(scaling=replace(scaling, factor=scaling.factor * self._factor))
         fold_scores = self._scores(scorer)
         others = {name: fmean(self._scores(replace(scorer, name=name))) for name in self._problem.also_report}
         return Outcome(
@@ -237,7 +238,7 @@ class CrossValidation:
 
     def _predictions(self) -> list[Floats]:
         predictions = [run.learner.predict(self._best_rounds) for run in self._runs]
-        return predictions if self._factor == 1 else [each * self._factor for each in predictions]
+        return predictions if self._factor == 1 else [of_fold * self._factor for of_fold in predictions]
 
     def _factor_for_the_total(self) -> float:
         """A model that is fitted on another scale, or by a loss of its own, predicts something else than the mean."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpo_cli.arrays import Ints
+from hpo_cli.arrays import Ints, Truth
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.splits import codes_of
-from hpo_cli.data.table import Table, Truth
+from hpo_cli.data.table import Table
 
 # With `KEPT_TRIALS`, this bounds what the verdict stores at about 20 MB.
 KEPT_VALUES = 100_000
@@ -35,8 +35,7 @@ class Evidence:
 def kept_positions(table: Table, folds: Folds) -> Ints:
     """Which of a trial's out-of-fold predictions, laid end to end, are stored."""
     count = sum(len(fold.valid) for fold in folds.folds)
-    classes = len(table.schema.target.classes)
-    most = KEPT_VALUES // (classes if classes > 2 else 1)
+    most = KEPT_VALUES // table.schema.target.outputs
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 

@@ -1,82 +1,64 @@
-"""Training candidates of any family, each on its own columns and scale. Families know of neither."""
+"""Training candidates of any family behind their transforms."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Values
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.masks import Mask
-from hpo_cli.data.scaling import Scaling
 from hpo_cli.data.table import Table
 from hpo_cli.families import family_named
-from hpo_cli.families.protocol import Fitted, Learner, Trainer
-from hpo_cli.problem import Problem
-
-
-def candidate_for(family: str, values: Values, mask: Mask | None, table: Table, problem: Problem) -> Candidate:
-    return replace(family_named(family).candidate(values, problem.narrowed(table.schema, mask)), mask=mask)
+from hpo_cli.families.base import Fitted, Learner, Trainer
+from hpo_cli.transforms import Transforms, around, transformed, undone, with_schemas
 
 
 @dataclass(frozen=True)
-class _ScaledLearner:
+class _InUsersUnits:
     learner: Learner
-    scaling: Scaling
+    transforms: Transforms
 
     def grow_to(self, rounds: int) -> None:
         self.learner.grow_to(rounds)
 
     def predict(self, rounds: int) -> Floats:
-        return self.scaling.undone(self.learner.predict(rounds))
-
-
-@dataclass(frozen=True)
-class _ScaledTrainer:
-    """A trainer on scaled data, whose models take and give the user's own units."""
-
-    trainer: Trainer
-    scaling: Scaling
-    features: list[str]
-
-    def start(self, candidate: Candidate, fold: Fold) -> Learner:
-        return _ScaledLearner(self.trainer.start(candidate, fold), self.scaling)
-
-    def fit(self, candidate: Candidate) -> Fitted:
-        fitted = self.trainer.fit(candidate)
-        return replace(fitted, predict=self.scaling.around(fitted.predict, self.features))
+        return undone(self.learner.predict(rounds), self.transforms)
 
 
 class Trainers:
-    """Keeps each family's trainer until the columns change, since a trainer holds the binned folds."""
+    """A trainer for any candidate. A family's own is kept until its transforms change, since it holds binned folds."""
 
     def __init__(self, table: Table, threads: int) -> None:
         self._table = table
         self._threads = threads
-        self._mask: Mask | None = None
-        self._narrowed = table
-        self._trainers: dict[str, Trainer] = {}
+        self._effects: dict[str, list[object]] = {}
+        self._kept: dict[tuple[str, object], tuple[Trainer, Transforms]] = {}
 
-    def of(self, candidate: Candidate) -> Trainer:
-        if candidate.mask != self._mask:
-            self._mask, self._narrowed, self._trainers = candidate.mask, self._table.narrowed(candidate.mask), {}
-        scaling = candidate.scaling
-        # In one study, a family's scalings differ only in what they do to predictions.
-        if candidate.family not in self._trainers:
-            table = self._narrowed if scaling is None else scaling.applied_to(self._narrowed)
-            self._trainers[candidate.family] = family_named(candidate.family).trainer(table, self._threads)
-        trainer = self._trainers[candidate.family]
-        return trainer if scaling is None else _ScaledTrainer(trainer, scaling, self._narrowed.schema.features)
+    def start(self, candidate: Candidate, fold: Fold) -> Learner:
+        trainer, transforms = self._prepared(candidate, fold)
+        learner = trainer.start(candidate, fold)
+        return _InUsersUnits(learner, transforms) if transforms else learner
 
     def fit(self, candidate: Candidate) -> Fitted:
         """On all rows. Its `importances` and its `predict` are for the whole table's features."""
-        fitted = self.of(candidate).fit(candidate)
-        if candidate.mask is None:
-            return fitted
-        positions = self._table.schema.positions(candidate.mask)
-        importances = np.zeros(self._table.matrix.shape[1])
-        importances[positions] = fitted.importances
-        return Fitted(
-            fitted.saved, importances.tolist(), lambda matrix, exposure: fitted.predict(matrix[:, positions], exposure)
-        )
+        (trainer, transforms), schema = self._prepared(candidate, None), self._table.schema
+        fitted = trainer.fit(candidate)
+        importances = fitted.importances
+        for transform, given in reversed(with_schemas(transforms, schema)):
+            importances = transform.importances_before(importances, given)
+        return Fitted(fitted.saved, importances, around(fitted.predict, transforms, schema), transforms)
+
+    def _prepared(self, candidate: Candidate, fold: Fold | None) -> tuple[Trainer, Transforms]:
+        family, transforms = candidate.family, candidate.transforms
+        effects = [effect for step in transforms.values() if (effect := step.effect_on_training) is not None]
+        if self._effects.setdefault(family, effects) != effects:
+            self._effects, self._kept = {family: effects}, {}
+        by_fold = fold is not None and any(step.learns for step in transforms.values())
+        key = (family, (fold.repeat, fold.name) if fold and by_fold else None)
+        if key not in self._kept:
+            table, learned = self._table, {}
+            for name, step in transforms.items():
+                if step.learns:
+                    learned[name] = step = step.fitted(table if fold is None else table.take(fold.train))
+                table = transformed(table, step)
+            self._kept[key] = family_named(family).trainer(table, self._threads), learned
+        trainer, fitted = self._kept[key]
+        return trainer, {**transforms, **fitted}

@@ -8,21 +8,20 @@ from typing import Literal
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Floats, Truth
 from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Scheme
-from hpo_cli.data.table import Truth
-from hpo_cli.evaluation.ensemble import Selector
+from hpo_cli.evaluation.combining import Combiner
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.metrics import Scorer, weights_of
 
 Interval = tuple[float, float]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
-_RESAMPLES = 80
-_TEST_RESAMPLES = 300
-_LEAST_RESAMPLES = 16
-_LEAST_BLOCKS = 4
-_PERIODS = 5
+# Intervals come from the resamples' deviation, which 80 give within about 8%. On a test file they cost far less.
+_RESAMPLES, _TEST_RESAMPLES = 80, 300
+_LEAST_RESAMPLES = 16  # however late it is
+_LEAST_BLOCKS = 4  # fewer show nothing of their spread
+_PERIODS = 5  # as many as there are folds by default, so each is as long as what a fold scores
 _NEW_ROWS = {
     "group": "rows from new groups",
     "time": "rows later in time",
@@ -98,7 +97,7 @@ def figure(value: float, digits: int = 4) -> str:
 
 
 def verdict_from_folds(
-    selector: Selector,
+    combiner: Combiner,
     allowed: Callable[[set[int]], bool],
     constant: Floats,
     untuned: Floats | None,
@@ -109,14 +108,14 @@ def verdict_from_folds(
     out-of-fold predictions, and score it on the rows that the resample left out.
 
     Past the Unix time `until`, fewer resamples do, and the interval widens to match."""
-    scorer, truth = selector.scorer, selector.evidence.truth
+    scorer, truth = combiner.scorer, combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
-    as_chosen = selector.blend(selector.choose(np.ones(selector.block_count), allowed))
+    as_chosen = combiner.blend(combiner.choose(np.ones(combiner.block_count), allowed))
     in_hindsight = [scorer.prepare(truth.y, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
     scores = []
-    for counts in _resamples(selector.block_count, _RESAMPLES, until):
-        inside, outside = selector.row_weights(counts), selector.row_weights((counts == 0).astype(np.float64))
-        contenders = [selector.blend(selector.choose(counts, allowed)), *yardsticks]
+    for counts in _resamples(combiner.block_count, _RESAMPLES, until):
+        inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
+        contenders = [combiner.blend(combiner.choose(counts, allowed)), *yardsticks]
         blind = [scorer.prepare(truth.y, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
         scores.append([[score(outside) for score in each] for each in (blind, in_hindsight)])
     pairs = np.array(scores)
@@ -131,8 +130,8 @@ def verdict_from_folds(
     # much luck again as the final choice does.
     luck = max(0.0, scorer.sign * lucks[0])
     centres[0] = np.clip(centres[0] + scorer.sign * luck / 2, *scorer.metric.bounds)
-    verdict = _with_figures(verdict, scorer, centres, samples, selector.evidence, doubt=float(luck / 2))
-    return _for_the_next_period(verdict, scorer, selector.evidence, as_chosen) if "time" in scheme else verdict
+    verdict = _with_figures(verdict, scorer, centres, samples, combiner.evidence, doubt=float(luck / 2))
+    return _for_the_next_period(verdict, scorer, combiner.evidence, as_chosen) if "time" in scheme else verdict
 
 
 def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, predictions: Floats) -> Verdict:

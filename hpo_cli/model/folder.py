@@ -13,10 +13,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from hpo_cli.arrays import Predict
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
+from hpo_cli.evaluation.combining import DEFAULT_COMBINER
 from hpo_cli.families import family_named
-from hpo_cli.families.protocol import OtherVersionError, Predict
+from hpo_cli.families.base import OtherVersionError
 from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.model.predictor import Member, Model
 
@@ -33,6 +35,7 @@ class _Description:
     schema: Schema
     config: dict[str, Any] | None = None  # the keys that define its study
     versions: dict[str, str] | None = None  # of the libraries that made it
+    combiner: str = DEFAULT_COMBINER
 
 
 def _checksum(saved: bytes) -> str:
@@ -79,12 +82,12 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     folder = Path(folder).expanduser()
     try:
         description, files = _read_whole(folder)
-        predictors = [_load_member(folder, *each) for each in zip(description.members, files, strict=True)]
+        predictors = [_load_member(folder, *pair) for pair in zip(description.members, files, strict=True)]
+        return Model(description.schema, description.threshold, description.members, predictors, description.combiner)
     except OSError as error:
         raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / DESCRIPTION} is damaged, or is not hpo's. Fit the model again.") from None
-    return Model(description.schema, description.threshold, description.members, predictors)
 
 
 def _read_whole(folder: Path) -> tuple[_Description, list[bytes]]:

@@ -2,21 +2,23 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Floats, Predict
+from hpo_cli.candidate import Candidate
 from hpo_cli.config.sections import FileOptions
-from hpo_cli.data.cells import Cells
 from hpo_cli.data.masks import mask_of
-from hpo_cli.data.reading import read_frame
-from hpo_cli.data.scaling import Scaling
 from hpo_cli.data.schema import Encoder, Schema
 from hpo_cli.errors import InputError, counted, listing
-from hpo_cli.families.protocol import Predict
+from hpo_cli.evaluation.combining import COMBINERS
+from hpo_cli.families import family_named
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import predicted_codes
+from hpo_cli.transforms import Transforms, around, stored_transforms, transforms_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +34,14 @@ class Member:
     params: dict[str, Any]
     file: str = ""
     columns: tuple[str, ...] | None = None  # None: all of the model's
-    scaling: Scaling | None = None
+    transforms: dict[str, Any] = field(default_factory=dict)  # as stored, but for the mask, which `columns` gives
+
+    @classmethod
+    def of(cls, trial: int, share: float, candidate: Candidate, transforms: Transforms, schema: Schema) -> Self:
+        """`transforms` are the candidate's, as they were fitted on a table of that schema."""
+        params, stored = family_named(candidate.family).export(candidate), stored_transforms(transforms)
+        columns = tuple(schema.narrowed(stored.pop("mask")).names) if "mask" in stored else None
+        return cls(trial, candidate.family, share, params, columns=columns, transforms=stored)
 
 
 def describe(members: Sequence[Member]) -> str:
@@ -41,16 +50,13 @@ def describe(members: Sequence[Member]) -> str:
     needs = f", on {counted(len(columns), 'column')}" if columns else ""
     if len(members) == 1:
         return f"trial {trials[0]} alone{needs}"
-    sources = f"trial{'s' * (len(trials) > 1)} {listing(trials, 10)}"
+    sources = f"{'trials' if len(trials) > 1 else 'trial'} {listing(trials, 10)}"
     return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
 
 
 def _on_its_own_data(member: Member, predict: Predict, schema: Schema) -> Predict:
-    """The member, as a model of all the schema's features in the user's units."""
-    mask = None if member.columns is None else mask_of(column.name in member.columns for column in schema.columns)
-    scaled = predict if member.scaling is None else member.scaling.around(predict, schema.narrowed(mask).features)
-    positions = slice(None) if mask is None else schema.positions(mask)
-    return lambda matrix, exposure: scaled(matrix[:, positions], exposure)
+    mask = None if member.columns is None else mask_of(name in member.columns for name in schema.names)
+    return around(predict, transforms_in(member.transforms | {"mask": mask}), schema)
 
 
 def all_classes(probabilities: Floats) -> Floats:
@@ -61,11 +67,17 @@ class Model:
     """One fitted model or a weighted average of several. Columns are matched by name."""
 
     def __init__(
-        self, schema: Schema, threshold: float | None, members: Sequence[Member], predictors: Sequence[Predict]
+        self,
+        schema: Schema,
+        threshold: float | None,
+        members: Sequence[Member],
+        predictors: Sequence[Predict],
+        combiner: str,
     ) -> None:
         self.schema = schema
         self.threshold = threshold
         self.members = members
+        self._combine = COMBINERS[combiner].combine
         self._predictors = [_on_its_own_data(*pair, schema) for pair in zip(members, predictors, strict=True)]
 
     @property
@@ -90,7 +102,7 @@ class Model:
         if not len(matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
         parts = zip(self.members, self._predictors, strict=True)
-        return np.asarray(sum(member.share * predict(matrix, exposure) for member, predict in parts))
+        return self._combine((member.share, predict(matrix, exposure)) for member, predict in parts)
 
     def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
         encoder = Encoder(self.schema, FileOptions())

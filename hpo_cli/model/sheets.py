@@ -33,7 +33,7 @@ def write_columns(stream: TextIO, columns: Mapping[str, Sequence[object]], heade
 
 
 def prediction_columns(target: Target, values: Floats, threshold: float | None) -> dict[str, Sequence[object]]:
-    if not target.classes:
+    if not target.has_classes:
         return {"prediction": values.tolist()}
     labels = [target.classes[code] for code in predicted_codes(values, threshold)]
     by_class = zip(target.classes, all_classes(values).T.tolist(), strict=True)

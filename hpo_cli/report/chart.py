@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from optuna.trial import FrozenTrial
+from hpo_cli.study.record import TrialRecord
 
 BLUE, ORANGE, GREY, RED, GREEN = "#2563eb", "#ea580c", "#a8b0bd", "#dc2626", "#059669"
 _LABEL_LENGTH = 40
@@ -32,7 +32,7 @@ def short(values: Iterable[float | None]) -> list[float | None]:
     return [None if value is None else float(f"{value:.6g}") for value in values]
 
 
-def trial_names(trials: Iterable[FrozenTrial]) -> list[str]:
+def trial_names(trials: Iterable[TrialRecord]) -> list[str]:
     return [f"trial {trial.number}" for trial in trials]
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from optuna.trial import FrozenTrial
-
 from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, points, trial_names
 from hpo_cli.results.generations import Generation, generations, share_keeping
 from hpo_cli.results.trials import default_pick
-from hpo_cli.storage.study import Study
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import Study
 
 _MOST_COLUMNS = 60
 _FAMILY_COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777")
@@ -60,7 +59,7 @@ def column_charts(study: Study) -> list[Chart]:
     if not in_best:
         return []
     shown = sorted(shares, key=lambda name: (-in_best[name], -shares[name]))[:_MOST_COLUMNS]
-    note = "Orange: kept by the best trial." + f" The first {_MOST_COLUMNS} columns." * (len(shares) > len(shown))
+    note = "Orange: kept by the best trial." + (f" The first {len(shown)} columns." if len(shares) > len(shown) else "")
     colors = [ORANGE if in_best[name] else GREY for name in shown]
     return [
         bars("How often each column is kept", {name: shares[name] for name in shown}, "share of trials", note, colors)
@@ -70,8 +69,8 @@ def column_charts(study: Study) -> list[Chart]:
 def front_charts(study: Study) -> list[Chart]:
     first, *others = study.settings.objectives
 
-    def dots(trials: Sequence[FrozenTrial], at: int, name: str, color: str, size: int) -> Trace:
-        x, y = (trial.values[at] for trial in trials), (trial.values[0] for trial in trials)
+    def dots(trials: Sequence[TrialRecord], at: int, name: str, color: str, size: int) -> Trace:
+        x, y = (trial.scores[at] for trial in trials), (trial.score for trial in trials)
         return points(x, y, name, "markers", marker={"color": color, "size": size}, text=trial_names(trials))
 
     return [

@@ -6,7 +6,7 @@ import numpy as np
 
 from hpo_cli.report.chart import BLUE, GREY, Chart, Trace, axis, bars, named_axis, points
 from hpo_cli.results.diagnostics import Curve, OutOfFold, calibration_curve, confusion_matrix, out_of_fold, roc_curve
-from hpo_cli.storage.study import Study
+from hpo_cli.study.study import Study
 
 _MOST_FEATURES = 25
 _MOST_CURVES = 8
@@ -26,7 +26,7 @@ def model_charts(study: Study) -> list[Chart]:
     return charts
 
 
-def _guide(x: list[float], y: list[float]) -> Trace:
+def _dotted_line(x: list[float], y: list[float]) -> Trace:
     return points(x, y, "", "lines", line={"color": GREY, "dash": "dot"}, showlegend=False, hoverinfo="skip")
 
 
@@ -36,8 +36,8 @@ def _class_charts(oof: OutOfFold, classes: tuple[str, ...], note: str) -> list[C
     codes = [1] if len(classes) == 2 else sorted(by_size[:_MOST_CURVES].tolist())
 
     def curves(title: str, curve: Callable[[OutOfFold, int], Curve], mode: str, x_title: str, y_title: str) -> Chart:
-        traces = [_guide([0, 1], [0, 1]), *(points(*curve(oof, code), classes[code], mode) for code in codes)]
-        largest = f" The {len(codes)} largest classes." * (len(classes) > _MOST_CURVES)
+        traces = [_dotted_line([0, 1], [0, 1]), *(points(*curve(oof, code), classes[code], mode) for code in codes)]
+        largest = f" The {len(codes)} largest classes." if len(classes) > _MOST_CURVES else ""
         return Chart(
             title, traces, {"xaxis": axis(x_title), "yaxis": axis(y_title), "showlegend": True}, note + largest
         )
@@ -48,7 +48,7 @@ def _class_charts(oof: OutOfFold, classes: tuple[str, ...], note: str) -> list[C
     heatmap |= {"colorscale": [[0, "#f3f6fd"], [1, BLUE]], "showscale": False}
     layout = {"xaxis": named_axis(names, "predicted"), "yaxis": named_axis(names, "actual", autorange="reversed")}
     detail = f" {classes[1]!r} is predicted above {oof.threshold:.3g}." if oof.threshold is not None else ""
-    detail += f" The {len(shown)} largest classes." * (len(classes) > _MOST_CLASSES)
+    detail += f" The {len(shown)} largest classes." if len(classes) > _MOST_CLASSES else ""
     return [
         curves("ROC", roc_curve, "lines", "false positive rate", "true positive rate"),
         curves("Calibration", calibration_curve, "lines+markers", "predicted probability", "observed share"),
@@ -60,12 +60,12 @@ def _number_charts(oof: OutOfFold, note: str) -> list[Chart]:
     rows = np.random.default_rng(0).permutation(len(oof.predictions))[:_MOST_ROWS]
     predicted, actual = oof.predictions[rows], oof.truth.y[rows]
     ends = [float(predicted.min()), float(predicted.max())]
-    note += f" A sample of {_MOST_ROWS:,} rows." * (len(oof.predictions) > _MOST_ROWS)
+    note += f" A sample of {_MOST_ROWS:,} rows." if len(oof.predictions) > _MOST_ROWS else ""
 
     def scatter(title: str, y: np.ndarray, y_title: str, ideal: list[float]) -> Chart:
         dots = points(predicted, y, "", "markers", marker={"color": BLUE, "size": 4, "opacity": 0.4})
         layout = {"xaxis": axis("predicted"), "yaxis": axis(y_title), "showlegend": False}
-        return Chart(title, [dots, _guide(ends, ideal)], layout, note)
+        return Chart(title, [dots, _dotted_line(ends, ideal)], layout, note)
 
     return [
         scatter("Actual against predicted", actual, "actual", ends),

@@ -15,7 +15,7 @@ from hpo_cli.report.search_charts import parameter_charts, search_charts
 from hpo_cli.results.parameters import edges
 from hpo_cli.results.summary import summarize
 from hpo_cli.results.trials import export_record
-from hpo_cli.storage.study import Study
+from hpo_cli.study.study import Study
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -24,7 +24,7 @@ def write_report(study: Study, path: Path) -> None:
     )
     environment.filters["figure"] = figure
     summary = summarize(study, path.parent)
-    failures = [trial.user_attrs["failure"] for trial in study.ledger.trials if "failure" in trial.user_attrs]
+    failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,
         target=study.schema.target if study.has_table else None,

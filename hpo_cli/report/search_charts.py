@@ -5,11 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from optuna.trial import FrozenTrial, TrialState
 
-from hpo_cli.config.joint_space import MODEL
-from hpo_cli.config.space import Parameter, Range
-from hpo_cli.config.space_syntax import inline
 from hpo_cli.metrics import METRICS
 from hpo_cli.report.chart import (
     BLUE,
@@ -26,9 +22,12 @@ from hpo_cli.report.chart import (
     trial_names,
 )
 from hpo_cli.results.parameters import importances
-from hpo_cli.results.summary import count_states
-from hpo_cli.search.standing import estimated_scores
-from hpo_cli.storage.study import Study, in_state
+from hpo_cli.space.joint import MODEL
+from hpo_cli.space.parameters import Parameter, Range
+from hpo_cli.space.syntax import inline
+from hpo_cli.study.ranking import estimated_scores
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import Study
 
 _MOST_LINES = 120
 _MOST_PARAMETERS = 24
@@ -36,7 +35,7 @@ _ESTIMATE_NOTE = "A pruned trial is placed by how far it trailed the best trial 
 
 
 def search_charts(study: Study) -> list[Chart]:
-    states = bars("Trials by state", dict(count_states(study)), "trials", colors=[BLUE, GREY, RED, GREEN, ORANGE])
+    states = bars("Trials by state", dict(study.counts), "trials", colors=[BLUE, GREY, RED, GREEN, ORANGE])
     charts = [_best_against_time(study) if study.ranked else None, states, _learning_curves(study)]
     if shares := importances(study):
         charts.append(bars("Parameter importance", shares, "share", "PED-ANOVA: what sets the best trials apart."))
@@ -67,9 +66,9 @@ def _score_axis(study: Study, scores: Sequence[float], title: str = "") -> dict[
 def _search_clock(study: Study) -> dict[int, float]:
     """When each trial ended, counting only time in which some trial ran, and so no pauses between runs."""
     spans = sorted(
-        (trial.datetime_start.timestamp(), trial.datetime_complete.timestamp(), trial.number)
+        (trial.started.timestamp(), trial.ended.timestamp(), trial.number)
         for trial in study.finished
-        if trial.datetime_start and trial.datetime_complete
+        if trial.started and trial.ended
     )
     ended, idle, busy_until = {}, 0.0, 0.0
     for start, end, number in spans:
@@ -97,17 +96,17 @@ def _best_against_time(study: Study) -> Chart:
         ),
     ]
     layout = {"xaxis": axis("seconds of search", rangemode="tozero"), "yaxis": axis(study.settings.metric)}
-    note = "Cross-validated scores. The best of many is a lucky one." * study.has_table
+    note = "Cross-validated scores. The best of many is a lucky one." if study.has_table else ""
     return Chart("Best score against time", traces, layout, note)
 
 
-def _thinned(trials: Sequence[FrozenTrial]) -> Sequence[FrozenTrial]:
+def _thinned(trials: Sequence[TrialRecord]) -> Sequence[TrialRecord]:
     return trials[:: 1 + len(trials) // _MOST_LINES]
 
 
-def _looks(study: Study) -> list[tuple[str, Sequence[FrozenTrial], str]]:
+def _looks(study: Study) -> list[tuple[str, Sequence[TrialRecord], str]]:
     ranked = study.ranked
-    pruned = in_state(study.ledger.trials, TrialState.PRUNED)
+    pruned = study.trials("pruned")
     return [("pruned", pruned, GREY), ("complete", ranked[1:], BLUE), ("best", ranked[:1], ORANGE)]
 
 
@@ -118,11 +117,9 @@ def _lines(lines: Sequence[Sequence[Sequence[Any]]], name: str, color: str) -> T
     return points((x for x, _ in joined), (y for _, y in joined), name, "lines", hoverinfo="skip", **style)
 
 
-def _curve(study: Study, trial: FrozenTrial) -> Sequence[Sequence[float]]:
-    reports = sorted(trial.intermediate_values.items())
-    return (
-        trial.user_attrs.get("curve") or [] if study.has_table else reports[:: -1 - len(reports) // _MOST_LINES][::-1]
-    )
+def _curve(study: Study, trial: TrialRecord) -> Sequence[Sequence[float]]:
+    reports = sorted(trial.reports.items())
+    return trial.curve if study.has_table else reports[:: -1 - len(reports) // _MOST_LINES][::-1]
 
 
 def _learning_curves(study: Study) -> Chart | None:
@@ -157,7 +154,7 @@ def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: d
     """Drawn with plain lines: Plotly's own kind needs WebGL, which remote desktops and printers lack."""
     low, high = min(scores.values()), max(scores.values())
 
-    def line(trial: FrozenTrial) -> list[tuple[int, float | None]]:
+    def line(trial: TrialRecord) -> list[tuple[int, float | None]]:
         score = (scores.get(trial.number, low) - low) / (high - low or 1)
         return list(enumerate([*(_place(each, trial.params.get(each.name)) for each in searched), score]))
 

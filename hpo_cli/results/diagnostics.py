@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
-from hpo_cli.data.table import Truth
+from hpo_cli.arrays import Floats, Truth
+from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.metrics import predicted_codes, weight_by_score, weights_of
 from hpo_cli.model.predictor import describe
-from hpo_cli.storage.study import Study
+from hpo_cli.study.study import Study
 
 _CURVE_POINTS = 200
 _CALIBRATION_BINS = 10
@@ -28,12 +28,12 @@ def out_of_fold(study: Study) -> OutOfFold | None:
     """Of the saved model if its members' predictions are still kept, and else of the best trial."""
     stored, result, ranked = study.predictions, study.result, study.ranked
     if result and all(member.trial in stored for member in result.members):
-        blend = np.asarray(sum(member.share * stored[member.trial] for member in result.members))
+        blend = COMBINERS[DEFAULT_COMBINER].combine((member.share, stored[member.trial]) for member in result.members)
         return OutOfFold(describe(result.members), study.evidence.truth, blend, result.threshold)
     if not ranked or ranked[0].number not in stored:
         return None
     best = ranked[0]
-    return OutOfFold(f"trial {best.number}", study.evidence.truth, stored[best.number], best.user_attrs["threshold"])
+    return OutOfFold(f"trial {best.number}", study.evidence.truth, stored[best.number], best.threshold)
 
 
 def _against_the_rest(oof: OutOfFold, code: int) -> tuple[np.ndarray, Floats, Floats]:

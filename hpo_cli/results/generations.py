@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from statistics import mean
 
 import numpy as np
-from optuna.trial import FrozenTrial, TrialState
 
-from hpo_cli.search.columns import flags_of
-from hpo_cli.search.standing import estimated_scores
-from hpo_cli.storage.study import STRATEGY, Study, in_state, mask_in
+from hpo_cli.data.masks import flags_of
+from hpo_cli.study.ranking import estimated_scores
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import STRATEGY, Study
 
 
 @dataclass(frozen=True)
@@ -25,29 +25,31 @@ class Generation:
 
 
 def generations(study: Study) -> list[Generation]:
-    size, trials, scores = study.population, study.ledger.trials, estimated_scores(study)
+    size, trials, scores = study.population, study.trials(), estimated_scores(study)
     if size is None:
         return []
     # In the steady scheme, the best of any earlier generation lives on.
     best_lives_on = study.ledger.get(STRATEGY)["sampler"].get("scheme") != "classic"
     # The test file may have changed between runs, and scores on two files are not one curve.
-    test_rows = next((each.user_attrs["test"]["rows"] for each in reversed(trials) if "test" in each.user_attrs), None)
-    found, elders = [], list[FrozenTrial]()
+    test_rows = next((trial.test_score[0] for trial in reversed(trials) if trial.test_score), None)
+    found, elders = [], list[TrialRecord]()
     for number, start in enumerate(range(0, len(trials), size)):
         members = [trial for trial in trials[start : start + size] if trial.number in scores]
         if not members:
             continue
-        best = min([*elders, *in_state(members, TrialState.COMPLETE)], key=study.loss_of, default=None)
+        best = min(
+            [*elders, *(trial for trial in members if trial.state == "complete")], key=study.loss_of, default=None
+        )
         elders = [best] if best and best_lives_on else []
-        test, mask = best.user_attrs.get("test", {}) if best else {}, mask_in(best) if best else None
+        test, mask = (best.test_score, best.mask) if best else (None, None)
         families = Counter(study.space.family_of(trial.params) for trial in members)
-        columns = [each.count("1") for each in map(mask_in, members) if each]
+        columns = [trial.mask.count("1") for trial in members if trial.mask]
         found.append(
             Generation(
                 number=number,
                 mean_score=mean(scores[trial.number] for trial in members),
-                best_score=best.values[0] if best else None,
-                best_on_test=test["score"] if test and test["rows"] == test_rows else None,
+                best_score=best.score if best else None,
+                best_on_test=test[1] if test and test[0] == test_rows else None,
                 family_shares={family: families[family] / len(members) for family in study.space.families},
                 mean_columns=mean(columns) if columns else None,
                 best_columns=mask.count("1") if mask else None,
@@ -56,7 +58,7 @@ def generations(study: Study) -> list[Generation]:
     return found
 
 
-def share_keeping(study: Study, trials: Sequence[FrozenTrial]) -> dict[str, float]:
+def share_keeping(study: Study, trials: Sequence[TrialRecord]) -> dict[str, float]:
     """By column: the share of the trials that keep it."""
-    flags = [flags_of(mask) for mask in map(mask_in, trials) if mask]
+    flags = [flags_of(trial.mask) for trial in trials if trial.mask]
     return dict(zip(study.schema.names, np.mean(flags, axis=0).tolist(), strict=True)) if flags else {}

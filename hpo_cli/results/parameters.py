@@ -7,18 +7,17 @@ from statistics import median
 
 import optuna
 
-from hpo_cli.config.space import Parameter, Range
-from hpo_cli.config.space_syntax import declaration_of, inline
 from hpo_cli.families import family_named
-from hpo_cli.families.protocol import Family
-from hpo_cli.lean_import import import_leanly
-from hpo_cli.search.standing import estimated_scores
+from hpo_cli.families.base import Family
+from hpo_cli.space.parameters import Parameter, Range
+from hpo_cli.space.syntax import declaration_of, inline
 from hpo_cli.storage.optuna_tables import Mirror, new_trial
-from hpo_cli.storage.study import Study, candidate_of
+from hpo_cli.study.ranking import estimated_scores
+from hpo_cli.study.study import Study
 
 _LEAST_TRIALS = 8
 _IMPORTANCE_TRIALS = 300
-_AT_THE_EDGE, _NEAR_THE_EDGE = 0.05, 0.15
+_AT_THE_EDGE, _NEAR_THE_EDGE = 0.05, 0.15  # as shares of a range
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,6 @@ def importances(study: Study) -> dict[str, float]:
         shown.params, shown.distributions = trial.params, trial.distributions
         shown.value = study.sign * scores[number]
         mirror.put(shown)
-    import_leanly("optuna.importance")
     # Optuna advises at least five trials among the best.
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(
         target_quantile=min(0.5, max(0.1, 5 / len(mirror.trials)))
@@ -55,13 +53,13 @@ def edges(study: Study) -> list[Edge]:
     if len(study.finished) < _LEAST_TRIALS or not study.ranked or not study.has_table:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
-    family, found = family_named(candidate_of(leaders[0]).family), []
+    family, found = family_named(leaders[0].candidate.family), []
     space = study.space.families[family.name]
-    paced = family.paced_rate(space)  # its best value tells of the budget
+    rate = family.floored_rate(space)  # its best value tells of the budget
     for parameter in space.searched:
         domain, name = parameter.domain, study.space.flat_name(family.name, parameter.name)
-        values = [each.params.get(name) for each in leaders]
-        if parameter == paced or not isinstance(domain, Range) or values[0] is None:
+        values = [trial.params.get(name) for trial in leaders]
+        if parameter == rate or not isinstance(domain, Range) or values[0] is None:
             continue
         places = [domain.share_of(value) for value in values if value is not None]
         for side, gaps in (("low", places), ("high", [1 - place for place in places])):

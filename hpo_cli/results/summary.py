@@ -1,20 +1,17 @@
 """Where a study stands."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
-
-from optuna.trial import TrialState
 
 from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
 from hpo_cli.errors import HpoError, counted
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import describe
-from hpo_cli.results.trials import STATE_NAMES, default_pick, exported_params, trial_record
-from hpo_cli.storage.study import Study, in_state, open_study, study_names
+from hpo_cli.results.trials import default_pick, describe_trial, exported_params
+from hpo_cli.study.study import Study, open_study, study_names
 
 
 @dataclass(frozen=True)
@@ -50,18 +47,13 @@ class Summary:
         return asdict(self) | {"folder": str(self.folder), "verdict": verdict}
 
 
-def count_states(study: Study) -> dict[str, int]:
-    counts = Counter(trial.state for trial in study.ledger.trials)
-    return {name: counts[state] for state, name in STATE_NAMES.items()}
-
-
 def failures_of(study: Study) -> str | None:
-    failed = in_state(study.ledger.trials, TrialState.FAIL)
+    failed = study.trials("failed")
     if not failed:
         return None
-    causes = [trial.user_attrs.get("failure") for trial in (failed[0], failed[-1])]
-    latest = f" The latest: {causes[1]}" * (causes[0] != causes[1])
-    return f"{counted(len(failed), 'trial')} failed. The first cause: {causes[0]}{latest}"
+    first, last = failed[0].failure, failed[-1].failure
+    latest = "" if last == first else f" The latest: {last}"
+    return f"{counted(len(failed), 'trial')} failed. The first cause: {first}{latest}"
 
 
 def summarize(study: Study, folder: Path) -> Summary:
@@ -71,13 +63,13 @@ def summarize(study: Study, folder: Path) -> Summary:
         folder=folder,
         metric=study.settings.metric,
         direction="maximize" if study.settings.objectives[0].maximize else "minimize",
-        trials=count_states(study),
-        best=trial_record(study, ranked[0]) if ranked else None,
+        trials=study.counts,
+        best=describe_trial(study, ranked[0]) if ranked else None,
         params=exported_params(study, ranked[0]) if ranked else None,
         verdict=result.verdict if result else None,
         predicts_with=describe(result.members) if result else None,
         model_trials=result.basis["trials"] if result else None,
-        pareto_front=[trial_record(study, trial) for trial in study.front] if study.is_pareto else [],
+        pareto_front=[describe_trial(study, trial) for trial in study.front] if study.is_pareto else [],
         pick=default_pick(study) if study.is_pareto else None,
         findings=study.findings,
     )

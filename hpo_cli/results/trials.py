@@ -2,53 +2,44 @@
 
 from typing import Any
 
-from optuna.trial import FrozenTrial, TrialState
-
 from hpo_cli.errors import HpoError, InputError
 from hpo_cli.families import family_named
-from hpo_cli.storage.study import Study, candidate_of, mask_in
-
-STATE_NAMES = {
-    TrialState.COMPLETE: "complete",
-    TrialState.PRUNED: "pruned",
-    TrialState.FAIL: "failed",
-    TrialState.RUNNING: "running",
-    TrialState.WAITING: "waiting",
-}
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import Study
+from hpo_cli.transforms import with_schemas
 
 
-def objectives_of(study: Study, trial: FrozenTrial) -> dict[str, float]:
-    pairs = zip(study.settings.objectives, trial.values, strict=True)
+def objectives_of(study: Study, trial: TrialRecord) -> dict[str, float]:
+    pairs = zip(study.settings.objectives, trial.scores, strict=True)
     return {each.name: int(value) if each.name == "n_features" else value for each, value in pairs}
 
 
-def trial_record(study: Study, trial: FrozenTrial) -> dict[str, Any]:
-    attrs, is_complete = trial.user_attrs, trial.state == TrialState.COMPLETE
-    record = {
+def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
+    record: dict[str, Any] = {
         "number": trial.number,
-        "state": STATE_NAMES[trial.state],
+        "state": trial.state,
         # A pruned trial's last report covers only some folds or rounds, and could pass for the best score.
-        "score": trial.values[0] if is_complete else None,
+        "score": trial.score if trial.state == "complete" else None,
         "model": study.space.family_of(trial.params),
         "params": study.space.unpack(trial.params)[1],
-        "seconds": attrs.get("seconds"),
+        "seconds": trial.seconds,
     }
-    if "candidate" in attrs and study.has_table:
-        record["rounds"] = candidate_of(trial).rounds
-    if is_complete and study.is_pareto:
+    if trial.has_candidate and study.has_table:
+        record["rounds"] = trial.candidate.rounds
+    if trial.state == "complete" and study.is_pareto:
         record["objectives"] = objectives_of(study, trial)
-    if (mask := mask_in(trial)) is not None:
-        record |= {"n_features": mask.count("1"), "features": study.schema.narrowed(mask).names}
-    if trial.state == TrialState.PRUNED:
-        record |= {"pruned_at": trial.last_step, "partial_score": trial.value}
-    record |= {"repeat_of": attrs["repeat_of"]} if "repeat_of" in attrs else {}
-    return record | {
-        key: attrs[key] for key in ("fold_scores", "also_report", "cut_short", "failure") if attrs.get(key)
-    }
+    if trial.mask is not None:
+        record |= {"n_features": trial.mask.count("1"), "features": study.schema.narrowed(trial.mask).names}
+    if trial.state == "pruned":
+        record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
+    if trial.repeat_of is not None:
+        record["repeat_of"] = trial.repeat_of
+    optional = {"fold_scores": trial.fold_scores, "also_report": trial.other_scores, "cut_short": trial.cut_short}
+    return record | {key: value for key, value in (optional | {"failure": trial.failure}).items() if value}
 
 
-def trial_records(study: Study) -> list[dict[str, Any]]:
-    records, size = [trial_record(study, trial) for trial in study.ledger.trials], study.population
+def describe_trials(study: Study) -> list[dict[str, Any]]:
+    records, size = [describe_trial(study, trial) for trial in study.trials()], study.population
     return records if size is None else [each | {"generation": each["number"] // size} for each in records]
 
 
@@ -66,17 +57,17 @@ def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys([*names, "failure"])}
 
 
-def complete_trial(study: Study, number: int | None = None) -> FrozenTrial:
+def complete_trial(study: Study, number: int | None = None) -> TrialRecord:
     """The trial of that number, or the best."""
-    ranked, trials = study.ranked, study.ledger.trials
+    ranked, trials = study.ranked, study.trials()
     if number is None:
         if not ranked:
             raise HpoError(f"The study {study.name!r} has no complete trial yet.")
         return ranked[0]
     if not 0 <= number < len(trials):
         raise InputError(f"There is no trial {number}. hpo trials lists those of {study.name!r}.")
-    if "candidate" not in trials[number].user_attrs:
-        state = STATE_NAMES[trials[number].state]
+    if not trials[number].has_candidate:
+        state = trials[number].state
         raise InputError(f"Trial {number} is {state}, so it has no score or number of rounds. Choose a complete one.")
     return trials[number]
 
@@ -88,13 +79,13 @@ def default_pick(study: Study) -> str:
 
 def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     trial = complete_trial(study, number)
-    candidate = candidate_of(trial)
+    candidate = trial.candidate
     record = {
         "study": study.name,
         "trial": trial.number,
         "model": candidate.family,
         "metric": study.settings.metric,
-        "score": trial.values[0],
+        "score": trial.score,
         "params": exported_params(study, trial),
     }
     if not study.has_table:
@@ -102,13 +93,15 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     schema = study.schema.narrowed(candidate.mask)
     optional = {
         "classes": schema.target.labels,
-        "threshold": trial.user_attrs["threshold"],
-        "also_report": trial.user_attrs["also_report"],
+        "threshold": trial.threshold,
+        "also_report": trial.other_scores,
     }
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
     record["columns"] = schema.encoding()
-    if candidate.scaling and (scaling := candidate.scaling.exported(schema.features, schema.exposure is not None)):
-        record["scaling"] = scaling
+    for name, (transform, given) in zip(
+        candidate.transforms, with_schemas(candidate.transforms, study.schema), strict=True
+    ):
+        record |= {name: steps} if (steps := transform.exported(given)) else {}
     if findings := study.findings:
         record["findings"] = [finding.as_json() for finding in findings]
     if study.is_pareto:
@@ -117,6 +110,6 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     return record
 
 
-def exported_params(study: Study, trial: FrozenTrial) -> dict[str, Any]:
-    candidate = candidate_of(trial)
+def exported_params(study: Study, trial: TrialRecord) -> dict[str, Any]:
+    candidate = trial.candidate
     return family_named(candidate.family).export(candidate) if study.has_table else candidate.params

@@ -48,6 +48,9 @@ _SELECT_TRIALS = (
 _IDS_PER_QUERY = 500
 _distribution = lru_cache(1000)(json_to_distribution)
 
+# So that no one above storage need import Optuna to hold a trial.
+StoredTrial = FrozenTrial
+StoredState = TrialState
 View = Callable[[list[FrozenTrial]], list[FrozenTrial]]
 
 

@@ -1,15 +1,15 @@
-"""CatBoost behind the family protocol. The library itself is imported only when something trains or predicts."""
+"""CatBoost as a family. The library itself is imported only when something trains or predicts."""
 
 from typing import Any
 
+from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Values
 from hpo_cli.data.table import Table
+from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
 from hpo_cli.families.catboost import parameters
-from hpo_cli.families.declared import span
-from hpo_cli.families.named import NamedFamily, boosting_stopping, scaled, shifted
-from hpo_cli.families.protocol import Predict, Stopping, Trainer
+from hpo_cli.families.listed import ListedFamily, scaled, shifted, span
 from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Values
 
 _LOSSES = {
     "logloss": "Logloss", "squared_error": "RMSE", "absolute_error": "MAE", "huber": "Huber:delta={alpha}",
@@ -18,10 +18,10 @@ _LOSSES = {
 _RATE_RANGE = span("float", 0.01, 0.3, log=True)
 _SMALL_RATE_RANGE = span("float", 0.04, 0.3, log=True)
 _USUAL_BORDERS = 254
-_SMALL_ROWS = 5000
+_SMALL_ROWS = 5000  # below this, a round's time goes into the borders and not the rows
 
 
-class CatBoost(NamedFamily):
+class CatBoost(ListedFamily):
     name = "catboost"
     suffix = ".cbm"
     packages = ("catboost",)
@@ -29,10 +29,10 @@ class CatBoost(NamedFamily):
     extra = "catboost"
     rounds_name = "iterations"
     seed_name = "random_seed"
-    takes = parameters.TAKES
+    constraints = parameters.CONSTRAINTS
     aliases = parameters.ALIASES
     set_elsewhere = parameters.SET_ELSEWHERE
-    tasks = parameters.TASKS
+    tasks = parameters.FOR_TASKS
     losses = _LOSSES
     needs = parameters.NEEDS
     conflicts = parameters.CONFLICTS
@@ -81,32 +81,26 @@ class CatBoost(NamedFamily):
             defaults["learning_rate"] = 0.08
         return [cheap, cheap | {"depth": 4, "one_hot_max_size": 10}, defaults]
 
-    def work(self, values: Values, problem: Problem) -> float:
-        given = self.by_canonical_name(values)
-        depth, outputs = given.get("depth", 6), problem.classes if problem.task == "multiclass" else 1
-        counted = len(problem.categorical) * (problem.most_levels > given.get("one_hot_max_size", 2))
-        counted *= outputs * given.get("max_ctr_complexity", 4)
-        columns = problem.features * given.get("rsm", 1.0)
-        rows = problem.rows * (depth * (columns + 10 * counted) * 0.7e-9 + 120e-9)
-        splits = 2**depth * (columns * given.get("border_count", _USUAL_BORDERS) + 30 * counted) * 16e-9
-        return float((rows + splits) * outputs + 2e-4)
+    def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
+        depth, outputs = values.get("depth", 6), problem.outputs
+        counted = len(problem.categorical) * (problem.most_levels > values.get("one_hot_max_size", 2))
+        counted *= outputs * values.get("max_ctr_complexity", 4)
+        columns = problem.features * values.get("rsm", 1.0)
+        histograms = problem.rows * depth * (columns + 10 * counted)
+        splits = 2**depth * (columns * values.get("border_count", _USUAL_BORDERS) + 30 * counted)
+        return histograms * outputs, problem.rows * outputs, splits * outputs, 1
 
-    def candidate(self, values: Values, problem: Problem) -> Candidate:
-        params = _implied(problem) | self.by_canonical_name(values)
+    def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
+        params = _implied(problem) | values
         if "subsample" in params and problem.task == "multiclass":
             params.setdefault("bootstrap_type", "Bernoulli")  # the default there takes no subsample
         if params.get("auto_class_weights") == "None":
             del params["auto_class_weights"]
-        rounds = params.pop("iterations", None)
-        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
-
-    def untuned(self, problem: Problem) -> Candidate:
-        return self.candidate({"iterations": 1000}, problem)
+        return params, params.pop("iterations", None)
 
     def stopping(self, candidate: Candidate) -> Stopping:
-        return boosting_stopping(
-            candidate, any(candidate.params.get(name, 1) != 1 for name in parameters.CLASS_WEIGHTS)
-        )
+        reweights = any(candidate.params.get(name, 1) != 1 for name in parameters.CLASS_WEIGHTS)
+        return boosting_stopping(candidate, reweights, candidate.params["learning_rate"])
 
     def is_random(self, candidate: Candidate) -> bool:
         params = candidate.params
@@ -133,9 +127,9 @@ def _most_columns(problem: Problem) -> float:
 
 def _implied(problem: Problem) -> dict[str, Any]:
     loss, is_multiclass = problem.loss, problem.task == "multiclass"
-    alpha, scaling = loss.alpha or problem.huber_threshold, problem.scaling_for("singles")
-    if loss.name == "huber" and scaling is not None:
-        alpha /= scaling.target.scale
+    alpha = loss.alpha or problem.huber_threshold
+    if loss.name == "huber":
+        alpha = problem.in_scaled_units(alpha, CatBoost.tolerance)
     function = _LOSSES[loss.name].format(alpha=alpha, power=loss.power or 1.5)
     params: dict[str, Any] = {
         "loss_function": "MultiClass" if is_multiclass else function,

@@ -1,11 +1,10 @@
 """The CatBoost parameters that a space may hold, and how they bear on one another."""
 
-from hpo_cli.config.space import is_number
-from hpo_cli.families.combinations import Conflict, Need
-from hpo_cli.families.named import set_by
-from hpo_cli.families.takes import FLAG, Takes, above, at_least, each_of, whole, word
+from hpo_cli.families.constraints import FLAG, Conflict, Constraint, Need, above, at_least, each_of, whole, word
+from hpo_cli.families.listed import set_by
+from hpo_cli.space.parameters import is_number
 
-TAKES: dict[str, Takes] = {
+CONSTRAINTS: dict[str, Constraint] = {
     "depth": whole(1, 16),
     "border_count": whole(1, 65_535),
     "one_hot_max_size": whole(0, 255),
@@ -23,7 +22,9 @@ TAKES: dict[str, Takes] = {
     "feature_border_type": word("Median", "Uniform", "UniformAndQuantiles", "MaxLogSum", "MinEntropy", "GreedyLogSum"),
     "fold_len_multiplier": above(1),
     "scale_pos_weight": above(0),
-    "class_weights": Takes("a list of numbers", lambda value: isinstance(value, list) and all(map(is_number, value))),
+    "class_weights": Constraint(
+        "a list of numbers", lambda value: isinstance(value, list) and all(map(is_number, value))
+    ),
     "has_time": FLAG,
     **each_of("iterations min_data_in_leaf leaf_estimation_iterations ctr_target_border_count", whole(1)),
     **each_of("learning_rate subsample rsm", above(0, 1)),
@@ -44,7 +45,7 @@ SET_ELSEWHERE = set_by(
     "logging_level allow_writing_files train_dir task_type model_shrink_rate counter_calc_method",
 )
 CLASS_WEIGHTS = ("auto_class_weights", "class_weights", "scale_pos_weight")
-TASKS = dict.fromkeys(CLASS_WEIGHTS, ("binary", "multiclass")) | {"scale_pos_weight": ("binary",)}
+FOR_TASKS = dict.fromkeys(CLASS_WEIGHTS, ("binary", "multiclass")) | {"scale_pos_weight": ("binary",)}
 
 NEEDS = (
     Need(

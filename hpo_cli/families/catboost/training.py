@@ -11,13 +11,13 @@ import catboost
 import numpy as np
 import pandas as pd
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, Predict, finite_singles
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.growing import Snapshots, finite_singles
-from hpo_cli.families.pausing import AfterRound, PausedFit
-from hpo_cli.families.protocol import Fitted, Predict
+from hpo_cli.families.base import Fitted
+from hpo_cli.families.resumable_fit import AfterRound, PausedFit
+from hpo_cli.families.snapshots import Snapshots
 
 _MISSING_LEVEL = -1
 _ENOUGH_ROUNDS = 10_000

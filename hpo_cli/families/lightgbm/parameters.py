@@ -2,26 +2,28 @@
 
 from functools import cache
 
-from hpo_cli.config.space import is_number
-from hpo_cli.families.takes import FLAG, Takes, above, at_least, each_of, whole, word
-from hpo_cli.lean_import import import_leanly
+from hpo_cli.families.constraints import FLAG, Constraint, above, at_least, each_of, whole, word
+from hpo_cli.families.listed import set_by
+from hpo_cli.space.parameters import is_number
 
 BY_FEATURE = ("max_bin_by_feature", "feature_contri", "cegb_penalty_feature_lazy", "cegb_penalty_feature_coupled")
-TAKES: dict[str, Takes] = {
+CONSTRAINTS: dict[str, Constraint] = {
     "boosting": word("gbdt", "dart", "goss", "rf"),
     "data_sample_strategy": word("bagging", "goss"),
     "monotone_constraints_method": word("basic", "intermediate", "advanced"),
     "num_leaves": whole(2, 131_072),
     "max_depth": whole(-1),
     "max_drop": whole(-1),
-    "tweedie_variance_power": Takes("a number from 1 to below 2", lambda value: is_number(value) and 1 <= value < 2),
-    "interaction_constraints": Takes(
+    "tweedie_variance_power": Constraint(
+        "a number from 1 to below 2", lambda value: is_number(value) and 1 <= value < 2
+    ),
+    "interaction_constraints": Constraint(
         "a list of lists of feature positions",
         lambda value: isinstance(value, list) and all(isinstance(group, list) for group in value),
     ),
     **dict.fromkeys(
         BY_FEATURE,
-        Takes(
+        Constraint(
             "a list of numbers, one per feature", lambda value: isinstance(value, list) and all(map(is_number, value))
         ),
     ),
@@ -45,16 +47,16 @@ TAKES: dict[str, Takes] = {
     ),
 }
 
-SET_ELSEWHERE = {
-    "objective": "the top-level key loss",
-    "metric": "the top-level key metric",
-    "seed": "the top-level key seed",
-    "num_threads": "the top-level key workers",
-    "monotone_constraints": "the top-level key monotone",
-    "categorical_feature": "data.categorical",
-    "weight_column": "data.weight",
-    "ignore_column": "data.drop",
-    "label_column": "data.target",
+SET_ELSEWHERE = set_by(
+    loss="objective", metric="metric", seed="seed", workers="num_threads", monotone="monotone_constraints"
+) | {
+    name: f"this is set by data.{key}. Remove it here."
+    for name, key in (
+        ("categorical_feature", "categorical"),
+        ("weight_column", "weight"),
+        ("ignore_column", "drop"),
+        ("label_column", "target"),
+    )
 }
 
 # These are fixed when a fold is binned, so folds are cached by them.
@@ -67,7 +69,6 @@ BINNING = (
 @cache
 def canonical_names() -> dict[str, str]:
     """Every name and alias that LightGBM knows, with the parameter that it stands for. The table is private."""
-    import_leanly("lightgbm")
     from lightgbm.basic import _ConfigAliases
 
     return {alias: name for name, aliases in _ConfigAliases._get_all_param_aliases().items() for alias in aliases}
@@ -75,4 +76,4 @@ def canonical_names() -> dict[str, str]:
 
 def canonical(name: str) -> str:
     # Asking LightGBM means importing it, which the built-in space can do without.
-    return name if name in TAKES else canonical_names().get(name, name)
+    return name if name in CONSTRAINTS else canonical_names().get(name, name)

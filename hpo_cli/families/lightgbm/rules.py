@@ -1,15 +1,13 @@
 """LightGBM ignores many mistakes in silence and fails late on others. These rules catch both before training."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
-from hpo_cli.config.space import Choice, Parameter, Range, Space, Values
 from hpo_cli.errors import InputError, Key, suggestion
-from hpo_cli.families.combinations import Combinations, Conflict, Need
-from hpo_cli.families.lightgbm.parameters import BY_FEATURE, SET_ELSEWHERE, TAKES, canonical, canonical_names
-from hpo_cli.families.takes import check_domain, ends_of
+from hpo_cli.families.constraints import Combinations, Conflict, Need, ends_of
+from hpo_cli.families.lightgbm.parameters import BY_FEATURE, CONSTRAINTS, canonical, canonical_names
 from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Choice, Parameter, Range, Space, Values
 
-KEY = ("space", "lightgbm")
 BAGGING = ("bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction")
 _GOSS = ("boosting", "data_sample_strategy")
 
@@ -26,7 +24,7 @@ def has_basic_constraints(values: Values) -> bool:
     return bool(values.get("monotone_constraints_method", "basic") == "basic")
 
 
-_NEEDS = (
+NEEDS = (
     Need(
         ("bagging_fraction",),
         BAGGING[1:],
@@ -88,7 +86,7 @@ _FOR_PROBLEMS: tuple[tuple[str, Callable[[Problem], bool], str], ...] = (
 )
 
 
-_CONFLICTS = (
+CONFLICTS = (
     Conflict(
         ("quant_train_renew_leaf",),
         lambda v, problem: v.get("quant_train_renew_leaf") and problem.monotone,
@@ -128,59 +126,34 @@ _CONFLICTS = (
         "linear trees cannot go with zero_as_missing, monotone or absolute error. Remove one.",
     ),
 )
-COMBINATIONS = Combinations(KEY, canonical, _NEEDS, _CONFLICTS)
+_COMBINATIONS = Combinations(("space", "lightgbm"), canonical, NEEDS, CONFLICTS)
 
 
-def check_problem(problem: Problem) -> None:
-    if problem.monotone and problem.loss.name in ("quantile", "absolute_error"):
-        raise InputError(f"LightGBM cannot keep {problem.loss.name} monotone. Remove one.", ("monotone",), ("loss",))
-
-
-def check_parameters(parameters: Iterable[Parameter], problem: Problem) -> None:
-    """Each parameter by itself: its name, its values, and whether it matters to this problem."""
-    seen: dict[str, str] = {}
-    for parameter in parameters:
-        name, key = canonical(parameter.name), (*KEY, parameter.name)
-        if name in seen:
-            raise InputError(f"both are LightGBM's {name}. Keep one.", (*KEY, seen[name]), key)
-        seen[name] = parameter.name
-        _check_name(name, key)
-        if parameter.length:
-            raise InputError("LightGBM takes no drawn lists. Remove it.", (*key, "length"))
-        _check_values(name, parameter.domain, problem, key)
-        for names, fits, needed in _FOR_PROBLEMS:
-            if name in names.split() and not fits(problem):
-                raise InputError(f"this would do nothing: it is for {needed}. Remove it.", key)
-
-
-def _check_name(name: str, key: Key) -> None:
-    if name in TAKES:
-        return
-    if name in SET_ELSEWHERE:
-        raise InputError(f"this is set by {SET_ELSEWHERE[name]}. Remove it here.", key)
+def why_unknown(name: str) -> str:
     if name in canonical_names():
-        raise InputError("hpo sets this itself, or it does nothing for a model trained here. Remove it.", key)
-    names = [alias for alias, meant in canonical_names().items() if meant in TAKES]
-    nearest = suggestion(name, TAKES)
-    raise InputError(f"LightGBM has no such parameter. {nearest if '?' in nearest else suggestion(name, names)}", key)
+        return "hpo sets this itself, or it does nothing for a model trained here. Remove it."
+    names = [alias for alias, meant in canonical_names().items() if meant in CONSTRAINTS]
+    nearest = suggestion(name, CONSTRAINTS)
+    return f"LightGBM has no such parameter. {nearest if '?' in nearest else suggestion(name, names)}"
 
 
-def _check_values(name: str, domain: Range | Choice, problem: Problem, key: Key) -> None:
+def check_against_the_problem(name: str, domain: Range | Choice, problem: Problem, key: Key) -> None:
     if problem.selects_features and name in (*BY_FEATURE, "interaction_constraints"):
         raise InputError("this goes by the features' positions, which select_features changes. Remove one.", key)
-    check_domain(TAKES[name], domain, key)
     for value in ends_of(domain):
         if name in BY_FEATURE and len(value) != problem.features:
             raise InputError(f"this needs {problem.features} numbers, one per feature, not {len(value)}.", key)
+    for names, fits, needed in _FOR_PROBLEMS:
+        if name in names.split() and not fits(problem):
+            raise InputError(f"this would do nothing: it is for {needed}. Remove it.", key)
 
 
-def implied_by(space: Space, own: list[Parameter], problem: Problem) -> Iterator[str]:
-    """What follows from the user's own parameters that the user may not expect."""
+def consequences(space: Space, own: list[Parameter], problem: Problem) -> Iterator[str]:
     names = {canonical(parameter.name): parameter.name for parameter in own}
-    bagging = COMBINATIONS.scenarios(space, (*BAGGING, "bagging_freq"))
+    bagging = _COMBINATIONS.scenarios(space, (*BAGGING, "bagging_freq"))
     if names.keys() & BAGGING and any(is_bagged(values) and "bagging_freq" not in values for values in bagging):
         yield "bagging_freq is set to 1, since LightGBM does no bagging without it."
-    boosting = COMBINATIONS.scenarios(space, ("boosting", "num_iterations"))
+    boosting = _COMBINATIONS.scenarios(space, ("boosting", "num_iterations"))
     if any(values.get("boosting") in ("dart", "rf") and "num_iterations" not in values for values in boosting):
         yield "dart and rf do not stop early: they train 200 rounds unless the space has num_iterations."
     idle = [given for name, given in names.items() if name.startswith(("cat_", "max_cat_", "min_data_per_group"))]

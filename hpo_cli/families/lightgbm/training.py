@@ -3,21 +3,18 @@
 from collections import OrderedDict
 from typing import Any
 
+import lightgbm as lgb
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
+from hpo_cli.families.base import Fitted
 from hpo_cli.families.lightgbm.parameters import BINNING
-from hpo_cli.families.protocol import Fitted, Predict
-from hpo_cli.lean_import import import_leanly
+from hpo_cli.families.snapshots import Snapshots
 
-import_leanly("lightgbm")
-import lightgbm as lgb  # noqa: E402
-
-_BINNINGS_KEPT = 4
-_SNAPSHOT_BYTES = 16 << 20
+_BINNINGS_KEPT = 4  # each holds every fold, binned
 _QUIET = {"verbosity": -1, "metric": "none"}
 
 
@@ -91,7 +88,7 @@ class GrowingBooster:
         self._threads = threads
         self._fold = fold
         self._rounds = 0
-        self._snapshots: dict[int, Floats] = {}
+        self._snapshots = Snapshots(share=0.25)  # predicting again is cheap here
         self._iterations: dict[int, int] = {}  # a round that finds no split adds no tree
 
     def grow_to(self, rounds: int) -> None:
@@ -100,16 +97,15 @@ class GrowingBooster:
         self._rounds = rounds
         self._iterations[rounds] = self._booster.current_iteration()
         self._booster.eval_valid(self._take_snapshot)
-        if len(self._snapshots) > max(1, _SNAPSHOT_BYTES // self._snapshots[rounds].nbytes):
-            del self._snapshots[min(self._snapshots)]
 
     def predict(self, rounds: int) -> Floats:
-        if rounds in self._snapshots:
-            return self._snapshots[rounds]
+        return self._snapshots.at(rounds, self._predict)
+
+    def _predict(self, rounds: int) -> Floats:
         table, rows = self._table, self._fold.valid
         predict = predictor(self._booster, self._threads, self._iterations[rounds])
         return predict(table.matrix[rows], None if table.exposure is None else table.exposure[rows])
 
     def _take_snapshot(self, predictions: np.ndarray, _: lgb.Dataset) -> list[Any]:
-        self._snapshots[self._rounds] = predictions.copy()
+        self._snapshots.keep(self._rounds, predictions.copy())
         return []

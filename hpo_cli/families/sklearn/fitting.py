@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, unit_weights
 from hpo_cli.data.table import Table
-from hpo_cli.families.growing import unit_weights
 
 
 def targets(table: Table, rows: Ints | slice) -> tuple[Floats | Ints, Floats | None]:
@@ -16,7 +15,7 @@ def targets(table: Table, rows: Ints | slice) -> tuple[Floats | Ints, Floats | N
     if table.exposure is not None:
         exposure = table.exposure[rows]
         y, weight = y / exposure, exposure if weight is None else weight * exposure
-    return y.astype(np.int64) if table.schema.target.classes else y, unit_weights(weight)
+    return y.astype(np.int64) if table.schema.target.has_classes else y, unit_weights(weight)
 
 
 def predictions(model: Any, features: Floats, exposure: Floats | None) -> Floats:

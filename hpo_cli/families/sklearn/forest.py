@@ -1,24 +1,23 @@
-"""scikit-learn's random forest behind the family protocol. Its trees are its rounds."""
+"""scikit-learn's random forest as a family. Its trees are its rounds."""
 
 import math
 from typing import Any
 
+from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Values, is_number
 from hpo_cli.data.table import Table
-from hpo_cli.families.combinations import Need
-from hpo_cli.families.declared import one_of, span
-from hpo_cli.families.named import NamedFamily, scaled, set_by
-from hpo_cli.families.protocol import Predict, Stopping, Trainer
+from hpo_cli.families.base import Stopping, Trainer
+from hpo_cli.families.constraints import FLAG, NULL, Constraint, Need, above, at_least, each_of, either, whole, word
+from hpo_cli.families.listed import ListedFamily, choice_of, scaled, set_by, span
 from hpo_cli.families.sklearn.forest_arrays import Forest
-from hpo_cli.families.takes import FLAG, NULL, Takes, above, at_least, each_of, either, whole, word
 from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Values, is_number
 
-_MOST_TREES = 500
-_PATIENCE = 25
+# An average's error falls as one over the trees, so little is left to gain after these, or after a flat stretch.
+_MOST_TREES, _PATIENCE = 500, 25
 _SHARE = above(0, 1)
-_SMALL_SHARE = Takes("a share below 1", lambda value: is_number(value) and 0 < value < 1)
-_TAKES = {
+_SMALL_SHARE = Constraint("a share below 1", lambda value: is_number(value) and 0 < value < 1)
+_CONSTRAINTS = {
     "n_estimators": whole(1),
     "criterion": word("gini", "entropy", "log_loss"),
     "max_depth": either(whole(1), NULL),
@@ -35,14 +34,14 @@ _TAKES = {
 _CRITERIA = {"logloss": "gini"} | {name: name for name in ("squared_error", "absolute_error", "poisson")}
 
 
-class RandomForest(NamedFamily):
+class RandomForest(ListedFamily):
     name = "random_forest"
     suffix = ".npz"
     packages = ("scikit-learn",)
     title = "the random forest"
     rounds_name = "n_estimators"
     seed_name = "random_state"
-    takes = _TAKES
+    constraints = _CONSTRAINTS
     set_elsewhere = set_by(
         seed="random_state", workers="n_jobs", monotone="monotonic_cst", itself="warm_start verbose oob_score"
     )
@@ -61,21 +60,21 @@ class RandomForest(NamedFamily):
         space = {
             "max_features": span("float", min(0.05, _root_share(problem)), 1.0),
             "min_samples_leaf": span("int", 1, min(200, max(5, round(math.sqrt(problem.rows)))), log=True),
-            "bootstrap": one_of(True, False),
+            "bootstrap": choice_of(True, False),
             "max_samples": span("float", 0.2, 1.0),
         }
-        return space | ({"criterion": one_of("gini", "entropy")} if problem.classes else {})
+        return space | ({"criterion": choice_of("gini", "entropy")} if problem.has_classes else {})
 
     def starting_points(self, problem: Problem) -> list[Values]:
         """A cheap setting, one with large leaves for noisy targets, and scikit-learn's defaults."""
         root = _root_share(problem)
         defaults = {
-            "max_features": root if problem.classes else 1.0, "min_samples_leaf": 1, "bootstrap": True,
+            "max_features": root if problem.has_classes else 1.0, "min_samples_leaf": 1, "bootstrap": True,
             "max_samples": 1.0, "criterion": "gini",
         }  # fmt: skip
         cheap = defaults | {
-            "max_features": max(root, 0.2 if problem.classes else 0.33), "min_samples_leaf": 2, "criterion": "entropy",
-            "max_samples": min(0.8, max(0.2, round(20_000 / problem.rows, 2))),
+            "max_features": max(root, 0.2 if problem.has_classes else 0.33), "min_samples_leaf": 2,
+            "criterion": "entropy", "max_samples": min(0.8, max(0.2, round(20_000 / problem.rows, 2))),
         }  # fmt: skip
         return [cheap, cheap | {"min_samples_leaf": max(5, round(math.sqrt(problem.rows) / 3))}, defaults]
 
@@ -85,34 +84,18 @@ class RandomForest(NamedFamily):
             for point in super().neighbours(best, problem)
         ]
 
-    def work(self, values: Values, problem: Problem) -> float:
-        features, rows = problem.features, float(problem.rows)
-        share = values.get("max_features", "sqrt" if problem.classes else 1.0)
-        columns = math.sqrt(features) if isinstance(share, str) else min(features, _count(share, features))
-        if values.get("bootstrap", True):
-            rows *= 1 - math.exp(-_count(values.get("max_samples"), rows) / rows)  # the distinct rows drawn
-        depth = math.log2(2 + rows / _count(values.get("min_samples_leaf", 1), rows))
-        return float(rows * (columns + 1) * min(depth, values.get("max_depth") or depth) * 90e-9 + 1e-3)
-
-    def candidate(self, values: Values, problem: Problem) -> Candidate:
+    def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
         params: Values = {"criterion": _CRITERIA[problem.loss.name], "random_state": problem.seed % 2**31} | values
         if problem.monotone:
             params["monotonic_cst"] = list(problem.monotone)
         if type(count := values.get("max_features")) is int:
             params["max_features"] = min(count, problem.features)
-        rounds = params.pop("n_estimators", None)
-        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
-
-    def untuned(self, problem: Problem) -> Candidate:
-        return self.candidate({"n_estimators": 100}, problem)
+        return params, params.pop("n_estimators", None)
 
     def stopping(self, candidate: Candidate) -> Stopping:
         if candidate.rounds is not None:
             return Stopping(candidate.rounds, averages=True)
         return Stopping(_MOST_TREES, _PATIENCE, averages=True)
-
-    def is_random(self, candidate: Candidate) -> bool:
-        return True  # even without sampling, the seed breaks ties between splits
 
     def trainer(self, table: Table, threads: int) -> Trainer:
         from hpo_cli.families.sklearn.forest_training import ForestTrainer
@@ -126,8 +109,3 @@ class RandomForest(NamedFamily):
 def _root_share(problem: Problem) -> float:
     """The share of the columns that scikit-learn tries by default for classes."""
     return float(round(problem.features**-0.5, 3))
-
-
-def _count(given: float | None, total: float) -> float:
-    """scikit-learn reads a whole number as a count, a float as a share, and None as all."""
-    return total if given is None else given if isinstance(given, int) else max(1, given * total)

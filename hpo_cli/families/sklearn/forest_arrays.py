@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hpo_cli.arrays import Flags, Floats, Ints
-from hpo_cli.families.growing import finite_singles
+from hpo_cli.arrays import Flags, Floats, Ints, finite_singles
 
 _PATHS_AT_ONCE = 1 << 16  # rows times trees, few enough to stay in the processor's cache
 

@@ -9,14 +9,14 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, finite_singles
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.growing import Snapshots, finite_singles
-from hpo_cli.families.protocol import Fitted
+from hpo_cli.families.base import Fitted
 from hpo_cli.families.sklearn.fitting import predictions, targets
 from hpo_cli.families.sklearn.forest_arrays import Forest
+from hpo_cli.families.snapshots import Snapshots
 
 
 def _imputer(candidate: Candidate) -> Any:
@@ -41,7 +41,7 @@ class ForestTrainer:
         return Fitted(forest.dumps(), model[-1].feature_importances_.tolist(), forest.predict)
 
     def forest(self, candidate: Candidate) -> Any:
-        kind = RandomForestClassifier if self.table.schema.target.classes else RandomForestRegressor
+        kind = RandomForestClassifier if self.table.schema.target.has_classes else RandomForestRegressor
         return kind(**candidate.params, n_jobs=self.threads)
 
     def train(self, candidate: Candidate, rows: Ints | slice, trees: int) -> Any:

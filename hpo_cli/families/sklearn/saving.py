@@ -5,12 +5,10 @@ import json
 import zipfile
 from typing import Any
 
-from hpo_cli.errors import InputError
-from hpo_cli.lean_import import import_leanly
+import skops.io
+from skops.io.exceptions import UntrustedTypesFoundException
 
-import_leanly("skops.io", unused=("torch",))  # it walks through all of scikit-learn, part of which imports PyTorch
-import skops.io  # noqa: E402
-from skops.io.exceptions import UntrustedTypesFoundException  # noqa: E402
+from hpo_cli.errors import InputError
 
 
 def _within(module: str, names: str) -> list[str]:

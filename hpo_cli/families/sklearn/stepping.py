@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from hpo_cli.arrays import Floats
-from hpo_cli.families.pausing import AfterRound, PausedFit
+from hpo_cli.families.resumable_fit import AfterRound, PausedFit
 
 # From a number of rounds, higher at each call, to the predictions there.
 Steps = Callable[[int], Floats]

@@ -10,16 +10,16 @@ from sklearn.utils._param_validation import InvalidParameterError, validate_para
 from sklearn.utils.validation import has_fit_parameter
 
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Choice, Parameter, Range, Space, Values, is_number
-from hpo_cli.config.space_syntax import inline, spelling_for
 from hpo_cli.errors import InputError, Key, listing, suggestion
-from hpo_cli.families.named import set_by
+from hpo_cli.families.constraints import ends_of
+from hpo_cli.families.listed import set_by
 from hpo_cli.families.sklearn import saving
-from hpo_cli.families.sklearn.dotted_training import Training, predictor, quietly
-from hpo_cli.families.sklearn.estimators import constraints, defaults, estimator_class, implied, settings_by_loss
-from hpo_cli.families.sklearn.rounds import rounds_name
-from hpo_cli.families.takes import ends_of
+from hpo_cli.families.sklearn.estimator import rounds_name
+from hpo_cli.families.sklearn.estimator_training import Training, predictor, quietly
+from hpo_cli.families.sklearn.lookup import constraints, defaults, estimator_class, implied, settings_by_loss
 from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Choice, Parameter, Range, Space, Values, is_number
+from hpo_cli.space.syntax import inline, spelling_for
 
 _SET_ELSEWHERE = set_by(
     seed="random_state",
@@ -43,21 +43,21 @@ def vet(name: str, space: Space, problem: Problem) -> None:
         if each.length and not each.when
     }
     with quietly(1):
-        for values in variants if problem.classes else ():
+        for values in variants if problem.has_classes else ():
             _check_probabilities(name, values, key)
         _rehearse(name, variants[:_MOST_REHEARSALS], lists, problem, key)
 
 
 def _check_problem(name: str, problem: Problem, key: Key) -> None:
     kind = estimator_class(name)
-    if issubclass(kind, ClassifierMixin) != bool(problem.classes):
-        wanted = "classifier" if problem.classes else "regressor"
+    if issubclass(kind, ClassifierMixin) != problem.has_classes:
+        wanted = "classifier" if problem.has_classes else "regressor"
         raise InputError(f"a {problem.task} task needs a {wanted}. Name one, or change the task.", key)
     if inspect.Parameter.empty in defaults(name).values():
         raise InputError("this is built from other estimators, which a config cannot hold. Name a plain one.", key)
     if kind.__name__ == "CategoricalNB":
         raise InputError("this reads every number as a level. Name sklearn.naive_bayes.BernoulliNB instead.", key)
-    if not problem.classes and problem.loss.name not in (losses := settings_by_loss(name, problem.loss)):
+    if not problem.has_classes and problem.loss.name not in (losses := settings_by_loss(name, problem.loss)):
         message = f"{name} cannot minimise {problem.loss.name}, only {listing(losses)}. Change one."
         raise InputError(message, ("loss",), key)
     weighs = has_fit_parameter(kind, "sample_weight")
@@ -131,7 +131,7 @@ def _check_probabilities(name: str, values: Values, key: Key) -> None:
 def _rehearse(name: str, variants: list[Values], lists: Values, problem: Problem, key: Key) -> None:
     """Fits a few made-up rows, so that a model that could not be saved is not found out after the search."""
     rows = np.random.default_rng(0).normal(size=(_REHEARSAL_ROWS, 3))
-    y = np.arange(len(rows)) % min(3, problem.classes) if problem.classes else np.exp(rows[:, 0] / 4)
+    y = np.arange(len(rows)) % min(3, problem.classes) if problem.has_classes else np.exp(rows[:, 0] / 4)
     given = {each: value for each, value in implied(name, problem).items() if each != "monotonic_cst"}
     truth = y, np.ones(len(y)) if problem.has_weights or problem.has_exposure else None
     failures: list[Exception] = []

@@ -1,19 +1,18 @@
-"""XGBoost behind the family protocol. The library itself is imported only when something trains or predicts."""
+"""XGBoost as a family. The library itself is imported only when something trains or predicts."""
 
 from typing import Any
 
+from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.space import Values
 from hpo_cli.data.table import Table
-from hpo_cli.families.combinations import Conflict
-from hpo_cli.families.declared import span
-from hpo_cli.families.named import NamedFamily, boosting_stopping, scaled, set_by, shifted
-from hpo_cli.families.protocol import Predict, Stopping, Trainer
-from hpo_cli.families.takes import above, at_least, each_of, whole, word
+from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
+from hpo_cli.families.constraints import Conflict, above, at_least, each_of, whole, word
+from hpo_cli.families.listed import ListedFamily, scaled, set_by, shifted, span
 from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Values
 
 _SAMPLING = "subsample colsample_bytree colsample_bylevel colsample_bynode"
-_TAKES = {
+_CONSTRAINTS = {
     "grow_policy": word("depthwise", "lossguide"),
     "tree_method": word("hist", "approx"),
     "max_bin": whole(2),
@@ -39,7 +38,7 @@ _DEFAULTS = {
 }  # fmt: skip
 
 
-class XgBoost(NamedFamily):
+class XgBoost(ListedFamily):
     name = "xgboost"
     suffix = ".ubj"
     packages = ("xgboost", "xgboost-cpu")
@@ -47,7 +46,7 @@ class XgBoost(NamedFamily):
     extra = "xgboost"
     rounds_name = "num_boost_round"
     seed_name = "seed"
-    takes = _TAKES
+    constraints = _CONSTRAINTS
     aliases = _ALIASES
     set_elsewhere = set_by(
         loss="objective quantile_alpha tweedie_variance_power",
@@ -101,26 +100,23 @@ class XgBoost(NamedFamily):
         }  # fmt: skip
         return [sampled, sampled | {"learning_rate": 0.1, "max_depth": 3 if is_small else 4}, _DEFAULTS]
 
-    def work(self, values: Values, problem: Problem) -> float:
-        given = _DEFAULTS | self.by_canonical_name(values)
+    def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
+        given = _DEFAULTS | values
         depth = given["max_depth"] or 12
         leaves = min(2**depth, given.get("max_leaves") or 2**depth, problem.rows**0.6)
         columns = problem.features * given["colsample_bytree"]
-        histograms = problem.rows * (columns + 20) * depth * 0.6e-9
-        splits = leaves * columns * min(given["max_bin"], problem.rows) * 8e-9
-        trees = given.get("num_parallel_tree", 1) * (problem.classes if problem.task == "multiclass" else 1)
-        return float((histograms + splits + 2e-4) * trees)
+        histograms = problem.rows * (columns + 20) * depth
+        splits = leaves * columns * min(given["max_bin"], problem.rows)
+        trees = given.get("num_parallel_tree", 1) * problem.outputs
+        return histograms * trees, splits * trees, trees
 
-    def candidate(self, values: Values, problem: Problem) -> Candidate:
-        params = _implied(problem) | self.by_canonical_name(values)
-        rounds = params.pop("num_boost_round", None)
-        return Candidate(self.name, params, rounds, scaling=problem.scaling_for("singles"))
-
-    def untuned(self, problem: Problem) -> Candidate:
-        return self.candidate({"num_boost_round": 100}, problem)
+    def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
+        params = _implied(problem) | values
+        return params, params.pop("num_boost_round", None)
 
     def stopping(self, candidate: Candidate) -> Stopping:
-        return boosting_stopping(candidate, candidate.params.get("scale_pos_weight", 1) != 1)
+        params = candidate.params
+        return boosting_stopping(candidate, params.get("scale_pos_weight", 1) != 1, params["learning_rate"])
 
     def is_random(self, candidate: Candidate) -> bool:
         return any(candidate.params.get(name, 1) < 1 for name in _SAMPLING.split())

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import xgboost as xgb
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Floats, Ints, Predict, finite_singles, unit_weights
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.growing import Snapshots, finite_singles, unit_weights
-from hpo_cli.families.protocol import Fitted, Predict
-from hpo_cli.lean_import import import_leanly
-
-import_leanly("xgboost")
-import xgboost as xgb  # noqa: E402
+from hpo_cli.families.base import Fitted
+from hpo_cli.families.snapshots import Snapshots
 
 
 def _data(matrix: Floats, exposure: Floats | None, types: Sequence[str], threads: int, **more: Any) -> Any:

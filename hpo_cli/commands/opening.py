@@ -1,0 +1,117 @@
+"""Creating or opening the study that a plan describes, for a run or a worker."""
+
+import itertools
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import filelock
+
+from hpo_cli.commands.plan import best_points_of
+from hpo_cli.config.address import Address
+from hpo_cli.config.config import Config
+from hpo_cli.errors import InputError, listing
+from hpo_cli.files import write_text
+from hpo_cli.space.parameters import Values
+from hpo_cli.storage.ledger import Ledger
+from hpo_cli.study.identity import adopt, strategy_of
+from hpo_cli.study.job import Job, Plan
+from hpo_cli.study.queue import enqueue, recover
+from hpo_cli.study.study import BUDGET, STRATEGY, Study, create_study, open_study, study_names
+from hpo_cli.workers.heartbeat import BEATS, dismiss, hosts_at_work, may_be_shared_with_another_host
+
+SQLITE_IS_LOCAL = (
+    "SQLite's locks do not hold across machines, even on a shared disk, so trials could be lost. "
+    "Use storage: postgresql://..., and move a study there with hpo copy."
+)
+# A run that was just killed may take a moment to let go.
+_LOCK_SECONDS = 1
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / ".lock", timeout=_LOCK_SECONDS).acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another run is working on {folder}. Wait for it, stop it, or join it with hpo worker."
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}.", ("studies_dir",)) from None
+    with lock:
+        yield
+
+
+def record_budget_and_strategy(ledger: Ledger, config: Config) -> None:
+    """For a bare `hpo resume`, and for workers."""
+    ledger.set(BUDGET, {"n_trials": config.n_trials, "timeout": config.timeout})
+    ledger.set(STRATEGY, strategy_of(config))
+
+
+def with_last_budget(config: Config, study: Study) -> Config:
+    return config.model_copy(update=study.ledger.get(BUDGET))
+
+
+@contextmanager
+def opened(job: Job, first_points: Sequence[Values] | None) -> Iterator[Study]:
+    """`first_points` are for a study that is still to be created, and None if it exists."""
+
+    def fill(study: Study) -> None:
+        job.objective.store(study)
+        record_budget_and_strategy(study.ledger, job.config)
+        enqueue(study, [*job.enqueued, *(first_points or ())])
+
+    settings = job.objective.settings()
+    is_new = first_points is not None and create_study(job.address, job.config.name, settings, fill)
+    with open_study(job.address, job.config.name) as study:
+        is_at_risk = job.address.path is not None and may_be_shared_with_another_host(study.ledger)
+        if is_at_risk and (others := set(hosts_at_work(study.ledger).values()) - {socket.gethostname()}):
+            raise InputError(f"{job.address} is in use on {listing(sorted(others))}. {SQLITE_IS_LOCAL}")
+        if not is_new:
+            adopt(study, settings)
+        study.store_findings(job.objective.findings)
+        yield study
+
+
+@contextmanager
+def only_run(job: Job) -> Iterator[None]:
+    """Only one command at a time writes a study's folder."""
+    folder = job.config.folder
+    if (folder / "best.json").exists() and folder.name not in study_names(job.address):
+        fix = "Move the study there with hpo copy, use another name, or move that folder away."
+        raise InputError(f"{folder} holds the results of a study that is not in {job.address}. {fix}")
+    with locked(folder):
+        yield
+
+
+def take_over_from_the_last_run(job: Job, study: Study) -> None:
+    """The folder's lock dies with its holder, so the last run is gone, and its trials need not wait out a silence."""
+    path = job.config.folder / ".token"
+    token = path.read_text(encoding="utf-8") if path.exists() else ""
+    # With a server, this folder may be a copy of one in which a run goes on.
+    is_in_doubt = job.address.path is None and study.ledger.get(BEATS + token) is not None
+    if not is_in_doubt or token not in hosts_at_work(study.ledger):
+        recover(study, token, "the whole run was killed, perhaps for want of memory")
+        dismiss(study, token)
+    write_text(path, job.token)
+
+
+def set_aside(plan: Plan, address: Address, notices: list[str]) -> list[Values]:
+    """For --restart: renames the config's study and its folder. Gives those of its best trials that fit the plan."""
+    config, taken = plan.config, study_names(address)
+    names = (f"{config.name}-{number}" for number in itertools.count(1))
+    name = next(free for free in names if free not in taken and not (config.studies_dir / free).exists())
+    with locked(config.folder), open_study(address, config.name) as study:
+        if hosts := set(hosts_at_work(study.ledger).values()):
+            raise InputError(f"The study is running on {listing(sorted(hosts))}. Stop it before you restart it.")
+    # The folder goes first: a study in a folder of another name still opens by that folder.
+    folder = config.folder.rename(config.studies_dir / name)
+    if address.path is not None and address.path.resolve().is_relative_to(config.folder.resolve()):
+        address = replace(address, path=folder / address.path.resolve().relative_to(config.folder.resolve()))
+    with open_study(address, config.name) as study:
+        study.rename(name)
+        notices.append(f"The earlier study is kept as {name!r}, in {folder}.")
+        return best_points_of(study, plan, notices)

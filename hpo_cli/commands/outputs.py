@@ -1,0 +1,68 @@
+"""The one check on every `-o`: it must not replace a file that hpo or any study depends on."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hpo_cli.config.load import load_config
+from hpo_cli.errors import InputError
+from hpo_cli.model.folder import DESCRIPTION, config_of_model, is_model_file
+
+_SQLITE = b"SQLite format 3\0"
+_SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
+_STUDY_FILES = ("best.json", "report.html", ".token", ".lock", "model", "study.db")
+_CONFIG_SUFFIXES = (".yaml", ".yml")
+_MOST_CONFIGS = 200
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | None] = (), renews: Path | None = None) -> None:
+    """`inputs` are what the command reads. `renews` is the file of a study that it is the command's job to write."""
+    if output is None or (renews is not None and output.resolve() == renews.resolve()):
+        return
+    if role := _role_of(output.resolve(), [each for each in inputs if each is not None and each.exists()]):
+        raise InputError(f"{output} is {role}, and would be overwritten. Name another file.")
+
+
+def _role_of(path: Path, inputs: list[Path]) -> str | None:
+    databases = [path, *(path.with_name(path.name.removesuffix(each)) for each in _SQLITE_COMPANIONS if path.name)]
+    if any(map(_is_a_database, databases)):
+        return "part of a database"
+    if is_model_file(path) and (path.parent / DESCRIPTION).exists():
+        return "part of a saved model"
+    if path.name in _STUDY_FILES and any((path.parent / name).exists() for name in (".token", "study.db")):
+        return "part of a study's folder"
+    if not path.exists():
+        return None
+    if any(path.samefile(each) or (each.is_dir() and _is_a_part(path, each)) for each in inputs):
+        return "an input"
+    return next((role for file, role in _files_of_studies(path, inputs) if _is_a_part(path, file)), None)
+
+
+def _is_a_part(path: Path, table: Path) -> bool:
+    """A table may be a folder of Parquet files."""
+    if table.is_dir():
+        return path.suffix.lower() in (".parquet", ".pq") and path.is_relative_to(table.resolve())
+    return table.exists() and path.samefile(table)
+
+
+def _is_a_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as stream:
+        return stream.read(len(_SQLITE)) == _SQLITE
+    return False
+
+
+def _files_of_studies(path: Path, inputs: list[Path]) -> Iterator[tuple[Path, str]]:
+    """A command that is given a folder knows no config, so those nearby are asked."""
+    above = {folder for each in inputs for folder in each.resolve().parents[:3]}
+    for model in inputs:
+        if table := (config_of_model(model) or {}).get("data", {}).get("path"):
+            yield model.resolve().parents[1] / table, "the model's training table"
+    nearby = (each for folder in {Path.cwd(), *path.parents[:2], *above} for each in folder.glob("*.y*ml"))
+    itself = [path] if path.suffix in (*_CONFIG_SUFFIXES, ".json") else []
+    for config in itself + sorted(nearby)[:_MOST_CONFIGS]:
+        with suppress(InputError):
+            files = load_config(config).config.files
+            yield config, "a config"
+            yield from ((file, f"read by {config.name}") for file in files)

@@ -1,0 +1,119 @@
+"""Everything that can be settled and checked before a study is touched."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import replace
+
+from hpo_cli.config.address import OUTAGE_SECONDS, Address
+from hpo_cli.config.config import Config
+from hpo_cli.config.load import load_config
+from hpo_cli.errors import InputError, OutOfTimeError, counted, listing
+from hpo_cli.samplers import sampler_class
+from hpo_cli.space.parameters import Values
+from hpo_cli.study.job import Job, Plan, last_moment
+from hpo_cli.study.points import enqueued_points, point_if_it_fits, values_of
+from hpo_cli.study.study import Study, open_study, study_names
+from hpo_cli.trials.objective import objective_for
+from hpo_cli.workers.resources import thread_count
+
+_TRIALS_TO_START_FROM = 10  # more would only spend the budget on the old study's runners-up
+_LEAST_PLANNING_SECONDS = 0.5  # imports alone may outlast a timeout, and a small table should still get its study
+
+
+def in_time(planning: Callable[[], Plan], config: Config, started: float) -> Plan:
+    """Reading a large table cannot look at the clock, so under a timeout it has a thread that can be left behind."""
+    if config.timeout is None or config.data is None:
+        return planning()
+    planned = Future[Plan]()
+
+    def plan() -> None:
+        try:
+            planned.set_result(planning())
+        except BaseException as error:  # raised again in the caller's thread
+            planned.set_exception(error)
+
+    threading.Thread(target=plan, daemon=True).start()
+    if not wait([planned], max(_LEAST_PLANNING_SECONDS, last_moment(started, config.timeout) - time.time())).done:
+        raise OutOfTimeError(
+            f"Reading and checking the table needs more than the timeout of {config.timeout:g} s, so nothing was "
+            "tried and nothing has changed. Run it again with a longer timeout."
+        )
+    return planned.result()
+
+
+def plan_for(config: Config, address: Address, notices: list[str]) -> Plan:
+    """Under the choices of the config's study, if there is one."""
+    if config.name not in study_names(address):
+        return make_plan(config, notices)
+    with open_study(address, config.name) as study:
+        return make_plan(config, notices, study)
+
+
+def make_plan(config: Config, notices: list[str], study: Study | None = None) -> Plan:
+    objective = objective_for(config, notices, study)
+    grid_size = sampler_class(config, objective.space).check(config, objective.space, notices)
+    return Plan(
+        config=config,
+        objective=objective,
+        grid_size=grid_size,
+        enqueued=enqueued_points(config.enqueue, objective.space),
+    )
+
+
+def job_for(plan: Plan, address: Address, workers: int, started: float, has_final_fit: bool = True) -> Job:
+    """The address must have answered once, since the job's workers will wait for it."""
+    address, threads = replace(address, patience=OUTAGE_SECONDS), _threads(plan, workers)
+    return Job(
+        **vars(plan), address=address, workers=workers, threads=threads, started=started, has_final_fit=has_final_fit
+    )
+
+
+def _threads(plan: Plan, workers: int) -> int:
+    return thread_count(workers, plan.setup.table.matrix.size if plan.setup else 0)
+
+
+def describe_plan(plan: Plan, workers: int, cluster: str | None = None) -> list[str]:
+    config, space, pruner, place = (
+        plan.config,
+        plan.objective.space,
+        plan.config.pruner.name,
+        counted(workers, "worker"),
+    )
+    if plan.setup is not None:
+        place += f" of {counted(_threads(plan, workers), 'thread')}"
+        pruner += f" (by {plan.objective.axis})" if hasattr(config.pruner, "by") else ""
+    limits = [
+        plan.trial_budget and counted(plan.trial_budget, "trial"),
+        config.generations and counted(config.generations, "generation"),
+        config.timeout and f"{config.timeout:g} s",
+        config.patience and f"{counted(config.patience, 'trial')} with no gain",
+    ]
+    searched = counted(sum(len(own.searched) for own in space.families.values()), "parameter")
+    searched += f" of {listing(space.families)}" if space.is_mixed else ""
+    searched += " and the columns" if config.select_features else ""
+    until = " or ".join(str(limit) for limit in limits if limit)
+    place = place if cluster is None else f"the Dask cluster at {cluster}"
+    search = f"Search: {searched}, sampler {config.sampler.name}, pruner {pruner}, until {until}, on {place}."
+    return [*plan.objective.describe(), search]
+
+
+def points_to_start_from(plan: Plan, notices: list[str]) -> list[Values]:
+    if plan.config.start_from is None:
+        return []
+    try:
+        other = load_config(plan.config.start_from)
+        with other.document.locating_errors(), open_study(other.address, other.config.name) as study:
+            return best_points_of(study, plan, notices)
+    except InputError as error:
+        raise InputError(str(error), ("start_from",)) from None
+
+
+def best_points_of(study: Study, plan: Plan, notices: list[str]) -> list[Values]:
+    space = plan.objective.space
+    best = (values_of(trial, study.space) for trial in study.ranked)
+    fitting = (point_if_it_fits(values, space, family) for family, values in best if family in space.families)
+    points = list(filter(None, fitting))[:_TRIALS_TO_START_FROM]
+    notices.append(f"Starting from {counted(len(points), 'trial')} of {study.name!r}: its best that fit this space.")
+    return points

@@ -1,0 +1,48 @@
+"""`hpo predict`: a file of any size, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from hpo_cli.config.sections import FileOptions
+from hpo_cli.data.schema import Encoder
+from hpo_cli.errors import InputError, counted
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.reading import read_batches
+from hpo_cli.io.words import as_text
+from hpo_cli.model.predictor import Model, describe
+from hpo_cli.model.sheets import prediction_columns, write_columns
+
+_VALUES_AT_ONCE = 1_000_000  # as Python's floats and then as text, these take about 100 MB
+
+
+def _in_pieces(batches: Iterator[Cells], classes: int) -> Iterator[Cells]:
+    """The reader bounds a batch's input, and with many classes the output is far larger."""
+    most = _VALUES_AT_ONCE // (classes + 1)
+    for cells in batches:
+        for start in range(0, len(cells.rows) or 1, most):
+            piece = (
+                cells if len(cells.rows) <= most else cells.take(np.arange(start, min(start + most, len(cells.rows))))
+            )
+            yield replace(piece, empty_rows=0) if start else piece
+
+
+def predict_file(model: Model, path: Path, options: FileOptions, copy: Sequence[str], output: TextIO) -> list[str]:
+    """Writes CSV, and gives notices."""
+    encoder, target = Encoder(model.schema, options), model.schema.target
+    rows = empty_rows = 0
+    for batch, cells in enumerate(_in_pieces(read_batches(path, encoder.options), len(target.classes))):
+        copied = {name: as_text(cells, cells.find(name)).to_pylist() for name in copy}
+        predicted = prediction_columns(target, model.predict_cells(cells, encoder), model.threshold)
+        if clashes := copied.keys() & predicted.keys():
+            raise InputError(f"--copy {clashes.pop()}: the output has a column of that name already. Rename it.")
+        write_columns(output, copied | predicted, header=batch == 0)
+        rows, empty_rows = rows + len(cells.rows), empty_rows + cells.empty_rows
+    rule = (
+        f"; {target.classes[1]!r} above a probability of {model.threshold:.4g}" if model.threshold is not None else ""
+    )
+    skipped = [f"Skipped {counted(empty_rows, 'empty row')}."] if empty_rows else []
+    return [f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}.", *skipped, *encoder.notices]

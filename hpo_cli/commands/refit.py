@@ -1,0 +1,115 @@
+"""Training one trial again: `hpo fit` and `hpo oof`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hpo_cli.commands.outputs import check_output
+from hpo_cli.config.config import Config
+from hpo_cli.config.sections import Cv
+from hpo_cli.data.schema import Schema
+from hpo_cli.data.table import Table, learn_table
+from hpo_cli.data.target import label_key
+from hpo_cli.errors import InputError, listing
+from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.training import Trainers
+from hpo_cli.inspection.missing_codes import refuse_missing_codes
+from hpo_cli.inspection.setup import Setup
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.reading import read_file
+from hpo_cli.metrics import METRICS
+from hpo_cli.model.folder import DESCRIPTION, save_model
+from hpo_cli.model.predictor import Member
+from hpo_cli.model.sheets import prediction_columns
+from hpo_cli.problem import define_problem
+from hpo_cli.results.trials import complete_trial
+from hpo_cli.study.identity import require_same
+from hpo_cli.study.study import Study
+from hpo_cli.trials.table import setup_for
+from hpo_cli.workers.resources import thread_count
+
+
+def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
+    setup = setup_for(config, [], study)
+    require_same(study, setup.identity(), way_on)
+    return setup
+
+
+def fit_trial(
+    config: Config, study: Study, number: int | None, data: Path | None, folder: Path | None, notices: list[str]
+) -> tuple[int, Path]:
+    """Gives the trial's number and the folder of its model."""
+    options, trial = config.table, complete_trial(study, number)
+    candidate = trial.candidate
+    if folder is None:
+        # The model of a finished run is replaced only when asked for by name.
+        is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
+        name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
+        folder = config.folder / "model" if is_first else config.folder / "fits" / name
+    check_output(folder, renews=config.folder / "model")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the model.")
+    if data is None:
+        table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
+        table = table.narrowed(candidate.mask)
+    else:
+        table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
+    fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
+    member = Member.of(trial.number, 1.0, candidate, fitted.transforms, table.schema)
+    if folder.resolve() == (config.folder / "model").resolve():
+        study.store_result(None)  # its verdict would speak of a model that is gone
+    save_model(folder, table.schema, trial.threshold, [(member, fitted.saved)], study.settings.declared)
+    return trial.number, folder
+
+
+def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, notices: list[str]) -> Table:
+    """The schema's features, in its order and with its types, but with the levels that the newer rows have."""
+    target = schema.target
+    wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
+    columns = {name: cells.columns[cells.find(name)] for name in wanted}
+    cells = replace(cells, columns=columns, repeats={}, nameless={})
+    changes = {
+        "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
+        "categorical": tuple({target.name} & set(config.table.categorical)),
+        "positive": target.classes[1] if target.task == "binary" else None,
+    }  # fmt: skip
+    table = learn_table(cells, config.table.model_copy(update=changes), Cv(), target.task, notices, like=schema)
+    if list(map(label_key, table.schema.target.classes)) != list(map(label_key, target.classes)):
+        found = listing(table.schema.target.classes)
+        raise InputError(f"{cells.source} has the classes {found}, and the study has {listing(target.classes)}.")
+    if not target.has_classes:
+        accepted = {*config.table.not_missing, study.evidence.truth.y.min(), study.evidence.truth.y.max()}
+        refuse_missing_codes(target.name, table.truth.y, accepted, ("data", "target"))
+    judged: dict[str, object] = {
+        "loss": study.settings.loss,
+        "metric": study.settings.metric if study.settings.metric in METRICS else None,
+        "pareto": (),
+        "also_report": (),
+        "monotone": {},
+    }
+    define_problem(config.model_copy(update=judged), cells, table)  # refuses targets that the loss cannot take
+    return table
+
+
+def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[object]]:
+    """Storage keeps a bounded sample of predictions, so the best trial's folds are trained again."""
+    trial = complete_trial(study)
+    setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
+    table, folds, candidate = setup.table, setup.folds.folds, trial.candidate
+    trainer = Trainers(table, thread_count(1, table.matrix.size))
+    predictions = CrossValidation(candidate, trainer, table, folds, setup.problem).finish().predictions
+    scored = np.concatenate([fold.valid for fold in folds])
+    rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train
+    target, y = table.schema.target, table.truth.y[rows]
+    repeats = [fold.repeat for fold in folds for _ in fold.valid]
+    columns: dict[str, Sequence[object]] = {
+        "row": table.positions[rows].tolist(),
+        **({"repeat": repeats} if max(repeats) > 0 else {}),
+        "fold": [fold.name for fold in folds for _ in fold.valid],
+        "actual": [target.classes[int(code)] for code in y] if target.has_classes else y.tolist(),
+        **prediction_columns(target, predictions, trial.threshold),
+    }
+    order = np.lexsort((rows, np.pad(repeats, (0, len(rows) - len(scored))))).tolist()
+    return {name: [column[at] if at < len(column) else None for at in order] for name, column in columns.items()}

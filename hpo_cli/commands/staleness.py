@@ -1,0 +1,56 @@
+"""Whether a config has been edited since its study began, so that the study's results are not the config's."""
+
+from typing import TYPE_CHECKING
+
+from hpo_cli.config.config import Config
+from hpo_cli.config.load import LoadedConfig
+from hpo_cli.errors import InputError
+from hpo_cli.model.folder import config_of_model
+from hpo_cli.study.declaration import declaration_of_config, differences, refuse_changes
+
+if TYPE_CHECKING:  # predict must not wait for Optuna
+    from hpo_cli.study.study import Study
+
+
+def edits_since(study: "Study", config: Config) -> list[str]:
+    """An edit that changes nothing, such as writing out what hpo chose, is none. Only the table can show that."""
+    then, now = study.settings.declared, declaration_of_config(config)
+    if then == now:
+        return []
+    from hpo_cli.commands.plan import make_plan
+    from hpo_cli.study.identity import changes_from
+
+    keys = [] if then is None else list(differences("", then, now))
+    try:
+        effects = changes_from(
+            study, make_plan(config, [], study).objective.settings().identity, with_values=then is not None
+        )
+    except InputError as error:
+        # Results can be read without the table. With it, a config that does not work is not the study's.
+        has_its_files = all(path.exists() for path in config.files)
+        return keys or ([str(error)] if has_its_files else [])
+    return list(dict.fromkeys([*keys, *effects])) if effects else []
+
+
+def refuse_if_stale(study: "Study", config: Config) -> None:
+    _refuse(config, edits_since(study, config))
+
+
+def _refuse(config: Config, edits: list[str]) -> None:
+    way_on = "Run hpo run --restart for a study of the edited config, or undo the edit."
+    refuse_changes(config.name, edits, f"{way_on} For the old results, name their folder instead: {config.folder}")
+
+
+def refuse_a_stale_model(loaded: LoadedConfig) -> None:
+    """A model works without its study, which may not have come along."""
+    config = loaded.config
+    then, now = config_of_model(config.folder / "model"), declaration_of_config(config)
+    if then == now:
+        return
+    from hpo_cli.study.study import open_study, study_names
+
+    if config.name in study_names(loaded.address):
+        with open_study(loaded.address, config.name) as study:
+            refuse_if_stale(study, config)
+    elif then is not None:
+        _refuse(config, list(differences("", then, now)))

@@ -1,0 +1,90 @@
+"""`hpo init`: a commented config that fits a table."""
+
+import os
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hpo_cli.commands.outputs import check_output
+from hpo_cli.commands.plan import make_plan
+from hpo_cli.config.config import Config
+from hpo_cli.config.load import validate
+from hpo_cli.errors import InputError, listing
+from hpo_cli.files import as_json, write_text
+from hpo_cli.inspection.setup import Setup
+from hpo_cli.metrics import METRICS
+from hpo_cli.space.syntax import declarations_of, inline
+from hpo_cli.study.job import Plan
+
+SCHEMA_FILE = "hpo.schema.json"
+
+
+def config_schema() -> str:
+    return as_json(Config.model_json_schema())
+
+
+def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Path, notices: list[str]) -> Plan:
+    if path.exists():
+        raise InputError(f"{path} exists. Name another file with -o.")
+    check_output(path)
+    given = {"path": str(data), "target": target, **options}
+    plan, setup = _plan(given, notices)
+    useless = [
+        name for finding in plan.objective.findings if finding.topic in ("id", "constant") for name in finding.columns
+    ]
+    given["target"] = setup.table.schema.target.name
+    if useless and set(setup.table.schema.names) - set(useless):
+        given["drop"] = [*plan.config.table.drop, *useless]
+        notices.append(f"The config drops these id-like or constant columns: {listing(map(repr, useless))}.")
+        plan, setup = _plan(given, [])
+    for key in given.keys() & {"path", "test"}:
+        given[key] = Path(os.path.relpath(getattr(plan.config.table, key), path.parent)).as_posix()
+    write_text(path.with_name(SCHEMA_FILE), config_schema())
+    write_text(path, "\n".join(_lines(plan, setup, given)) + "\n")
+    return plan
+
+
+def _plan(data: Mapping[str, Any], notices: list[str]) -> tuple[Plan, Setup]:
+    plan = make_plan(validate(Config, {"data": data}), notices)
+    assert plan.setup is not None
+    return plan, plan.setup
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(text, 116)]
+
+
+def _cv_lines(setup: Setup) -> list[str]:
+    choices, splits = setup.choices, setup.table.splits
+    time = choices.time[0] if len(choices.time) == 1 else choices.time
+    chosen = {
+        key: value for key, value in (("group", choices.group), ("time", time), ("folds", choices.folds)) if value
+    }
+    if not chosen:
+        return ["cv: {shuffle: true}  # new rows are like these; for later rows or new groups, set time or group"]
+    if any(split and np.isnan(split.values).any() for split in (splits.group, splits.time)):
+        return [f"# cv: {inline(chosen)}  # hpo chooses this itself; written out, it needs the blanks filled in"]
+    return [f"cv: {inline(chosen)}"]
+
+
+def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:
+    problem, target = setup.problem, setup.table.schema.target
+    lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", "data:"]
+    lines += [f"  {key}: {inline(value)}" for key, value in data.items()]
+    if target.task == "binary" and "positive" not in data:
+        lines.append(f"  positive: {inline(target.classes[1])}")
+    others = [
+        name for name, metric in METRICS.items() if metric.of == METRICS[problem.metric].of and name != problem.metric
+    ]
+    lines += ["", f"task: {target.task}", f"metric: {problem.metric}  # or {', '.join(others[:8])}", ""]
+    for finding in plan.objective.findings:
+        lines += _comment(finding.text)
+    lines += [*_cv_lines(setup), ""]
+    lines += ["n_trials: 100", "# timeout: 10m  # with n_trials removed, the search fills the time", ""]
+    lines += ["# The built-in space for this table. Edit it freely: a plain value fixes a parameter.", "space:"]
+    for family, space in plan.objective.space.families.items():
+        lines += [f"  {family}:", *(f"    {name}: {inline(value)}" for name, value in declarations_of(space).items())]
+    return lines

@@ -1,0 +1,154 @@
+"""What the rest of hpo asks of a model family."""
+
+import json
+import math
+import operator
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+from hpo_cli.arrays import Floats, Predict
+from hpo_cli.candidate import Candidate
+from hpo_cli.data.folds import Fold
+from hpo_cli.data.masks import Mask
+from hpo_cli.data.table import Table
+from hpo_cli.problem import Problem
+from hpo_cli.space.parameters import Parameter, Space, Values
+from hpo_cli.transforms import TRANSFORMS, Transforms, in_order
+from hpo_cli.transforms.base import Tolerance
+
+_MOST_ROUNDS = 10_000  # early stopping ends a fit long before, at any rate of the built-in spaces
+# Early stopping waits until the rates of the rounds without a gain add up to this, and for at least so many rounds.
+_PATIENCE_AT_RATE_ONE, _LEAST_PATIENCE = 1.5, 15
+
+
+class OtherVersionError(Exception):
+    """A saved model does not work with this version of its library."""
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """How long a candidate trains. Without patience, it trains for all the rounds."""
+
+    most_rounds: int
+    patience: int | None = None
+    # Reweighted classes distort probabilities, so log loss cannot stand in for the metric.
+    on_the_metric: bool = False
+    # Rounds that are averaged never overfit: they are scored less often, and the last one is kept, not the luckiest.
+    averages: bool = False
+
+
+@dataclass(frozen=True)
+class Fitted:
+    saved: bytes  # the family's own format
+    importances: list[float]
+    predict: Predict
+    transforms: Transforms = field(default_factory=dict)  # as they were fitted; a family leaves this out
+
+
+class Learner(Protocol):
+    """A model that is growing on one fold."""
+
+    def grow_to(self, rounds: int) -> None: ...
+
+    def predict(self, rounds: int) -> Floats:
+        """For the fold's validation rows, at a number of rounds that `grow_to` was given."""
+
+
+class Trainer(Protocol):
+    """Trains on one table, and keeps what later candidates can reuse."""
+
+    def start(self, candidate: Candidate, fold: Fold) -> Learner: ...
+
+    def fit(self, candidate: Candidate) -> Fitted:
+        """On all rows."""
+
+
+class Family(ABC):
+    name: str
+    suffix: str  # of a saved model's file
+    packages: tuple[str, ...]  # whose versions a saved model records
+    seed_name: str
+    tolerance: Tolerance = "singles"
+
+    @abstractmethod
+    def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
+        """The config's space, with the built-in one filled in, checked against the family's rules."""
+
+    @abstractmethod
+    def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
+        """From drawn values, by canonical name, to all that the library is given, and the rounds if they are fixed."""
+
+    @abstractmethod
+    def export(self, candidate: Candidate) -> Values:
+        """All that the family's own library needs in order to train the same model."""
+
+    @abstractmethod
+    def trainer(self, table: Table, threads: int) -> Trainer: ...
+
+    @abstractmethod
+    def load(self, saved: bytes) -> Predict: ...
+
+    def candidate(self, values: Values, problem: Problem, mask: Mask | None = None) -> Candidate:
+        """`problem` is already narrowed to the mask."""
+        transforms = {name: kind.chosen(problem, mask, self.tolerance) for name, kind in TRANSFORMS.items()}
+        return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem), in_order(transforms))
+
+    def stopping(self, candidate: Candidate) -> Stopping:
+        return Stopping(candidate.rounds or 1)
+
+    def canonical(self, name: str) -> str:
+        """The one name of a parameter that has several."""
+        return name
+
+    def by_canonical_name(self, values: Values) -> Values:
+        return {self.canonical(name): value for name, value in values.items()}
+
+    def is_random(self, candidate: Candidate) -> bool:
+        """Whether another seed gives another model."""
+        return self.seed_name in candidate.params
+
+    def reseeded(self, candidate: Candidate, offset: int) -> Candidate:
+        params, name = candidate.params, self.seed_name
+        return replace(candidate, params=params | {name: params[name] + offset}) if name in params else candidate
+
+    # The rest are hints for the search, which works without them.
+
+    def starting_points(self, problem: Problem) -> list[Values]:
+        """Settings that do well on many tables, the library's defaults among them. By canonical name."""
+        return [{}]
+
+    def neighbours(self, best: Values, problem: Problem) -> list[Values]:
+        """The same changes, in the same order, to whichever values are best so far."""
+        return []
+
+    def may_widen_to(self, name: str, value: float) -> bool:
+        """Whether a range could reach this far, and would then hold new models."""
+        return False
+
+    def floored_rate(self, space: Space) -> Parameter | None:
+        """The learning rate, if it has the built-in range and decides the cost. A user's own range has no floor."""
+        return None
+
+    def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
+        """Counts of what one round on all rows does. A family with a `floored_rate` needs them."""
+        raise NotImplementedError
+
+    def round_seconds(self, values: Values, problem: Problem) -> float:
+        """On an ordinary core, mostly within a factor of two."""
+        terms = self.work_terms(self.by_canonical_name(values), problem)
+        return float(sum(map(operator.mul, seconds_per_term()[self.name], terms)))
+
+
+@cache
+def seconds_per_term() -> dict[str, list[float]]:
+    """`python -m benchmarks work` checks these against timings, and fits them anew."""
+    return cast(dict[str, list[float]], json.loads(Path(__file__).with_name("work.json").read_bytes()))
+
+
+def boosting_stopping(candidate: Candidate, reweights: bool, rate: float, patience: int | None = None) -> Stopping:
+    if candidate.rounds is not None:
+        return Stopping(candidate.rounds)
+    return Stopping(_MOST_ROUNDS, patience or max(_LEAST_PATIENCE, math.ceil(_PATIENCE_AT_RATE_ONE / rate)), reweights)

@@ -1,0 +1,207 @@
+"""Whether shuffled folds would flatter, because rows of one entity or of one time are alike."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.data.findings import Alternative, Finding
+from hpo_cli.data.splits import Split, Splits, codes_of
+from hpo_cli.data.table import Table
+from hpo_cli.evaluation.verdict import figure
+from hpo_cli.inspection.clocks import counts_steps
+from hpo_cli.inspection.entities import entity_candidates
+from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold, sample_of
+from hpo_cli.problem import Problem
+
+_MOST_CANDIDATES = 2  # of each kind
+_BLOCKS, _PERIODS = 24, 12
+_LEVEL_ROWS = 20_000
+# Clearly worse: a loss so many times as high, by so many standard errors. A large gap needs less proof.
+_CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
+# Losses are noisy on a small table. There, errors that rows share show a gap far sooner than the gap itself does.
+_SLIGHTLY_WORSE, _SHARED_ERRORS, _SHARED_SHARE = 1.0, 4.0, 0.03
+_ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A quick model's scores on the same rows, under shuffled folds and under folds that go by `splits`."""
+
+    splits: Splits
+    shuffled: float
+    honest: float
+    ratio: float  # of their losses
+
+
+@dataclass(frozen=True)
+class Scheme:
+    group: str | None = None
+    time: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
+
+
+def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_only: set[str]) -> Scheme:
+    """`features_only` are columns that the config needs as features, which a group is not."""
+    if len(table) < FEWEST_ROWS:
+        return Scheme()
+    clocks = clocks[:_MOST_CANDIDATES]
+    taken = features_only.union(*(clock.names for clock in clocks))
+    entities = [each for each in entity_candidates(table) if each.names[0] not in taken][:_MOST_CANDIDATES]
+    by_time = _widest([_gap_in_time(table, problem, clock) for clock in clocks])
+    clock = by_time and by_time.splits.time
+    lasting = [each for each in entities if clock and _are_lasting_series(each.values, clock.values)]
+    by_group = _widest(
+        [_gap(table, problem, Splits(group=each)) for each in entities if not any(each is one for one in lasting)]
+    )
+    entity = by_group and by_group.splits.group
+    if entity and clock and _times_for_each(entity.values, clock.values) < _ONE_TIME:
+        by_group = entity = None  # folds by time keep its rows together already
+    elif entity and clock and _come_and_go(entity.values, clock.values):
+        # Later rows are then new entities, and a gap in time may be no more than that.
+        by_time = _gap(table, problem, Splits(group=entity, time=clock), against=Splits(group=entity))
+    elif entity and clock and counts_steps(clock):
+        by_time = None
+    clock = clock if by_time else None
+    findings = [_finding(gap, problem, lasting) for gap in (by_group, by_time) if gap]
+    widest = _widest([by_group, by_time])
+    if widest is None:
+        return Scheme()
+    text = f"Shuffled folds flatter: with them a quick model scores {problem.metric} {figure(widest.shuffled)}."
+    alternatives = (Alternative("shuffled", widest.shuffled, text),) if math.isfinite(widest.shuffled) else ()
+    return Scheme(entity.names[0] if entity else None, clock.names if clock else (), tuple(findings), alternatives)
+
+
+def _widest(gaps: list[Gap | None]) -> Gap | None:
+    return max(filter(None, gaps), key=lambda gap: gap.ratio, default=None)
+
+
+def _gap_in_time(table: Table, problem: Problem, clock: Split) -> Gap | None:
+    """A level that wandered may have come to rest in the later half. Then the earlier half shows it."""
+    if gap := _gap(table, problem, Splits(time=clock)):
+        return gap
+    rows = np.flatnonzero(~np.isnan(clock.values))[:: 1 + len(table) // _LEVEL_ROWS]
+    mean_alone = Predicted(rows, table.truth.take(rows), np.zeros(len(rows)))
+    if not _errors_are_shared(mean_alone, codes_of(_periods(clock.values[rows], _BLOCKS))):
+        return None
+    return _gap(table, problem, Splits(time=replace(clock, values=-clock.values)))
+
+
+def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None = None) -> Gap | None:
+    """None unless folds by `splits` are clearly worse than shuffled ones, or than those by `against`."""
+    group, clock = splits.group, splits.time
+    names = (*(group.names if group else ()), *(clock.names if clock else ()))
+    sample = sample_of(replace(table, splits=replace(splits, copies=table.splits.copies)), always=names)
+    own, horizon = sample.splits, None
+    if own.time is not None:
+        # The later half is scored, in folds that train on as many rows as the shuffled ones do, on average.
+        periods = _periods(own.time.values, _PERIODS)
+        horizon = max(1, len(np.unique(periods[~np.isnan(periods)])) // (2 * FOLDS))
+        own = replace(own, time=replace(own.time, values=periods))
+    blind = sample if group is None else _without(sample, group.names[0])
+    honest = out_of_fold(replace(blind, splits=own), problem, horizon)
+    if against is None:
+        shuffled = out_of_fold(replace(_as_category(sample, group), splits=Splits(copies=own.copies)), problem)
+    else:
+        shuffled = out_of_fold(replace(blind, splits=replace(own, time=None)), problem)
+    if honest is None or shuffled is None:
+        return None
+    shuffled = shuffled.only(honest.rows)
+    by = sample.splits.time or sample.splits.group
+    assert by is not None
+    values = by.values[honest.rows]
+    sets = codes_of(values if clock is None else _periods(values, _BLOCKS))
+    worse, better = (
+        np.bincount(sets % _BLOCKS, each.losses(problem.scorer)).astype(float) for each in (honest, shuffled)
+    )
+    ratio = float(worse.sum() / max(better.sum(), 1e-9 * worse.sum(), 1e-300))
+    originals = np.unique(honest.rows if own.copies is None else own.copies[honest.rows], return_index=True)[1]
+    shares_errors = against is None and _errors_are_shared(
+        honest.only(honest.rows[originals]), sets[np.sort(originals)]
+    )
+    if not (_is_clearly_worse(worse, better, ratio) or (ratio > _SLIGHTLY_WORSE and shares_errors)):
+        return None
+    return Gap(splits, shuffled.score(problem.scorer), honest.score(problem.scorer), ratio)
+
+
+def _without(sample: Table, name: str) -> Table:
+    if len(sample.schema.columns) == 1:
+        return replace(sample, matrix=np.zeros_like(sample.matrix))
+    return sample.narrowed(sample.schema.without({name}))
+
+
+def _as_category(sample: Table, group: Split | None) -> Table:
+    """With many rounds, a model learns each of an entity's numbers by heart. A quick one needs them as levels."""
+    if group is None:
+        return sample
+    matrix, name = sample.matrix.copy(), group.names[0]
+    position = sample.schema.features.index(name)
+    matrix[:, position] = np.where(np.isnan(matrix[:, position]), np.nan, codes_of(matrix[:, position]))
+    columns = tuple(replace(each, kind="category") if each.name == name else each for each in sample.schema.columns)
+    return replace(sample, matrix=matrix, schema=replace(sample.schema, columns=columns))
+
+
+def _periods(time: Floats, count: int) -> Floats:
+    """Stretches of about as many rows. Rows of one time are never parted."""
+    known = np.sort(time[~np.isnan(time)])
+    return np.where(np.isnan(time), np.nan, np.searchsorted(known, time) * count // len(known))
+
+
+def _is_clearly_worse(worse: Floats, better: Floats, ratio: float) -> bool:
+    """By blocks of rows. Gaps are shares of each block's loss, so that one wild block does not hide a steady one."""
+    gaps = (worse - better)[worse + better > 0] / (worse + better)[worse + better > 0]
+    error = gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else math.inf
+    return any(ratio > least and gaps.mean() > errors * error for least, errors in _CLEARLY_WORSE)
+
+
+def _errors_are_shared(predicted: Predicted, sets: Ints) -> bool:
+    """Whether two rows of one set err alike: by some standard errors, and by a share of the variance that matters."""
+    y, values = predicted.truth.y, predicted.values
+    errors = y - values if values.ndim == 1 else (y == np.median(y).round()) - values[:, int(np.median(y).round())]
+    errors = errors - errors.mean()
+    sizes, sums, squares, fourths = (np.bincount(sets, errors**power) for power in (0, 1, 2, 4))
+    products, by_chance = (sums**2 - squares).sum(), math.sqrt(2 * max(0.0, (squares**2 - fourths).sum()))
+    return bool(products > max(_SHARED_ERRORS * by_chance, _SHARED_SHARE * errors.var() * (sizes**2 - sizes).sum()))
+
+
+def _times_for_each(entity: Floats, time: Floats) -> float:
+    entities = codes_of(entity)
+    return len(np.unique(entities * len(time) + codes_of(time))) / (int(entities.max()) + 1)
+
+
+def _come_and_go(entity: Floats, time: Floats) -> bool:
+    """Whether most of the later half's rows are of those not seen before."""
+    return _share_seen_before(entity, time) < 0.5
+
+
+def _are_lasting_series(entity: Floats, time: Floats) -> bool:
+    """Where the same shops report day after day, the table itself shows that later rows are not of new shops."""
+    return _share_seen_before(entity, time) > 0.9 and _times_for_each(entity, time) >= _LONG_SERIES
+
+
+def _share_seen_before(entity: Floats, time: Floats) -> float:
+    is_later = time >= np.nanmedian(time)
+    return float(np.isin(entity[is_later], entity[~is_later]).mean())
+
+
+def _finding(gap: Gap, problem: Problem, lasting: list[Split]) -> Finding:
+    scores = f"a quick model scores {problem.metric} {figure(gap.honest)}"
+    if (clock := gap.splits.time) is not None:
+        text = (
+            f"Folds go in the order of {clock}, because {scores} on periods that it has not seen and "
+            f"{figure(gap.shuffled)} on the same rows shuffled. "
+            "If new rows fall among these in time, write cv: {shuffle: true}."
+        )
+        if lasting:
+            text += f" The score is for the same values of {lasting[0]}; for new ones, set cv.time and cv.group."
+        return Finding("time", clock.names, text)
+    assert gap.splits.group is not None
+    text = (
+        f"Folds are grouped by {gap.splits.group}, and the model does not see that column, because "
+        f"{scores} on new ones and "
+        f"{figure(gap.shuffled)} on those that it has seen. "
+        "If new rows are of the same ones, write cv: {shuffle: true}."
+    )
+    return Finding("group", gap.splits.group.names, text)

@@ -1,0 +1,118 @@
+"""A small model on a sample, which answers a question about a table in a fraction of a second.
+
+It never looks at the clock and has one thread, so a table gets the same answers on every machine."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints, Truth
+from hpo_cli.config.sections import Cv
+from hpo_cli.data.folds import make_folds
+from hpo_cli.data.masks import mask_of
+from hpo_cli.data.splits import codes_of
+from hpo_cli.data.table import Table
+from hpo_cli.errors import InputError
+from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.training import Trainers
+from hpo_cli.families import REFERENCE_FAMILY, family_named
+from hpo_cli.metrics import Scorer, weights_of
+from hpo_cli.problem import Problem
+
+FOLDS = 3
+FEWEST_ROWS = 40
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROUNDS = 4000, 30, 5, 30
+_FEWEST_UNITS = 200
+_LOOKUP_CELLS, _LOOKUP_BINS = 1_000_000, 24
+# Quick to learn, and as ready to memorise a level as a tuned model would be.
+_SETTINGS = {
+    "learning_rate": 0.25, "num_leaves": 20, "min_data_in_leaf": 5, "lambda_l2": 1.0, "max_bin": 127,
+    "min_data_per_group": 3, "cat_smooth": 1.0, "cat_l2": 1.0, "max_cat_threshold": 256,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """Out-of-fold predictions for some rows of a sample, in the sample's order."""
+
+    rows: Ints
+    truth: Truth
+    values: Floats
+
+    def only(self, rows: Ints) -> "Predicted":
+        kept = np.flatnonzero(np.isin(self.rows, rows))
+        return Predicted(self.rows[kept], self.truth.take(kept), self.values[kept])
+
+    def losses(self, scorer: Scorer) -> Floats:
+        return scorer.row_losses(self.truth.y, self.values) * weights_of(self.truth)
+
+    def score(self, scorer: Scorer) -> float:
+        return scorer.score(self.truth, self.values, scorer.threshold(self.truth, self.values))
+
+
+def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **settings: object) -> Predicted | None:
+    """On folds of the kind that the sample's splits ask for. None if it has too little for them."""
+    try:
+        folds = make_folds(sample, Cv.model_construct(folds=FOLDS, horizon=horizon), seed=0).folds
+    except InputError:
+        return None
+    y, weights = sample.truth.y, weights_of(sample.truth)
+    needed = weights * y if problem.has_log_link else weights
+    if not all(weights[fold.valid].any() and needed[fold.train].any() for fold in folds):
+        return None
+    problem = replace(
+        problem, classes=len(sample.schema.target.classes), monotone=(), categorical=tuple(sample.schema.categorical),
+        features=sample.matrix.shape[1], also_report=(), seed=0, keeps_totals=False,
+    )  # fmt: skip
+    candidate = family_named(REFERENCE_FAMILY).candidate(_SETTINGS | settings, problem)
+    trainer = Trainers(sample, threads=1)
+    validation = CrossValidation(candidate, trainer, sample, folds, problem, lambda next: next.rounds <= _MOST_ROUNDS)
+    rows = np.concatenate([fold.valid for fold in folds])
+    order = np.argsort(rows)
+    return Predicted(rows[order], sample.truth.take(rows[order]), validation.out_of_fold()[order])
+
+
+def sample_of(table: Table, always: tuple[str, ...] = ()) -> Table:
+    """Whole groups and sets of copies, the most common classes, and the strongest columns with those in `always`."""
+    rng, rows, target = np.random.default_rng(0), np.arange(len(table)), table.schema.target
+    common = (
+        np.sort(np.argsort(-np.bincount(table.truth.y.astype(np.int64)), kind="stable")[:_MOST_CLASSES])
+        if target.has_classes
+        else rows[:0]
+    )
+    if len(target.classes) > _MOST_CLASSES:
+        rows = rows[np.isin(table.truth.y, common)]
+    most = _MOST_ROWS // (2 if len(common) > 2 else 1)
+    if len(rows) > most and (units := table.splits.units()) is not None:
+        count = int(units.max()) + 1
+        rows = rows[rng.permutation(count)[units[rows]] < max(_FEWEST_UNITS, count * most / len(rows))]
+    sample = table.take(np.sort(rng.permutation(rows)[:most]))
+    if len(target.classes) > _MOST_CLASSES:
+        schema = replace(sample.schema, target=replace(target, classes=tuple(target.classes[code] for code in common)))
+        y = np.searchsorted(common, sample.truth.y).astype(np.float64)
+        sample = replace(sample, schema=schema, truth=replace(sample.truth, y=y))
+    if len(sample.schema.columns) <= _MOST_COLUMNS:
+        return sample
+    kept = {*strongest_first(sample)[:_MOST_COLUMNS], *always}
+    return sample.narrowed(mask_of(name in kept for name in sample.schema.names))
+
+
+def strongest_first(sample: Table) -> list[str]:
+    """By how much of the target each column's bins explain, less what as many bins would by chance."""
+    sample = sample.take(
+        np.arange(0, len(sample), max(1, min(len(sample) // 200, sample.matrix.size // _LOOKUP_CELLS)))
+    )
+    y, rows = sample.truth.y, len(sample)
+    targets = np.array(
+        [y == code for code in np.unique(y)] if sample.schema.target.has_classes else [codes_of(y)], float
+    )
+    targets -= targets.mean(axis=1, keepdims=True)
+    total, strength = float((targets**2).sum()) or 1.0, {}
+    for column, values in sample.by_column():
+        bins = codes_of(np.nan_to_num(values, nan=-np.inf))
+        if column.kind != "category":
+            bins = bins * min(_LOOKUP_BINS, bins.max() + 1) // (bins.max() + 1)
+        sizes = np.bincount(bins)
+        explained = sum(float((np.bincount(bins, each) ** 2 / sizes).sum()) for each in targets) / total
+        strength[column.name] = 1 - (1 - explained) * (rows - 1) / (rows - len(sizes)) if len(sizes) < rows else 0.0
+    return sorted(strength, key=lambda name: -strength[name])

@@ -1,0 +1,122 @@
+"""Reading a config's table, and settling how candidates are judged on it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hpo_cli.arrays import Ints, Truth
+from hpo_cli.config.config import Config
+from hpo_cli.data.findings import Finding
+from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
+from hpo_cli.data.folds import Folds
+from hpo_cli.data.schema import Schema
+from hpo_cli.data.splits import Splits
+from hpo_cli.data.table import Table, apply_schema, learn_table
+from hpo_cli.errors import InputError, counted
+from hpo_cli.evaluation.choices import Choices
+from hpo_cli.evaluation.evidence import kept_positions
+from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
+from hpo_cli.inspection.copies import copies_in, row_keys
+from hpo_cli.inspection.missing_codes import refuse_missing_codes
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.reading import read_builtin, read_file
+from hpo_cli.problem import Problem, check_scorable, expected_task
+
+
+@dataclass(frozen=True)
+class Setup:
+    table: Table
+    problem: Problem
+    folds: Folds
+    keep: tuple[int, ...]  # columns that no mask drops
+    source: str
+    form: str
+    choices: Choices
+    test: Table | None = None  # the test file's rows, or those that the folds set aside
+
+    @cached_property
+    def kept(self) -> Ints:
+        """Which of a trial's out-of-fold predictions are stored."""
+        return kept_positions(self.table, self.folds)
+
+    def identity(self) -> dict[str, Any]:
+        problem, schema = self.problem, self.table.schema
+        return {
+            "table": fingerprint_of_table(self.table),
+            "task": problem.task,
+            "positive": schema.target.classes[1].casefold() if problem.task == "binary" else None,
+            "loss": problem.loss.model_dump(exclude_none=True),
+            "metric": problem.metric,
+            "monotone": {name: way for name, way in zip(schema.features, problem.monotone, strict=False) if way},
+            "seed": problem.seed,
+            "folds": {"kind": self.folds.description, "rows": fingerprint_of_folds(self.folds)},
+        }
+
+
+def make_setup(config: Config, notices: list[str], stored: tuple[Schema, Choices] | None = None) -> Setup:
+    """Under a study's `stored` schema and choices, or else under new ones."""
+    cells = _read_training_cells(config)
+    notices.extend(cells.notices)
+    table = learn_table(
+        cells, config.table, config.cv, expected_task(config), notices, stored=stored[0] if stored else None
+    )
+    if stored is None:
+        choices, table = choose(config, cells, table)
+    else:
+        choices = stored[1]
+        table = table_under(config, choices, cells, table)
+    problem = problem_under(config, choices, cells, table)
+    folds = folds_under(config, choices, table, problem)
+    return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form, choices)
+
+
+def _read_training_cells(config: Config) -> Cells:
+    data = config.table
+    try:
+        return read_builtin(str(data.builtin)) if data.path is None else read_file(data.path, data)
+    except InputError as error:
+        raise InputError(str(error), ("data", "path")) from None
+
+
+def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
+    features, names = table.schema.names, {cells.find(each, ("keep",)) for each in config.keep}
+    if unseen := sorted(names.difference(features)):
+        raise InputError(f"{unseen[0]!r} is not a feature. Remove it here, or let the model see it.", ("keep",))
+    return tuple(index for index, name in enumerate(features) if name in names)
+
+
+def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findings: list[Finding]) -> Table | None:
+    """The test file's, or those that the folds set aside."""
+    data, key, table = config.table, ("data", "test"), setup.table
+    if data.test is None:
+        return None if setup.folds.holdout is None else table.take(setup.folds.holdout.valid)
+    try:
+        test = apply_schema(read_file(data.test, data), table.schema, data, cv_under(config, setup.choices), notices)
+    except InputError as error:
+        raise InputError(str(error), key) from None
+    if not table.schema.target.has_classes:
+        trained_on = test.truth.y[(table.truth.y.min() <= test.truth.y) & (test.truth.y <= table.truth.y.max())]
+        refuse_missing_codes(table.schema.target.name, test.truth.y, {*data.not_missing, *trained_on.tolist()}, key)
+    new = _new_rows(test, table)
+    if not len(new):
+        raise InputError("these are the training rows, on which any model looks good. Name other rows.", key)
+    if len(new) < len(test):
+        text = f"{len(test) - len(new):,} of the test file's {counted(len(test), 'row')} are copies of training rows"
+        findings.append(Finding("test", (), f"{text}, and are left out of its score."))
+        test = test.take(new)
+    check_scorable(setup.problem, test.truth, "the test file", key)
+    return replace(test, splits=replace(test.splits, copies=copies_in(test)))
+
+
+def _new_rows(test: Table, table: Table) -> np.ndarray:
+    """Where rows are alike by nature, a match is no copy, unless the very same rows come in the same order."""
+    matrix, y = np.concatenate([table.matrix, test.matrix]), np.concatenate([table.truth.y, test.truth.y])
+    copies = copies_in(replace(table, matrix=matrix, truth=Truth(y), splits=Splits()))
+    if copies is not None:
+        return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
+    keys = row_keys([*matrix.T, y], len(y))
+    return np.arange(
+        0 if keys[len(table) :].tobytes() in keys[: len(table)].tobytes() and len(test) >= 20 else len(test)
+    )

@@ -1,0 +1,1 @@
+"""From files and frames to cells, and the ways in which people spell values."""

@@ -1,0 +1,225 @@
+"""Delimited text, plain or packed, as batches of text cells."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from hpo_cli.arrays import Ints
+from hpo_cli.config.sections import FileOptions
+from hpo_cli.errors import InputError, counted, listing
+from hpo_cli.files import encoding_of
+from hpo_cli.io.cells import BYTES_PER_CELL, Cells, check_memory, is_blank, name_columns
+from hpo_cli.io.header import HEAD_ROWS, find_header
+
+BATCH_BYTES = 4 << 20
+_DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+_MARK = re.compile("[,;\t|]")
+_ESCAPED = re.compile(r'\\"(?!"[^,;|\s])')  # not a backslash before a doubled quote, as JSON in a cell has
+_ALIGNED_VALUE = re.compile(rb'"(?:\\.|""|[^"\\])*"(?!\S)|\S+')
+_NOTES = re.compile(r"read.?me|licen[cs]e|names|descr|^index$|\.(md|pdf|html?|docx?|rtf)$", re.IGNORECASE)
+_OTHER_FORMATS = {
+    "ARFF": re.compile(r"\s*(%[^\r\n]*[\r\n]\s*)*@relation\s", re.IGNORECASE),
+    "LibSVM": re.compile(r"\s*(#[^\r\n]*[\r\n]\s*)*[-+\d.,e]+([ \t]+(qid|\d+):[-+\d.e]+)+[ \t]*[#\r\n]"),
+}
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    escape: str = ""
+    is_aligned: bool = False
+
+    def as_csv(self, text: str) -> bytes:
+        """Whole lines, as a CSV parser can take them."""
+        if self.escape:  # a parser would drop the backslashes of C:\data and \N too
+            text = re.sub(rf'\\\\|\\(?![\r\n"{re.escape(self.delimiter)}])', r"\\\\", text)
+        if not self.is_aligned:
+            return text.encode()
+        rows = (_ALIGNED_VALUE.findall(line) if b'"' in line else line.split() for line in text.encode().splitlines())
+        return b"".join(b" ".join(row) + b"\n" for row in rows)
+
+    def rows(self, lines: str) -> Iterator[list[str]]:
+        stream, trims = io.StringIO(lines, newline=""), self.delimiter != " "
+        return csv.reader(stream, delimiter=self.delimiter, escapechar=self.escape or None, skipinitialspace=trims)
+
+
+def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
+    with _unpacked(path) as (stream, size):
+        raw = stream.read(16 << 20)
+    encoding = codecs.lookup(options.encoding or encoding_of(raw)).name.removesuffix("-sig")
+    text = raw[:BATCH_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
+    _refuse_other_formats(path, text)
+    csv.field_size_limit(max(csv.field_size_limit(), 8 * BATCH_BYTES))
+    dialect = _dialect(path, text, options.delimiter)
+    text, delimiter = dialect.as_csv(text).decode(), dialect.delimiter
+    head = list(islice(dialect.rows(text), HEAD_ROWS))
+    if len(raw) > BATCH_BYTES and 1 < len(head) < HEAD_ROWS:
+        head.pop()  # cut short
+    header, above, place = find_header(str(path), head, options)
+    if at_once:
+        sampled = len(text) + BYTES_PER_CELL * (text.count(delimiter) + text.count("\n"))
+        check_memory(path, sampled * size / min(len(raw), BATCH_BYTES))
+    form = f"{_DELIMITERS.get(delimiter, repr(delimiter))}-separated, {encoding}, {place}"
+    assumed = f"{path} is not UTF-8, and is read as {encoding}. If its letters look wrong, set data.encoding."
+    notices = () if options.encoding or encoding == "utf-8" else (assumed,)
+    for table, rows in _Parser(path, dialect, header, above).batches(encoding):
+        cells = name_columns(str(path), header, table.columns, rows)
+        yield replace(cells, form=form, delimiter=delimiter, notices=notices).without_empty_rows()
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], float]]:
+    """The table's bytes, and about how many there are."""
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive, archive.open(name := _table_in(path, archive)) as stream:
+            yield stream, archive.getinfo(name).file_size
+    elif path.suffix.lower() == ".gz":
+        # gzip stores the size only modulo 4 GB, so the first part stands for the whole.
+        with path.open("rb") as packed, suppress(EOFError, gzip.BadGzipFile):
+            start, size = packed.read(1 << 17), 0
+            for block in iter(gzip.GzipFile(fileobj=io.BytesIO(start)).read1, b""):
+                size += len(block)
+        with gzip.open(path) as text:
+            yield cast(IO[bytes], text), size * path.stat().st_size / len(start)
+    else:
+        with path.open("rb") as stream:
+            yield stream, path.stat().st_size
+
+
+def _table_in(path: Path, archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/") and Path(name).name[0] != "."]
+    tables = [name for name in names if name.lower().endswith((".csv", ".tsv", ".data"))]
+    tables = tables or [name for name in names if not _NOTES.search(Path(name).name)] or names
+    if len(tables) != 1:
+        raise InputError(f"{path} must hold one table, but holds {listing(tables) or 'nothing'}. Unpack it first.")
+    return tables[0]
+
+
+def _refuse_other_formats(path: Path, text: str) -> None:
+    for name, start in _OTHER_FORMATS.items():
+        if start.match(text):
+            raise InputError(f"{path} is in {name} format, which hpo does not read. Save it as CSV or Parquet.")
+    before, nul, _ = text.partition("\x00")
+    if nul and (line := len((before + nul).splitlines())) > 1 and "".join(before.split()).isprintable():
+        raise InputError(f"{path}, line {line}: there is a NUL character, which text does not have. Remove it.")
+    if nul:
+        raise InputError(
+            f"{path} is a binary file, not a table. Parquet, workbooks and archives are known by their suffix, and "
+            "only text is read inside an archive. UTF-16 without a byte-order mark needs data.encoding."
+        )
+
+
+def _dialect(path: Path, text: str, given: str | None) -> _Dialect:
+    """The one that gives the most even rows. CleverCSV's Detector also weighs cell types, and so splits addresses."""
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    lines = [line[:20_000] for line in text.splitlines() if line.strip()] or [""]
+    # Titles have no say, and late escapes have. Spaces are offered where the first line has nothing else between names.
+    start = list(dropwhile(lambda line: not _MARK.search(line), lines[:60])) or lines[:60]
+    sample = "\n".join(start + [line for line in lines[60:] if "\\" in line and _ESCAPED.search(line)][:10])
+    is_spaced = not _MARK.search(lines[0]) and lines[0].count(" ") > (".csv" in path.suffixes)
+    marks = given or (",;\t| " if is_spaced else ",;\t|")
+    # Two spaces in a row hold a blank value, unless the rows are as even without such values.
+    rows = list(_Dialect(" ").rows("\n".join(lines[:60])))
+    widths, filled = {len(row) for row in rows}, {sum(map(bool, row)) for row in rows}
+    is_aligned = widths != filled and len(filled) <= len(widths)
+    escapes = ("\\", "") if _ESCAPED.search(sample) else ("",)
+    return max(
+        (_Dialect(mark, escape, is_aligned and mark == " ") for mark in marks for escape in escapes),
+        key=lambda form: pattern_score(form.as_csv(sample).decode(), SimpleDialect(form.delimiter, '"', form.escape)),
+    )
+
+
+class _Parser:
+    """Feeds Arrow block by block. Its own streaming calls Python from a thread, which can hang the process at exit."""
+
+    def __init__(self, path: Path, dialect: _Dialect, header: list[str], rows_above: int) -> None:
+        self.path, self.dialect, self._width, self._rows_above = path, dialect, len(header), rows_above
+        self._last_named = max((place for place, name in enumerate(header) if name), default=0)
+        self._first_longer: tuple[int, int] | None = None  # a row's number and width
+        self._ends_in_blanks = False
+
+    def batches(self, encoding: str) -> Iterator[tuple[pa.Table, Ints]]:
+        # Inside quotes or not, this makes a block's last row too wide. So Arrow hands it back, for the next block.
+        marker = '"'.join([self.dialect.delimiter * (self._width + 1)] * 2).encode()
+        rest, done = b"", 0
+        with _unpacked(self.path) as (stream, _), io.TextIOWrapper(stream, encoding, newline="") as text:
+            while (lines := text.read(BATCH_BYTES) + text.readline(BATCH_BYTES)) or rest:
+                if len(rest) > 4 * BATCH_BYTES:
+                    raise InputError(f"{self.path}, row {done + 1}: a quote is opened, or the row never ends. Mend it.")
+                even, uneven = self._parsed(rest, self.dialect.as_csv(lines.lstrip("\ufeff")), marker if lines else b"")
+                rest = uneven.pop().text.encode().removesuffix(marker) if lines else b""
+                yield self._completed(even, uneven, done)
+                done += len(even) + len(uneven)
+
+    def _parsed(self, *pieces: bytes) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+        """The even rows, and the others, whose numbers Arrow knows only on one thread."""
+        names, block = [str(place) for place in range(self._width)], pa.BufferOutputStream()
+        uneven: list[pyarrow.csv.InvalidRow] = []
+        block.writelines(pieces)
+        reading = pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block.tell() + 1)
+        parsing = pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter, escape_char=self.dialect.escape or False)
+        parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
+        parsing.invalid_row_handler = lambda row: uneven.append(row) or "skip"  # type: ignore[func-returns-value]
+        types = dict.fromkeys(names, pa.string())
+        as_text = pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+        return pyarrow.csv.read_csv(block.getvalue(), reading, parsing, as_text), uneven
+
+    def _completed(self, table: pa.Table, uneven: list[pyarrow.csv.InvalidRow], done: int) -> tuple[pa.Table, Ints]:
+        """Without the header, and with the rows that differ from it only by trailing separators."""
+        rows = np.delete(np.arange(len(table) + len(uneven)), [row.number - 1 for row in uneven]) + done + 1
+        table, rows = table.slice(np.sum(rows <= self._rows_above)), rows[rows > self._rows_above]
+        added = {done + row.number: row.text for row in uneven if done + row.number > self._rows_above}
+        columns = list(zip(*map(self._fitted, added, added.values()), strict=True))
+        self._refuse_if_shifted(table)
+        if added:
+            rows = np.append(rows, list(added))
+            table = pa.concat_tables([table, pa.table(columns, schema=table.schema)]).take(np.argsort(rows))
+            rows.sort()
+        self._refuse_swallowed_rows(table, rows)
+        return table, rows
+
+    def _fitted(self, number: int, line: str) -> list[str | None]:
+        values = next(self.dialect.rows(line)) if line.strip(f"{self.dialect.delimiter} \t\x1a") else []
+        if values and (len(values) <= self._last_named or "".join(values[self._last_named + 1 :]).strip()):
+            raise self._ragged(number, len(values))
+        if len(values) > self._width:
+            self._first_longer = self._first_longer or (number, len(values))
+        return [value or None for value in values + [""] * self._width][: self._width]
+
+    def _refuse_if_shifted(self, even: pa.Table) -> None:
+        """Where rows may end in a blank, a separator too many could as well be inside a value, as in Smith, John."""
+        if not self._ends_in_blanks and len(suspects := np.flatnonzero(is_blank(even[self._last_named]))):
+            self._ends_in_blanks = not all(is_blank(column.take(suspects)).all() for column in even.columns)
+        if self._ends_in_blanks and self._first_longer:
+            raise self._ragged(*self._first_longer)
+
+    def _refuse_swallowed_rows(self, table: pa.Table, rows: Ints) -> None:
+        """A stray quote takes whole rows into one value, with no error from the parser."""
+        for column in table.columns if self._width > 1 else ():
+            if any(b"\n" in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks):
+                for index in np.flatnonzero(pc.count_substring(column, "\n").to_numpy() > 2):
+                    lines = column[int(index)].as_py().split("\n")[1:-1]
+                    if np.mean([line.count(self.dialect.delimiter) == self._width - 1 for line in lines]) > 0.8:
+                        problem = "a quote is opened, and takes in the next rows. Mend it."
+                        raise InputError(f"{self.path}, row {rows[index]}: {problem}")
+
+    def _ragged(self, number: int, width: int) -> InputError:
+        return InputError(
+            f"{self.path}, row {number}: {counted(width, 'value')} where the header has {self._width}. "
+            f"Mend or remove the row, or set data.delimiter (now {self.dialect.delimiter!r}) or data.header_row."
+        )

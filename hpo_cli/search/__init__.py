@@ -1,1 +1,0 @@
-"""Drawing, pruning and running trials."""

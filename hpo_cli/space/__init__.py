@@ -1,0 +1,1 @@
+"""Search spaces: parameters, their conditions, and how a config declares them."""

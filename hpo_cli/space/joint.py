@@ -1,0 +1,77 @@
+"""The spaces of all families as one flat space, in which every parameter is a single value. Samplers see only this."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from hpo_cli.space.parameters import Choice, Fixed, Parameter, Space, Values
+
+MODEL = "model"
+# Stands where a family's name would, in a study of the user's own function.
+FUNCTION = "function"
+
+
+@dataclass(frozen=True)
+class JointSpace:
+    """With several families, `model` chooses one, and the other names start with their family's.
+    A list is `name.length`, then `name[0]`, `name[1]` and so on."""
+
+    families: Mapping[str, Space]
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(self.families) > 1
+
+    @cached_property
+    def flat(self) -> Space:
+        model = [Parameter(MODEL, Choice(tuple(self.families)))] if self.is_mixed else []
+        return Space((*model, *(each for family in self.families for each in self._flattened(family))))
+
+    def flat_name(self, family: str, name: str) -> str:
+        return f"{family}.{name}" if self.is_mixed else name
+
+    def _flattened(self, family: str) -> Iterator[Parameter]:
+        for parameter in self.families[family].parameters:
+            name, length = self.flat_name(family, parameter.name), parameter.length
+            when = {MODEL: (family,)} if self.is_mixed else {}
+            conditions = when | {self.flat_name(family, other): each for other, each in parameter.when.items()}
+            if length is None:
+                yield Parameter(name, parameter.domain, conditions)
+                continue
+            yield Parameter(f"{name}.length", length if length.size > 1 else Fixed((length.low,)), conditions)
+            for index in range(length.high):
+                longer = {f"{name}.length": tuple(range(index + 1, length.high + 1))} if index >= length.low else {}
+                yield Parameter(f"{name}[{index}]", parameter.domain, conditions | longer)
+
+    def family_of(self, flat: Values) -> str | None:
+        """None for a trial of a mixed study that has not been drawn yet."""
+        return flat.get(MODEL) if self.is_mixed else next(iter(self.families))
+
+    def unpack(self, flat: Values) -> tuple[str, Values]:
+        """A family, and those of its values that `flat` has, under the names in the config."""
+        family, values = str(self.family_of(flat)), Values()
+        for parameter in self.families[family].parameters if family in self.families else ():
+            name = self.flat_name(family, parameter.name)
+            if parameter.length is None:
+                values |= {parameter.name: flat[name]} if name in flat else {}
+            elif f"{name}.length" in flat or f"{name}[0]" in flat:
+                names = (f"{name}[{index}]" for index in range(parameter.length.high))
+                values[parameter.name] = [flat[each] for each in names if each in flat]
+        return family, values
+
+    def completed(self, drawn: Values) -> tuple[str, Values]:
+        """As `unpack`, with the fixed values too."""
+        return self.unpack(self.flat.draw(lambda parameter: drawn[parameter.name]))
+
+    def pack(self, family: str, values: Values) -> Values:
+        """The reverse of `unpack`, for values that are drawn."""
+        flat: Values = {MODEL: family} if self.is_mixed else {}
+        lengths = {parameter.name: parameter.length for parameter in self.families[family].parameters}
+        for given, value in values.items():
+            name, length = self.flat_name(family, given), lengths[given]
+            if length is None:
+                flat[name] = value
+            else:
+                flat |= {f"{name}.length": len(value)} if length.size > 1 else {}
+                flat |= {f"{name}[{index}]": item for index, item in enumerate(value)}
+        return flat

@@ -1,0 +1,1 @@
+"""A study: its trials, how they rank, what defines it, and when its search is over."""

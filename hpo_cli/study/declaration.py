@@ -1,0 +1,81 @@
+"""The keys of a config that define a study, as plain data. They show an edit without the table being read."""
+
+import importlib.util
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hpo_cli.config.code import Code, Reference
+from hpo_cli.config.config import Config
+from hpo_cli.errors import InputError
+from hpo_cli.space.joint import JointSpace
+from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_parameter
+
+# What hpo's own choices follow from, and the rest.
+_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep")
+_OTHERS = ("direction", "pareto", "select_features", "seed", "function")
+
+
+def declaration_of_config(config: Config) -> dict[str, Any]:
+    declared = config.model_dump(include={*_READING, *_OTHERS}, exclude_defaults=True, warnings=False)
+    for key in ("function", "metric"):
+        if isinstance(code := getattr(config, key), Reference):
+            declared[key] = {"name": str(code), "code": _digest(code)}
+    if config.data is not None:
+        declared["data"].pop("test", None)  # a run may change it
+        if config.data.path is not None:
+            declared["data"]["path"] = Path(os.path.relpath(config.data.path, config.studies_dir)).as_posix()
+    plain: dict[str, Any] = json.loads(json.dumps(declared, default=str))
+    return plain | {"space": declared_spaces(config)}
+
+
+def _digest(reference: Reference) -> str | None:
+    """Without running the file."""
+    try:
+        return Code(reference, importlib.util.decode_source(reference.path.read_bytes())).digest
+    except (OSError, SyntaxError, ValueError):
+        return None
+
+
+def reads_alike(declared: Mapping[str, Any] | None, config: Config) -> bool:
+    """Whether the study's choices were made for this config. Where no declaration is stored, they count as such."""
+    now = declaration_of_config(config)
+    return declared is None or all(declared.get(key) == now.get(key) for key in _READING)
+
+
+def declared_spaces(config: Config) -> dict[str, Any]:
+    """As written, since what `auto` stands for is stored with the study."""
+    if config.function is not None:
+        return _as_declared(config.space, ("space",))
+    return {family: _as_declared(declared, ("space", family)) for family, declared in config.space.items()}
+
+
+def _as_declared(declared: Any, key: tuple[str, ...]) -> dict[str, Any]:
+    return {
+        name: "auto"
+        if (name, str(given).lower()) == ("base", "auto")
+        else declaration_of(parse_parameter(name, given, (*key, name)))
+        for name, given in (declared if isinstance(declared, Mapping) else {"base": declared}).items()
+    }
+
+
+def differences(path: str, then: Any, now: Any) -> Iterator[str]:
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then | now:
+            yield from differences(f"{path}.{key}".lstrip("."), then.get(key), now.get(key))
+    elif then != now:
+        was, is_now = ("not set" if value is None else inline(value) for value in (then, now))
+        yield f"{path} was {was}, and is now {is_now}"
+
+
+def refuse_changes(name: str, changes: list[str], way_on: str) -> None:
+    if changes:
+        lines = "".join(f"\n  - {change}" for change in changes[:12])
+        raise InputError(f"The study {name!r} was started with other settings:{lines}\n{way_on}")
+
+
+def declared_families(space: JointSpace) -> dict[str, dict[str, Any]]:
+    """With `auto` written out, as a study stores it."""
+    return {family: declarations_of(own) for family, own in space.families.items()}

@@ -1,0 +1,86 @@
+"""What must stay the same for a study's trials to be comparable, and what has changed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from hpo_cli.config.config import Config
+from hpo_cli.errors import listing
+from hpo_cli.study.declaration import differences, refuse_changes
+from hpo_cli.study.settings import Settings, store_settings
+from hpo_cli.study.study import STRATEGY, Study
+
+CODE = "code"
+NEW_STUDY = (
+    "Undo the change to go on with it, or start anew with hpo run --restart, which sets it aside under another name "
+    "and tries its best trials first. To keep both, give the config another name and start_from."
+)
+
+
+def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:
+    refuse_changes(study.name, changes_from(study, identity), way_on)
+
+
+def changes_from(study: Study, identity: dict[str, Any], with_values: bool = True) -> list[str]:
+    """A key that is not stored counts as not set. Without `with_values`, a table may have gained or changed rows."""
+    then, now = study.settings.identity, json.loads(json.dumps(identity))
+    if ("table" in then) != ("table" in now):
+        changes = [f"it tunes {'models of a table' if 'table' in then else 'a function'}"]
+    else:
+        changes = list(_table_changes(then["table"], now["table"], with_values)) if "table" in now else []
+        for key in [key for key in now if key not in ("table", "folds", CODE)]:
+            changes += differences(key, then.get(key), now[key])
+        # Code that has given no score yet may be mended.
+        if study.finished and now.get(CODE) not in (None, then.get(CODE)):
+            changes.append("the code in its Python file has changed")
+        if "folds" in now and then["folds"]["kind"] != now["folds"]["kind"]:
+            changes.append(f"the folds were {then['folds']['kind']}, and are now {now['folds']['kind']}")
+        elif with_values and not changes and then.get("folds") != now.get("folds"):
+            changes.append("the folds hold other rows")
+    return changes
+
+
+def adopt(study: Study, settings: Settings) -> None:
+    """Refuses settings that differ from the study's, and records mended code and edits that change nothing."""
+    identity = settings.identity
+
+    def check_and_record() -> None:
+        require_same(study, identity, NEW_STUDY)
+        # Without a declaration, a study keeps its choices under any spelling of its config.
+        declared = study.settings.declared and settings.declared
+        if (identity[CODE], declared) != (study.settings.identity.get(CODE), study.settings.declared):
+            store_settings(study.ledger, replace(study.settings, identity=identity, declared=declared))
+
+    study.ledger.write(check_and_record)
+
+
+def strategy_of(config: Config) -> dict[str, Any]:
+    """A run may change this, and a worker must follow it."""
+    return config.model_dump(mode="json", include={"sampler", "pruner"})
+
+
+def require_same_strategy(study: Study, config: Config) -> None:
+    now = strategy_of(config)
+    then = study.ledger.settle(STRATEGY, now)
+    changes = [change for key in now for change in differences(key, then[key], now[key])]
+    refuse_changes(study.name, changes, "A worker needs the config of the study's last run.")
+
+
+def _table_changes(then: dict[str, Any], now: dict[str, Any], with_values: bool) -> Iterator[str]:
+    old, new = then["features"], now["features"]
+    if gone := [repr(name) for name in old if name not in new]:
+        yield f"the table no longer has the features {listing(gone)}"
+    if added := [repr(name) for name in new if name not in old]:
+        yield f"the table has the new features {listing(added)}"
+    if not gone and not added and list(old) != list(new):
+        yield "the table's columns are in another order"
+    if not with_values:
+        return
+    if then["rows"] != now["rows"]:
+        yield f"the table had {then['rows']:,} rows, and now has {now['rows']:,}"
+        return
+    changed = [repr(name) for name in old if name in new and old[name] != new[name]]
+    changed += [f"the {role}" for role in ("target", "weight", "exposure") if then.get(role) != now.get(role)]
+    if changed:
+        yield f"the table's values have changed in {listing(changed)}"

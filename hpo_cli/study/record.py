@@ -1,0 +1,197 @@
+"""A stored trial, typed. No other code knows the keys of its attributes, which are part of the stored format."""
+
+import copy
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from hpo_cli.candidate import Candidate
+from hpo_cli.data.masks import Mask
+from hpo_cli.space.parameters import Values
+from hpo_cli.storage.optuna_tables import StoredState, StoredTrial, new_trial
+
+T = TypeVar("T")
+State = Literal["complete", "pruned", "failed", "running", "waiting"]
+STATES: dict[StoredState, State] = {
+    StoredState.COMPLETE: "complete",
+    StoredState.PRUNED: "pruned",
+    StoredState.FAIL: "failed",
+    StoredState.RUNNING: "running",
+    StoredState.WAITING: "waiting",
+}
+
+
+@dataclass(frozen=True)
+class Point:
+    """A place in the search: values of the flat space, the family among them, and the columns."""
+
+    values: Values
+    mask: Mask | None = None
+
+
+class _Attribute(Generic[T]):
+    """What a trial found goes into Optuna's user attributes, where its dashboard shows it, and the rest is system."""
+
+    def __init__(self, key: str, default: T, system: bool = False) -> None:
+        self._key = key
+        self._default = default
+        self._held_in = operator.attrgetter("stored.system_attrs" if system else "stored.user_attrs")
+
+    def __get__(self, record: "TrialRecord", _: object = None) -> T:
+        value: T = self._held_in(record).get(self._key, self._default)
+        return value
+
+    def __set__(self, record: "TrialRecord", value: T) -> None:
+        self._held_in(record)[self._key] = value
+
+
+class TrialRecord:
+    __slots__ = ("stored",)
+
+    seconds = _Attribute[float | None]("seconds", None)  # None unless hpo ran it to its end
+    failure = _Attribute[str | None]("failure", None)
+    repeat_of = _Attribute[int | None]("repeat_of", None)
+    needs_seconds = _Attribute[float | None]("needs", None)  # for the cheapest model, if a timeout put it back
+    fold_scores = _Attribute[Sequence[float]]("fold_scores", ())
+    other_scores = _Attribute[Mapping[str, float | None]]("also_report", {})
+    threshold = _Attribute[float | None]("threshold", None)
+    fit_seconds = _Attribute[float]("fit_seconds", 0.0)  # forecast for its final fit
+    curve = _Attribute[Sequence[Sequence[float]]]("curve", ())  # by round, on the first fold
+    cut_short = _Attribute[bool]("cut_short", False)
+    # After each fold: 1 less the metric's proxy loss, so that it reads as the metric does.
+    proxy_scores = _Attribute[Sequence[float]]("guide", ())
+    _candidate = _Attribute[dict[str, Any] | None]("candidate", None)
+    _test = _Attribute[dict[str, Any] | None]("test", None)
+
+    preset = _Attribute[Values | None]("fixed_params", None, system=True)  # Optuna's own key for values that are given
+    mask = _Attribute[Mask | None]("hpo:mask", None, system=True)
+    is_enqueued = _Attribute[bool]("hpo:enqueued", False, system=True)
+    opening = _Attribute[int]("hpo:opening", -1, system=True)  # its place among the first trials
+    is_new_kind = _Attribute[bool]("hpo:kind", False, system=True)  # an opening that is unlike those before it
+    owner = _Attribute[str]("hpo:owner", "", system=True)  # the last to claim it: a command's token and a process id
+    crashes = _Attribute[int]("hpo:crashes", 0, system=True)
+    kills = _Attribute[int]("hpo:kills", 0, system=True)
+    outlasted = _Attribute[float | None]("hpo:outlasted", None, system=True)  # seconds run when a timeout ended it
+
+    def __init__(self, stored: StoredTrial) -> None:
+        self.stored = stored
+
+    @classmethod
+    def waiting(cls, number: int, point: Point) -> Self:
+        """What the point leaves open is drawn when the trial is claimed."""
+        trial = cls(new_trial(number, StoredState.WAITING))
+        if point.values:
+            trial.preset = point.values
+        if point.mask is not None:
+            trial.mask = point.mask
+        return trial
+
+    @property
+    def number(self) -> int:
+        return self.stored.number
+
+    @property
+    def state(self) -> State:
+        return STATES[self.stored.state]
+
+    @property
+    def params(self) -> Values:
+        """The drawn values, by their names in the flat space."""
+        return self.stored.params
+
+    @property
+    def scores(self) -> list[float]:
+        """By objective. A pruned trial has its last report, if it made one."""
+        return self.stored.values or []
+
+    @property
+    def score(self) -> float:
+        return self.scores[0]
+
+    @property
+    def reports(self) -> dict[int, float]:
+        """The score so far, by step."""
+        return self.stored.intermediate_values
+
+    @property
+    def last_step(self) -> int | None:
+        return self.stored.last_step
+
+    @property
+    def started(self) -> datetime | None:
+        return self.stored.datetime_start
+
+    @property
+    def ended(self) -> datetime | None:
+        return self.stored.datetime_complete
+
+    @property
+    def token(self) -> str:
+        """Of the command that last claimed it. Empty in format 1, where one command had a study to itself."""
+        return str(self.owner).rpartition(":")[0]
+
+    @property
+    def point(self) -> Point:
+        return Point(self.params, self.mask)
+
+    @property
+    def has_candidate(self) -> bool:
+        return self._candidate is not None
+
+    @property
+    def candidate(self) -> Candidate:
+        """Of a complete trial. Unlike `params`, it has the fixed values and the rounds too."""
+        assert self._candidate is not None
+        return Candidate.from_stored(self._candidate)
+
+    @property
+    def test_score(self) -> tuple[str, float] | None:
+        """The digest of a test file's rows, and the score on them."""
+        return None if self._test is None else (self._test["rows"], self._test["score"])
+
+    def record_test_score(self, rows: str, score: float) -> None:
+        self._test = {"rows": rows, "score": score}
+
+    def has(self, point: Point) -> bool:
+        """Whether the trial has these columns and all these values."""
+        return point.values.items() <= self.stored.params.items() and point.mask == self.mask
+
+    def copy(self) -> Self:
+        stored = copy.copy(self.stored)
+        stored.user_attrs, stored.system_attrs = dict(stored.user_attrs), dict(stored.system_attrs)
+        stored.intermediate_values = dict(stored.intermediate_values)
+        return type(self)(stored)
+
+    def by_proxy(self) -> Self:
+        """With the proxy in place of its reports and its score."""
+        stored = copy.copy(self.stored)
+        stored.intermediate_values, stored.values = dict(enumerate(self.proxy_scores, 1)), [self.proxy_scores[-1]]
+        return type(self)(stored)
+
+    def start(self, owner: str) -> None:
+        self.stored.state, self.stored.datetime_start, self.stored.user_attrs = StoredState.RUNNING, datetime.now(), {}
+        self.owner = owner
+
+    def put_back(self) -> None:
+        self.stored.state, self.stored.datetime_start = StoredState.WAITING, None
+
+    def complete(self, scores: list[float], candidate: Candidate) -> None:
+        self._end(StoredState.COMPLETE, scores)
+        self._candidate = candidate.stored()
+
+    def prune(self) -> None:
+        self._end(StoredState.PRUNED, None if self.last_step is None else [self.reports[self.last_step]])
+
+    def fail(self, cause: str) -> None:
+        self._end(StoredState.FAIL, None)
+        self.stored.user_attrs = {"failure": cause}
+
+    def repeat(self, first: "TrialRecord") -> None:
+        self._end(first.stored.state, first.stored.values)
+        self.stored.intermediate_values, self.stored.user_attrs = dict(first.reports), dict(first.stored.user_attrs)
+        self.repeat_of = first.number
+
+    def _end(self, state: StoredState, scores: list[float] | None) -> None:
+        self.stored.state, self.stored.values, self.stored.datetime_complete = state, scores, datetime.now()

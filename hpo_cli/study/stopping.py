@@ -1,0 +1,65 @@
+"""Whether a search is over, and why."""
+
+import math
+from datetime import datetime
+from enum import Enum
+
+from hpo_cli.errors import counted
+from hpo_cli.study.job import Job
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import Study
+from hpo_cli.study.time_budget import TimeBudget
+
+# So many failures at the start are the config's fault, and so many in a row later are the machine's.
+_FIRST_FAILURES, _FAILURES_IN_A_ROW = 5, 30
+
+
+class Stop(Enum):
+    FAILING = "has trials that keep failing"
+    PATIENCE = "has run out of patience. Raise patience to go on"
+    SPACE = "has tried every point of its space"
+    TRIALS = "has its {trials}. Raise --trials to go on"
+    GENERATIONS = "has its {generations}. Raise sampler.generations to go on"
+    TIME = "has no time left"
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether another command with the same config would stop too."""
+        return self not in (Stop.FAILING, Stop.TIME)
+
+    def sentence(self, job: Job, study: Study) -> str:
+        trials, generations = counted(len(study.finished), "trial"), counted(job.config.generations or 0, "generation")
+        return f"the study {self.value.format(trials=trials, generations=generations)}."
+
+
+def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop | None:
+    """A worker that is about to claim a trial counts those that are running, so that the total comes out exact."""
+    config, failed = job.config, study.trials("failed")
+    taken = [*study.finished, *(study.trials("running") if counting_running else ())]
+    tried = len(taken) + len(failed)
+    if _keep_failing(failed, study, job):
+        return Stop.FAILING
+    if config.patience and study.ranked:
+        best = study.ranked[0].number
+        if sum(trial.number > best for trial in study.finished) >= config.patience:
+            return Stop.PATIENCE
+    size = job.grid_size or math.inf
+    if tried >= size and len({frozenset(trial.params.items()) for trial in (*taken, *failed)}) >= size:
+        return Stop.SPACE
+    if len(taken) >= (config.trial_budget or math.inf):
+        return Stop.TRIALS
+    if tried >= (trials_of_all_generations(job, study) or math.inf):
+        return Stop.GENERATIONS
+    return Stop.TIME if TimeBudget(job, study).seconds_left() <= 0 else None
+
+
+def trials_of_all_generations(job: Job, study: Study) -> int | None:
+    return job.config.generations and job.config.generations * (study.population or 0)
+
+
+def _keep_failing(failed: list[TrialRecord], study: Study, job: Job) -> bool:
+    since = datetime.fromtimestamp(job.started)
+    lately = [trial for trial in failed if (trial.ended or since) > since]
+    if len(lately) < _FIRST_FAILURES:
+        return False
+    return not study.finished or sum(trial.number > study.finished[-1].number for trial in lately) >= _FAILURES_IN_A_ROW

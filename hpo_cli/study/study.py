@@ -1,0 +1,229 @@
+"""What hpo stores about a study, and opening or creating one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from hpo_cli.arrays import Floats
+from hpo_cli.config.address import Address
+from hpo_cli.data.findings import Finding
+from hpo_cli.data.schema import Schema
+from hpo_cli.errors import InputError
+from hpo_cli.evaluation.evidence import Evidence
+from hpo_cli.evaluation.verdict import Verdict
+from hpo_cli.model.predictor import Member
+from hpo_cli.space.joint import FUNCTION, JointSpace
+from hpo_cli.space.syntax import parse_space
+from hpo_cli.storage.database import Database
+from hpo_cli.storage.ledger import Ledger
+from hpo_cli.storage.optuna_tables import rename_study, study_ids
+from hpo_cli.study.record import STATES, State, TrialRecord
+from hpo_cli.study.settings import Settings, read_settings, store_settings
+
+SHELVES = ("evidence", "trials", "untuned", "test")
+# Keys of the ledger. The first two are as of the last run.
+BUDGET, STRATEGY, POPULATION, RELEVANCE = "budget", "strategy", "population", "relevance"
+
+
+@dataclass(frozen=True)
+class Result:
+    """The final model of the last run that ended."""
+
+    basis: dict[str, Any]  # what it was made from, so that a run with nothing new can keep it
+    members: tuple[Member, ...]
+    threshold: float | None
+    verdict: Verdict
+    importances: list[float]
+    is_rushed: bool = False  # a timeout left members out
+    loss: float | None = None  # out of fold
+
+
+_RESULT = TypeAdapter(Result)
+_FINDINGS = TypeAdapter(list[Finding])
+
+
+class Study:
+    def __init__(self, name: str, ledger: Ledger) -> None:
+        self.name = name
+        self.ledger = ledger
+        self.settings = ledger.read(lambda: read_settings(ledger, name))
+        self.sign = self.settings.objectives[0].sign
+        self._version = -1
+        self._finished: list[TrialRecord] = []
+        self._ranked: list[TrialRecord] = []
+        ledger.mirror.identify(name, self.settings.directions)
+
+    @property
+    def has_table(self) -> bool:
+        return FUNCTION not in self.settings.spaces
+
+    @property
+    def is_pareto(self) -> bool:
+        return len(self.settings.objectives) > 1
+
+    @property
+    def population(self) -> int | None:
+        """The trials in a generation, if the study evolves."""
+        size: int | None = self.ledger.get(POPULATION)
+        return size
+
+    @cached_property
+    def schema(self) -> Schema:
+        return TypeAdapter(Schema).validate_python(self.ledger.get("schema"))
+
+    @cached_property
+    def space(self) -> JointSpace:
+        return JointSpace({family: parse_space(declared) for family, declared in self.settings.spaces.items()})
+
+    @property
+    def trial_count(self) -> int:
+        return len(self.ledger.trials)
+
+    def trial(self, number: int) -> TrialRecord:
+        return TrialRecord(self.ledger.trials[number])
+
+    def trials(self, *states: State) -> list[TrialRecord]:
+        """Those in any of the states, or all, as of the ledger's last look."""
+        wanted = [stored for stored, name in STATES.items() if name in states or not states]
+        return [TrialRecord(stored) for stored in self.ledger.trials if stored.state in wanted]
+
+    def save(self, trial: TrialRecord) -> None:
+        self.ledger.save(trial.stored)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(stored.state for stored in self.ledger.trials)
+        return {name: counts[stored] for stored, name in STATES.items()}
+
+    def _sort_out(self) -> None:
+        if self._version != self.ledger.version:
+            self._version = self.ledger.version
+            self._finished = [trial for trial in self.trials("complete", "pruned") if trial.seconds is not None]
+            own = [trial for trial in self._finished if trial.has_candidate and trial.repeat_of is None]
+            self._ranked = sorted(own, key=lambda trial: (self.losses_of(trial), (trial.mask or "").count("1")))
+
+    @property
+    def finished(self) -> list[TrialRecord]:
+        """The trials that count towards the budget. Those that Optuna itself added were scored in some other way."""
+        self._sort_out()
+        return self._finished
+
+    @property
+    def ranked(self) -> list[TrialRecord]:
+        """Complete trials, best first, without repeats; of equals, the one with fewer columns, then the earlier."""
+        self._sort_out()
+        return self._ranked
+
+    def loss_of(self, trial: TrialRecord) -> float:
+        return float(self.sign * trial.score)
+
+    def losses_of(self, trial: TrialRecord) -> tuple[float, ...]:
+        """By objective. Fold scores that are equal but for the order in which they were added up count as equal."""
+        pairs = zip(self.settings.objectives, trial.scores, strict=True)
+        return tuple(float(f"{objective.sign * value:.12g}") for objective, value in pairs)
+
+    @property
+    def front(self) -> list[TrialRecord]:
+        """The trials that no other beats in one objective while matching them in the rest, best first."""
+        found: dict[tuple[float, ...], TrialRecord] = {}
+        for trial in self.ranked:
+            losses = self.losses_of(trial)
+            if not any(all(theirs <= ours for theirs, ours in zip(other, losses, strict=True)) for other in found):
+                found[losses] = trial
+        return list(found.values())
+
+    @property
+    def result(self) -> Result | None:
+        stored = self.ledger.get("result")
+        return None if stored is None else _RESULT.validate_python(stored)
+
+    def store_result(self, result: Result | None, on_test: Floats | None = None) -> None:
+        """`on_test` are its predictions for the verdict's rows, for a later run to complete the verdict with."""
+
+        def store() -> None:
+            self.ledger.store_arrays("test", {} if on_test is None else {"predictions": on_test})
+            self.ledger.set("result", result and _RESULT.dump_python(result, mode="json"))
+
+        self.ledger.write(store)
+
+    @property
+    def test_predictions(self) -> Floats | None:
+        return self.ledger.arrays("test").get("predictions")
+
+    @property
+    def findings(self) -> list[Finding]:
+        """About the saved model, and then about the table as of the last run."""
+        result = self.result
+        stored = _FINDINGS.validate_python(self.ledger.get("findings") or [])
+        return [result.verdict.finding, *stored] if result and result.verdict.finding else stored
+
+    def store_findings(self, findings: Sequence[Finding]) -> None:
+        self.ledger.set("findings", [finding.as_json() for finding in findings])
+
+    def rename(self, name: str) -> None:
+        self.ledger.database.transact(lambda connection: rename_study(connection, self.name, name), lock=0)
+        self.name = name
+
+    def store_table(self, schema: Schema, evidence: Evidence) -> None:
+        """What the verdict, the export and the report need of the table, so that they work without it."""
+        self.ledger.set("schema", asdict(schema))
+        self.ledger.store_arrays("evidence", evidence.arrays())
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence.from_arrays(self.ledger.arrays("evidence"))
+
+    @property
+    def predictions(self) -> dict[int, Floats]:
+        """Out-of-fold predictions of the best trials, on the evidence's rows, by trial number."""
+        return dict(sorted((int(number), array) for number, array in self.ledger.arrays("trials").items()))
+
+    def store_predictions(self, number: int, predictions: Floats, kept: Sequence[int]) -> None:
+        if number in kept:
+            self.ledger.store_arrays("trials", {str(number): predictions}, keep=list(map(str, kept)))
+
+    @property
+    def untuned_predictions(self) -> Floats | None:
+        return self.ledger.arrays("untuned").get("predictions")
+
+    def store_untuned_predictions(self, predictions: Floats) -> None:
+        self.ledger.store_arrays("untuned", {"predictions": predictions})
+
+
+def _study_ids(database: Database) -> dict[str, int]:
+    def read(connection: sa.Connection) -> dict[str, int]:
+        return study_ids(connection) if database.kind.has_tables(connection) else {}
+
+    path = database.address.path
+    return database.transact(read) if path is None or path.is_file() else {}
+
+
+def study_names(address: Address) -> list[str]:
+    with closing(Database(address)) as database:
+        return list(_study_ids(database))
+
+
+@contextmanager
+def open_study(address: Address, name: str) -> Iterator[Study]:
+    with closing(Database(address)) as database:
+        study_id = _study_ids(database).get(name)
+        if study_id is None:
+            raise InputError(f"There is no study {name!r} in {address}. Start it with hpo run.")
+        yield Study(name, Ledger(database, study_id))
+
+
+def create_study(address: Address, name: str, settings: Settings, fill: Callable[[Study], None]) -> bool:
+    """Stores the settings and all that `fill` writes, or nothing. False if there is a study of that name."""
+
+    def fill_all(ledger: Ledger) -> None:
+        store_settings(ledger, settings)
+        fill(Study(name, ledger))
+
+    with closing(Database(address)) as database:
+        return Ledger.create(database, name, settings.directions, fill_all)

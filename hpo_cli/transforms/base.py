@@ -1,0 +1,71 @@
+"""What every transform is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
+
+from pydantic import TypeAdapter
+
+from hpo_cli.arrays import Floats, Truth
+from hpo_cli.data.masks import Mask
+from hpo_cli.data.schema import Schema
+from hpo_cli.data.table import Table
+
+if TYPE_CHECKING:
+    from hpo_cli.problem import Problem
+
+# What a family can take. All hold targets in 32 bits, and all but "doubles" hold features so too.
+# "standard" is for estimators whose penalties and tolerances assume a target of mean 0 and deviation 1.
+Tolerance = Literal["doubles", "singles", "standard"]
+
+
+class Transform(ABC):
+    """A step between a table and a family, which knows nothing of it. It is a frozen dataclass of plain data, so
+    that it is stored with a trial and saved with a model. Each method's default changes nothing."""
+
+    learns: ClassVar[bool] = False  # if so, it is fitted anew for each fold
+
+    @classmethod
+    @abstractmethod
+    def chosen(cls, problem: "Problem", mask: Mask | None, tolerance: Tolerance) -> Self | None:
+        """The one for a trial, if the trial needs one."""
+
+    def fitted(self, training_rows: Table) -> Self:
+        return self
+
+    def schema_after(self, schema: Schema) -> Schema:
+        return schema
+
+    def inputs(self, matrix: Floats, exposure: Floats | None, schema: Schema) -> tuple[Floats, Floats | None]:
+        """Must not write to its arguments."""
+        return matrix, exposure
+
+    def truth(self, truth: Truth) -> Truth:
+        return truth
+
+    def undone(self, predictions: Floats) -> Floats:
+        """In the user's units again."""
+        return predictions
+
+    def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
+        return importances
+
+    def exported(self, schema: Schema) -> dict[str, Any]:
+        """What someone who trains the plain library must do in its place."""
+        return {}
+
+    @property
+    def effect_on_training(self) -> object:
+        """Trials for which this is equal share their binned folds. None if training is as without it."""
+        return self
+
+    def stored(self) -> Any:
+        return _adapter(type(self)).dump_python(self, mode="json")
+
+    @classmethod
+    def from_stored(cls, stored: Any) -> Self:
+        return cast(Self, _adapter(cls).validate_python(stored))
+
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

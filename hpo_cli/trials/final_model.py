@@ -1,0 +1,185 @@
+"""The final model: choosing its members, fitting them, judging it and saving it."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.data.fingerprint import fingerprint_of_table
+from hpo_cli.data.masks import union_of
+from hpo_cli.errors import OutOfTimeError
+from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
+from hpo_cli.evaluation.constant import best_constant, predictions_of
+from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
+from hpo_cli.evaluation.verdict import Verdict, new_rows_of, verdict_from_folds, verdict_from_test
+from hpo_cli.families import family_named
+from hpo_cli.inspection.setup import Setup
+from hpo_cli.listener import Listener
+from hpo_cli.model.folder import holds, save_model
+from hpo_cli.model.predictor import Member
+from hpo_cli.study.job import Job
+from hpo_cli.study.study import Result, Study
+from hpo_cli.study.time_budget import fitting_seconds
+from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cross_validate_untuned, fit_on_all_rows, untuned
+from hpo_cli.workers.supervisor import Supervisor
+
+_FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
+_UNTUNED_SHARE = 0.35  # of the timeout. A fit cannot be cut short, and must not hold up the search
+# More seeds of the same trials gain up to about this, which out-of-fold predictions do not show.
+_WORTH_FEWER_MEMBERS = 0.01
+Fits = list[tuple[Member, FinalFit]]
+
+
+def _basis(job: Job, setup: Setup, study: Study) -> dict[str, Any]:
+    test = setup.test and fingerprint_of_table(setup.test)
+    return {"trials": len(study.finished), "ensemble": job.config.ensemble.model_dump(), "test": test}
+
+
+def _saved_result(job: Job, study: Study) -> Result | None:
+    """Another machine may have made the stored result, and then its model is not here."""
+    result = study.result
+    return result if result is not None and holds(job.config.folder / "model", result.members) else None
+
+
+def _lacks_untuned(result: Result) -> bool:
+    return result.verdict.tuned is not None and result.verdict.untuned is None
+
+
+def is_current(job: Job, setup: Setup, study: Study) -> bool:
+    saved = _saved_result(job, study)
+    is_whole = saved is not None and not saved.is_rushed and not _lacks_untuned(saved)
+    return is_whole and saved is not None and saved.basis == _basis(job, setup, study)
+
+
+class FinalModel:
+    """Made before the search, so that the untuned model, which is the verdict's yardstick, trains beside it."""
+
+    def __init__(self, job: Job, setup: Setup, study: Study, supervisor: Supervisor, listener: Listener) -> None:
+        self._job = job
+        self._setup = setup
+        self._study = study
+        self._supervisor = supervisor
+        self._listener = listener
+        self._untuned_fit = Future[FinalFit]()
+        candidate = untuned(setup.problem)
+        seconds = family_named(candidate.family).round_seconds({}, setup.problem) * (candidate.rounds or 0)
+        has_a_verdict = setup.test is not None or not job.config.select_features
+        if not has_a_verdict or seconds > _UNTUNED_SHARE * (job.config.timeout or math.inf):
+            return
+        if setup.test is not None:
+            self._untuned_fit = supervisor.submit(partial(fit_on_all_rows, candidate))
+        # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
+        if (setup.test is None or setup.problem.scorer.tunes_threshold) and study.untuned_predictions is None:
+            supervisor.submit(cross_validate_untuned)
+
+    def finish(self, write_files: Callable[[], None]) -> None:
+        study, kind, scorer = self._study, COMBINERS[DEFAULT_COMBINER], self._setup.problem.scorer
+        # In one transaction, since workers elsewhere may still be adding trials.
+        self._settle(study.ledger.read(lambda: kind(scorer, study.evidence, study.predictions, study.space.is_mixed)))
+        write_files()
+
+    def _settle(self, combiner: Combiner) -> None:
+        """A saved model gives way only to one that is as complete, or clearly better."""
+        job, study, notice = self._job, self._study, self._listener.notice
+        best, basis, saved = study.ranked[0], _basis(job, self._setup, study), _saved_result(job, study)
+        schedule = FitSchedule(job, self._setup, study)
+        picks = combiner.choose(np.ones(combiner.block_count), schedule.allows, first=best.number)
+        wanted = schedule.seeded(shares_of(picks))
+        if saved is not None and saved.basis == basis and not (saved.is_rushed and len(wanted) > len(saved.members)):
+            notice("No new trial finished, so the saved model stays.")
+            self._complete(replace(saved, is_rushed=saved.is_rushed and schedule.is_rushed), combiner)
+            return
+        fits = self._fit(picks, wanted)
+        picks = tuple(number for number in picks if any(member.trial == number for member, _ in fits))
+        is_rushed = schedule.is_rushed or len(fits) < len(wanted)
+        if saved is not None and is_rushed and len(fits) < len(saved.members):
+            to_beat = -math.inf if saved.loss is None else (1 - _WORTH_FEWER_MEMBERS) * saved.loss
+            if not picks or combiner.loss_of(picks) >= to_beat:
+                notice("There was no time for as complete a model, so the saved one stays. A later run renews it.")
+                return
+        if not fits:
+            raise OutOfTimeError(
+                "The trials are kept, but there was no time to fit the final model, which takes about "
+                f"{fitting_seconds(job, [best.fit_seconds]):.0f} s beside start-up. Run again with a longer timeout."
+            )
+        self._save(combiner, picks, fits, basis, is_rushed)
+        if best.cut_short:
+            notice("The best trial was still improving when its time ran out. A longer timeout would help.")
+
+    def _complete(self, saved: Result, combiner: Combiner) -> None:
+        """Adds the untuned score, if only this run had the time for it."""
+        on_test = self._study.test_predictions
+        if _lacks_untuned(saved) and (self._setup.test is None or on_test is not None):
+            saved = replace(saved, verdict=self._verdict(combiner, saved.members, saved.threshold, on_test))
+        self._study.store_result(saved, on_test if _lacks_untuned(saved) else None)
+
+    def _fit(self, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
+        shares, chosen = shares_of(picks), {number: self._study.trial(number).candidate for number in picks}
+        candidates = [family_named(chosen[number].family).reseeded(chosen[number], offset) for number, offset in wanted]
+        fits = self._supervisor.fit([partial(fit_on_all_rows, candidate) for candidate in candidates])
+        numbers = [wanted[position][0] for position in fits]
+        total, schema, members = sum(shares[number] for number in set(numbers)), self._setup.table.schema, []
+        for number, (position, fit) in zip(numbers, fits.items(), strict=True):
+            share = shares[number] / total / numbers.count(number)
+            members.append((Member.of(number, share, candidates[position], fit.transforms, schema), fit))
+        return members
+
+    def _save(self, combiner: Combiner, picks: Picks, fits: Fits, basis: dict[str, Any], is_rushed: bool) -> None:
+        study, folder, members = self._study, self._job.config.folder, tuple(member for member, _ in fits)
+        if len(set(picks)) == 1:
+            threshold = study.trial(picks[0]).threshold
+        else:
+            threshold = combiner.threshold(picks, combiner.row_weights(np.ones(combiner.block_count)))
+        tested = [(member.share, fit.test_predictions) for member, fit in fits if fit.test_predictions is not None]
+        on_test = combiner.combine(tested) if tested else None
+        verdict = self._verdict(combiner, members, threshold, on_test)
+        # Until the new report is there, the next run knows that this one did not end.
+        (folder / "report.html").unlink(missing_ok=True)
+        schema = self._setup.table.schema.narrowed(union_of(study.trial(number).mask for number in picks))
+        files = [(member, fit.saved) for member, fit in fits]
+        save_model(folder / "model", schema, threshold, files, study.settings.declared)
+        shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
+        importances = (np.array([member.share for member in members]) @ shares).tolist()
+        result = Result(basis, members, threshold, verdict, importances, is_rushed, combiner.loss_of(picks))
+        study.store_result(result, on_test if _lacks_untuned(result) else None)
+
+    def _verdict(
+        self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None
+    ) -> Verdict:
+        table, folds, scorer = self._setup.table, self._setup.folds, self._setup.problem.scorer
+        due = self._job.deadline and self._job.deadline - _FILES_SECONDS
+        if on_test is not None:
+            verdict = self._verdict_on_test((on_test, threshold), due)
+        elif self._job.config.select_features:  # the choice of columns cannot be made again on a resample
+            verdict = Verdict(scorer.name, "none", new_rows_of(folds.scheme))
+        else:
+            most, yardstick = len({member.trial for member in members}), self._study.untuned_predictions
+            constant = predictions_of(best_constant(table, scorer), table)[kept_rows(table, folds)]
+            verdict = verdict_from_folds(
+                combiner, lambda trials: len(trials) <= most, constant, yardstick, folds.scheme, due
+            )
+        return replace(verdict, alternatives=self._study.settings.choices.alternatives)
+
+    def _verdict_on_test(self, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
+        table, test, scorer = self._setup.table, self._setup.test, self._setup.problem.scorer
+        assert test is not None
+        constant = best_constant(table, scorer)
+        contenders = [
+            tuned,
+            (predictions_of(constant, test), scorer.threshold(table.truth, predictions_of(constant, table))),
+        ]
+        yardstick = self._untuned_fit.result().test_predictions if self._untuned_fit.done() else None
+        if yardstick is not None and not scorer.tunes_threshold:
+            contenders.append((yardstick, None))
+        elif yardstick is not None and (out_of_fold := self._study.untuned_predictions) is not None:
+            contenders.append((yardstick, scorer.threshold(self._study.evidence.truth, out_of_fold)))
+        if self._setup.folds.holdout is None:
+            blank = Verdict(scorer.name, "test", "rows like those in the test file")
+        else:
+            blank = Verdict(scorer.name, "holdout", new_rows_of(self._setup.folds.scheme))
+        return verdict_from_test(blank, scorer, evidence_of_rows(test, np.arange(len(test))), contenders, due)

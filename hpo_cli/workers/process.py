@@ -1,0 +1,77 @@
+"""A worker process: it is sent a job, and then functions to call with it.
+
+Messages go over its own pipes, where pickle marks their ends. `multiprocessing.connection` cannot use a subprocess's
+pipes on Windows.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+from typing import IO
+
+from hpo_cli.errors import HpoError
+from hpo_cli.lean_import import claim_process
+from hpo_cli.operating_system import HANGUPS, after_fork, kill_group
+
+
+def send(pipe: IO[bytes], payload: bytes) -> None:
+    pickle.dump(payload, pipe)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Ends when the other side is gone, even in the middle of a message."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(pipe)
+
+
+def _listen(tasks: int, inbox: queue.SimpleQueue[bytes]) -> None:
+    with os.fdopen(tasks, "rb") as pipe:
+        for message in receive(pipe):
+            inbox.put(message)
+    # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
+    if "function" in sys.argv:
+        kill_group(os.getpid())
+    os._exit(0)
+
+
+def main() -> None:
+    for number in (signal.SIGINT, *HANGUPS):  # the parent decides what Ctrl-C and a closed terminal mean
+        signal.signal(number, signal.SIG_IGN)
+    warnings.simplefilter("ignore")
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print must not mix with replies
+    tasks, nowhere = os.dup(sys.stdin.fileno()), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, sys.stdin.fileno())  # nor may the user's code read the tasks
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(tasks, inbox), daemon=True).start()
+    # The end of the replies is how this process's death is noticed, so no fork may hold them open.
+    after_fork(lambda: os.dup2(nowhere, replies.fileno()))
+
+    if "table" in sys.argv:
+        claim_process()
+    # What the job and its calls will need is imported while the parent reads the table.
+    for module in ("hpo_cli.trials.loop", *(() if "function" in sys.argv else ("hpo_cli.trials.table", "lightgbm"))):
+        import_module(module)
+    job = pickle.loads(inbox.get())
+    while True:
+        call = pickle.loads(inbox.get())
+        try:
+            reply = call(job)
+        except HpoError as error:
+            reply = error
+        except Exception as error:  # it would only happen again in a new process
+            reply = HpoError(f"A worker failed: {type(error).__name__}: {error}")
+        send(replies, pickle.dumps(reply))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""How many workers and threads fit this machine."""
+
+from typing import TYPE_CHECKING
+
+import joblib
+
+from hpo_cli.config.code import Reference
+from hpo_cli.config.config import Config
+from hpo_cli.errors import InputError, counted
+from hpo_cli.operating_system import available_memory
+from hpo_cli.workers.pool import Pool, Work
+
+if TYPE_CHECKING:
+    from hpo_cli.data.table import Table
+    from hpo_cli.study.job import Plan
+
+# More trials at once than this leave the sampler too little to learn from; further CPUs become threads.
+_MOST_AUTOMATIC_WORKERS = 8
+MAX_FUNCTION_WORKERS = 256
+# On fewer cells, threads cost more than they save.
+_THREADS_FROM_CELLS = 250_000
+# For a worker's libraries, each cell and each prediction. LightGBM on five folds took about two thirds of this.
+_WORKER_BYTES, _CELL_BYTES, _PREDICTION_BYTES = 250_000_000, 32, 160
+
+
+def _cpus() -> int:
+    return int(joblib.cpu_count())  # respects affinity and container quotas
+
+
+def worker_count(config: Config, notices: list[str]) -> int:
+    """Before the table is read."""
+    wanted, most = config.workers, _cpus()
+    if wanted is not None and config.function is not None:  # the user's code may wait more than it computes
+        if wanted > MAX_FUNCTION_WORKERS:
+            raise InputError(f"the limit is {MAX_FUNCTION_WORKERS} for one command.", ("workers",))
+        most = wanted
+    if wanted is not None and wanted > most:
+        notices.append(f"Using {counted(most, 'worker')}, not {wanted}: there are no more usable CPUs.")
+    workers = min(wanted or _MOST_AUTOMATIC_WORKERS, most, config.trial_budget or most)
+    return workers_that_fit(config, workers, None, notices)
+
+
+def workers_that_fit(config: Config, workers: int, table: "Table | None", notices: list[str], held: int = 0) -> int:
+    """As many of them as memory holds, unless the config names a number. They hold `held` bytes already."""
+    if config.workers is not None:
+        return workers
+    needed = _WORKER_BYTES
+    if table is not None:
+        needed += _CELL_BYTES * table.matrix.size + _PREDICTION_BYTES * len(table) * table.schema.target.outputs
+    room = max(0, available_memory() + held)
+    fitting = max(1, min(workers, room // needed))
+    if fitting < workers:
+        notices.append(
+            f"Using {counted(fitting, 'worker')}, not {workers}: each needs about {needed / 1e9:.2f} GB of memory, "
+            f"and {room / 1e9:.2f} GB is free. Set workers to overrule this."
+        )
+    return fitting
+
+
+def fit_pool(pool: Pool, plan: "Plan", notices: list[str]) -> int:
+    """Workers start before the table is read, so those that memory cannot hold are stopped before they get it."""
+    if plan.setup is not None:
+        pool.shrink(workers_that_fit(plan.config, len(pool), plan.setup.table, notices, pool.memory()))
+    return len(pool)
+
+
+def work_of(config: Config) -> Work:
+    if config.function is not None:
+        return "function"
+    return "metric" if isinstance(config.metric, Reference) else "table"
+
+
+def start_pool(config: Config, workers: int) -> Pool:
+    return Pool(workers, work_of(config), max(1, _cpus() // workers))
+
+
+def thread_count(workers: int, cells: int) -> int:
+    return max(1, _cpus() // workers) if cells >= _THREADS_FROM_CELLS else 1

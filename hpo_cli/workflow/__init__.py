@@ -1,1 +1,0 @@
-"""What each command does, from a config to a result, without printing."""
