@@ -32,8 +32,10 @@ def hpo(
 
 app.command()(tuning.init)
 app.command()(tuning.check)
-app.command(help="Tune, then fit the final model. A study that exists is continued.")(tuning.run)
-app.command("resume", help="As run, but an error if there is no such study.")(tuning.run)
+app.command(help="Tune, then write the final model, the verdict and the report. An existing study is continued.")(
+    tuning.run
+)
+app.command("resume", help="Continue a study. Like run, but the study must already exist.")(tuning.run)
 app.command()(sharing.worker)
 app.command()(sharing.copy)
 app.command()(inspecting.status)

@@ -33,8 +33,11 @@ class TrialsFormat(StrEnum):
 
 
 def status(
-    config: Annotated[Path | None, typer.Argument(metavar="[CONFIG]", help="Without it: all of ./studies/.")] = None,
-    form: Annotated[StatusFormat, typer.Option("--format")] = StatusFormat.table,
+    config: Annotated[
+        Path | None,
+        typer.Argument(metavar="[CONFIG]", help="A config or a study's folder. Default: all of ./studies/."),
+    ] = None,
+    form: Annotated[StatusFormat, typer.Option("--format", help="The output format.")] = StatusFormat.table,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
@@ -62,7 +65,7 @@ def status(
 
 def trials(
     config: StudyPath,
-    form: Annotated[TrialsFormat, typer.Option("--format")] = TrialsFormat.table,
+    form: Annotated[TrialsFormat, typer.Option("--format", help="The output format.")] = TrialsFormat.table,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
@@ -88,7 +91,7 @@ def export(
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    """Write the best parameters as JSON."""
+    """Write the best trial's parameters as JSON."""
     from hpo_cli.results.trials import export_record
 
     with study_of(config, assignments, storage) as opened:
@@ -119,11 +122,11 @@ def report(
 
 def dashboard(
     config: StudyPath,
-    port: Annotated[int, typer.Option(metavar="N", min=1, max=65_535)] = 8080,
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65_535, help="The port to serve on.")] = 8080,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    """Serve optuna-dashboard on the study, on loopback."""
+    """Browse the study in optuna-dashboard. Read-only, on 127.0.0.1; needs the dashboard extra."""
     from hpo_cli.cli.display import Terminal
     from hpo_cli.storage.database import Database
 

@@ -22,15 +22,17 @@ from hpo_cli.errors import InputError
 
 
 def predict(
-    source: Annotated[Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a model's folder.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a study's or model's folder.")
+    ],
     data: DataPath,
     output: Output = None,
     copy: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Copy an input column, such as an id.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="An input column to copy to the output, such as an id.")
     ] = None,
     assignments: Assignments = None,
 ) -> None:
-    """Predict for new rows, as CSV."""
+    """Write predictions for new rows, as CSV."""
     from hpo_cli import load_model
     from hpo_cli.cli.display import Terminal
     from hpo_cli.config.load import validate
@@ -85,7 +87,7 @@ def fit(
 
 
 def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assignments: Assignments = None) -> None:
-    """Write each training row's fold and the best trial's out-of-fold prediction, as CSV."""
+    """Write the best trial's out-of-fold predictions, as CSV."""
     from hpo_cli.model.sheets import write_columns
     from hpo_cli.workflow.refit import out_of_fold_columns
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
 StudyPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or the study's folder.")]
-DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.")]
+DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or spreadsheet file.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key, as in cv.folds=3.")
 ]
@@ -28,10 +28,10 @@ Storage = Annotated[
     str | None, typer.Option(metavar="URL", help="The study's database, as sqlite:///FILE or postgresql://HOST/NAME.")
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
-Trials = Annotated[int | None, typer.Option(metavar="N", help="The study's total of finished trials.")]
-Timeout = Annotated[str | None, typer.Option(metavar="S", help="This command's wall time: 90, 10m, 2h.")]
-Workers = Annotated[str | None, typer.Option(metavar="N", help="Default: auto, to fit the usable CPUs.")]
-TrialNumber = Annotated[int | None, typer.Option("--trial", metavar="N", help="Default: the best trial.")]
+Trials = Annotated[int | None, typer.Option(metavar="N", help="Stop when the study has N finished trials in all.")]
+Timeout = Annotated[str | None, typer.Option(metavar="S", help="Time limit for the whole command: 90, 10m, 2h.")]
+Workers = Annotated[str | None, typer.Option(metavar="N", help="Trials to run at once. Default: auto.")]
+TrialNumber = Annotated[int | None, typer.Option("--trial", metavar="N", help="Which trial. Default: the best.")]
 
 
 def count_or_word(given: str | None) -> int | str | None:

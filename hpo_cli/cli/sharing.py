@@ -30,7 +30,7 @@ def worker(
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    """Run trials of a study beside other commands, from any machine."""
+    """Join a study from any machine, and run trials."""
     from hpo_cli.cli.display import Terminal, show_summary
     from hpo_cli.workflow.run import work
 

@@ -31,7 +31,7 @@ def init(
     ] = None,
     assignments: Assignments = None,
 ) -> None:
-    """Write a commented config that fits a table."""
+    """Write a commented config for a table. It never overwrites one. hpo.schema.json goes beside it, for editors."""
     from hpo_cli.cli.display import Terminal
     from hpo_cli.workflow.starter import write_starter
 
@@ -46,7 +46,7 @@ def init(
 
 
 def check(config: ConfigPath, storage: Storage = None, assignments: Assignments = None) -> None:
-    """Validate the config and the data, and say what a run would do."""
+    """Check the config and data, and say what a run would do."""
     from hpo_cli.cli.display import show_check
     from hpo_cli.workflow.checking import check as check_config
 
@@ -62,7 +62,7 @@ def run(
     workers: Workers = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler: tcp://HOST:8786.")] = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Set the study aside under another name, and start from its best trials.")
+        bool, typer.Option("--restart", help="Rename the old study, and start a new one from its best trials.")
     ] = False,
     storage: Storage = None,
     assignments: Assignments = None,
@@ -98,7 +98,7 @@ def run(
 
 
 def schema() -> None:
-    """Print the config's JSON Schema, which gives editors completion."""
+    """Print the config's JSON Schema, for completion in editors."""
     from hpo_cli.workflow.starter import config_schema
 
     print(config_schema(), end="")
