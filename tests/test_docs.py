@@ -3,19 +3,40 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from typing import get_args
 
 import pandas as pd
-import typer
+import pytest
 from support import HPO, ROOT, hpo, wait_until
 
-from hpo_cli.cli.commands import app
 from hpo_cli.config import sections, strategies
 from hpo_cli.config.config import Config
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+PAGES_FOR_MAINTAINERS = {ROOT / "docs" / "architecture.md", ROOT / "docs" / "extending.md"}
 
 
 def page(name):
     return (ROOT / name).read_text(encoding="utf-8")
+
+
+def without_code_blocks(text):
+    return re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+
+
+def anchors_in(text):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)", without_code_blocks(text), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(link, name):
+    file, _, anchor = link.partition("#")
+    target = ((ROOT / name).parent / file).resolve() if file else ROOT / name
+    if not anchor:
+        return target.exists() or target in PAGES_FOR_MAINTAINERS
+    return target.is_file() and anchor in anchors_in(page(target))
 
 
 def test_the_walkthrough_works_as_written(project):
@@ -34,12 +55,16 @@ def test_the_walkthrough_works_as_written(project):
     assert list(pd.read_csv("predictions.csv")) == ["customer_id", "prediction", "proba_no", "proba_yes"]
 
 
-def test_every_command_and_option_is_documented():
-    text = page("docs/commands.md")
-    for name, command in typer.main.get_command(app).commands.items():
-        assert f"`hpo {name}" in text
-        options = [parameter.opts for parameter in command.params if parameter.opts[0].startswith("-")]
-        assert all(any(spelling in text for spelling in spellings) for spellings in options), name
+def test_the_command_reference_is_up_to_date(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")  # the terminal must make no difference
+    subprocess.run([sys.executable, ROOT / "docs" / "make_reference.py", tmp_path / "reference.md"], check=True)
+    assert page("docs/reference.md") == page(tmp_path / "reference.md"), "Run: python docs/make_reference.py"
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_relative_link_resolves(name):
+    links = re.findall(r"\]\(([^)\s]+)\)", without_code_blocks(page(name)))
+    assert [link for link in links if "://" not in link and not resolves(link, name)] == []
 
 
 def test_every_config_key_is_documented():
