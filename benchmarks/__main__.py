@@ -5,6 +5,7 @@ NAMES = (
     "race",
     "scale",
     "overhead",
+    "work",
     "reading",
     "limits",
     "strategies",

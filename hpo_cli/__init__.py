@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 from hpo_cli.errors import HpoError, InputError
 
 if TYPE_CHECKING:
+    from hpo_cli.commands.run import run
     from hpo_cli.model.folder import load_model
     from hpo_cli.model.predictor import Model
     from hpo_cli.results.summary import Summary
-
-    pass
 
 __version__ = "0.2.0"
 __all__ = ["HpoError", "InputError", "Model", "Summary", "load_model", "run"]

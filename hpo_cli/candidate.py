@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hpo_cli.data.masks import Mask
-from hpo_cli.transforms import TRANSFORMS, Transforms, in_order, stored_transforms, transforms_in
+from hpo_cli.transforms import TRANSFORMS, Transforms, stored_transforms, transforms_in
 from hpo_cli.transforms.base import Transform
 
 
@@ -24,7 +24,8 @@ class Candidate:
         return self.transforms["mask"].stored() if "mask" in self.transforms else None
 
     def with_transforms(self, **changes: Transform | None) -> "Candidate":
-        return replace(self, transforms=in_order({**self.transforms, **changes}))
+        given = {**self.transforms, **changes}
+        return replace(self, transforms={name: step for name in TRANSFORMS if (step := given.get(name)) is not None})
 
     def stored(self) -> dict[str, Any]:
         transforms = dict.fromkeys(TRANSFORMS) | stored_transforms(self.transforms)

@@ -1,6 +1,6 @@
 """Metrics by name. Each is prepared once for a set of predictions, and then scored under any row weights,
 which the verdict's resampling needs: that is 40 to 500 times faster than calling scikit-learn's each time.
- The tests hold them to scikit-learn's."""
+The tests hold them to scikit-learn's."""
 
 from __future__ import annotations
 
@@ -102,8 +102,8 @@ def _balanced_accuracy(hits: Floats, actual: Floats, called: Floats) -> float:
 
 
 def _f1(hits: Floats, actual: Floats, called: Floats) -> float:
-    each = 2 * hits / np.maximum(actual + called, _TINY)
-    return float(each[1]) if len(each) == 2 else _ratio(each.sum(), (actual + called > 0).sum())
+    by_class = 2 * hits / np.maximum(actual + called, _TINY)
+    return float(by_class[1]) if len(by_class) == 2 else _ratio(by_class.sum(), (actual + called > 0).sum())
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Metric:
     proxy: RowLoss | None = None
     aliases: tuple[str, ...] = ()
     targets: str | None = None  # one of TARGET_RULES
-    has_a_value: Callable[[Floats], bool] = lambda y: True  # for rows with these targets
+    has_a_value: Callable[[Floats], object] = len  # for rows with these targets
     # For two classes: how good each threshold is, from the positives and negatives above it. None keeps 0.5.
     threshold_merit: Callable[[Floats, Floats], Floats] | None = None
 
@@ -158,11 +158,7 @@ METRICS: dict[str, Metric] = {
         rows=lambda y, p, _: (np.log1p(y) - np.log1p(p.clip(0))) ** 2, total=_root_mean, targets="of 0 or more"
     ),
     "mape": _numeric(rows=lambda y, p, _: np.abs((y - p) / y), targets="other than 0"),
-    "wape": _numeric(
-        rows=_absolute,
-        total=lambda total, y, w: _ratio(total, float(w @ np.abs(y))),
-        has_a_value=lambda y: bool(y.any()),
-    ),
+    "wape": _numeric(rows=_absolute, total=lambda total, y, w: _ratio(total, float(w @ np.abs(y))), has_a_value=np.any),
     "r2": _numeric(True, rows=_squared, total=_r2, bounds=(-math.inf, 1), has_a_value=_vary),
     "pinball": _numeric(rows=_pinball, aliases=("quantile",)),
     "huber": _numeric(rows=_huber),
@@ -277,7 +273,7 @@ class Scorer:
         if self.metric.threshold_merit is None:
             return 0.5
         scores, sums = weight_by_score(truth.y == 1, p)
-        found, wrong = (each.cumsum() for each in sums(weights_of(truth)))
+        found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
         best = np.argmax(self.metric.threshold_merit(found, wrong))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
 

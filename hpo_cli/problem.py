@@ -16,16 +16,7 @@ from hpo_cli.data.table import Table
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import (
-    HUBER_THRESHOLD,
-    METRIC_OF_LOSS,
-    METRICS,
-    TARGET_RULES,
-    Metric,
-    OwnMetric,
-    Scorer,
-    weights_of,
-)
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, Metric, OwnMetric, Scorer, weights_of
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms.base import Tolerance
 from hpo_cli.transforms.scaling import Scaling
@@ -53,7 +44,7 @@ class Problem:
     has_weights: bool = False
     selects_features: bool = False
     scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
-    huber_threshold: float = HUBER_THRESHOLD
+    huber_threshold: float = Scorer.huber_threshold
     keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
 
     @property
@@ -146,8 +137,8 @@ def _own_metric(reference: Reference, config: Config, table: Table) -> OwnMetric
     """Tried once on made-up predictions, so that a slip in it is not found by a hundred failed trials."""
     code, truth, classes = read_code(reference, ("metric",)), table.truth, len(table.schema.target.classes)
     weighted = truth.weight is not None
-    if not code.takes(2, *["sample_weight"] * weighted):
-        raise InputError(f"{reference} must take (y_true, y_pred{', sample_weight' * weighted}).", ("metric",))
+    if not code.takes(2, *(["sample_weight"] if weighted else [])):
+        raise InputError(f"{reference} must take (y_true, y_pred{', sample_weight' if weighted else ''}).", ("metric",))
     metric = Metric("classes" if classes else "numbers", config.direction == "maximize", bounds=(-math.inf, math.inf))
     own, rng = OwnMetric(code, metric, weighted), np.random.default_rng(0)
     guesses = rng.dirichlet(np.ones(classes), len(table)) if classes else (truth.y + truth.y.mean()) / 2

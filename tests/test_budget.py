@@ -11,6 +11,7 @@ from support import floats, table
 import hpo_cli
 from hpo_cli.config.load import load_config
 from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
 from hpo_cli.samplers.rate_floor import RateFloor
@@ -43,8 +44,8 @@ def test_a_trial_that_is_cut_short_has_the_true_score_of_its_rounds(project, giv
     )
 
     def validation(of, *affordable):
-        trainer = family_named("lightgbm").trainer(setup.table, 1)
-        return CrossValidation(of, trainer, setup.table, setup.folds.folds, setup.problem, *affordable)
+        trainer = Trainers(setup.table, 1)
+        return CrossValidation(of, trainer, setup.folds.folds, setup.problem, *affordable)
 
     hurried = validation(candidate, lambda forecast: forecast.rounds <= 20)
     assert len(list(hurried.steps("folds"))) == 5

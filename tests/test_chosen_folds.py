@@ -198,3 +198,9 @@ def test_a_study_keeps_its_choices_whatever_hpo_would_choose_now(project, monkey
     monkeypatch.setattr("hpo_cli.inspection.flattery.entity_candidates", lambda table: [])
     assert project.plan().setup.folds.scheme == "stratified"
     assert len(project.search(n_trials=4)) == 4
+
+
+@pytest.mark.parametrize(("spread", "scheme"), [(1, "plain"), (1e7, "time")])
+def test_numbers_as_large_as_unix_times_are_a_clock_only_if_they_span_days(project, spread, scheme):
+    frame = table("regression")
+    assert project.write(frame.assign(a=frame["a"] * spread + 1.7e9)).plan().setup.folds.scheme == scheme

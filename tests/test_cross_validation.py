@@ -8,6 +8,7 @@ from sklearn import metrics as sk
 from support import choices, floats, ints, table
 
 from hpo_cli.evaluation.cross_validation import CrossValidation, checkpoints
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.trials.loop import search
 
@@ -124,13 +125,13 @@ def test_folds_one_at_a_time_equal_all_together_with_or_without_snapshots(projec
     setup, candidate = plan.setup, family_named("lightgbm").candidate({"num_leaves": 6}, plan.setup.problem)
 
     def evaluate(axis):
-        trainer = family_named("lightgbm").trainer(setup.table, 1)
-        validation = CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem)
+        trainer = Trainers(setup.table, 1)
+        validation = CrossValidation(candidate, trainer, setup.folds.folds, setup.problem)
         assert len(list(validation.steps(axis))) > 2
         return validation.finish()
 
     together = evaluate("rounds")
-    monkeypatch.setattr("hpo_cli.families.snapshots._SNAPSHOT_BYTES", snapshot_bytes)
+    monkeypatch.setattr("hpo_cli.families.base._SNAPSHOT_BYTES", snapshot_bytes)
     apart = evaluate("folds")
     assert apart.candidate == together.candidate
     np.testing.assert_allclose(apart.predictions, together.predictions, rtol=1e-12)

@@ -12,9 +12,10 @@ from support import HPO, ROOT, hpo, wait_until
 
 from hpo_cli.config import sections
 from hpo_cli.config.config import Config
+from hpo_cli.config.names import PRUNERS, SAMPLERS
+from hpo_cli.metrics import METRICS
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
-PAGES_FOR_MAINTAINERS = {ROOT / "docs" / "architecture.md", ROOT / "docs" / "extending.md"}
 
 
 def page(name):
@@ -35,7 +36,7 @@ def resolves(link, name):
     file, _, anchor = link.partition("#")
     target = ((ROOT / name).parent / file).resolve() if file else ROOT / name
     if not anchor:
-        return target.exists() or target in PAGES_FOR_MAINTAINERS
+        return target.exists()
     return target.is_file() and anchor in anchors_in(page(target))
 
 
@@ -70,12 +71,9 @@ def test_every_relative_link_resolves(name):
 def test_every_config_key_is_documented():
     text = page("docs/config.md")
     models = [Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble]
-    keys = {
-        key
-        for model in [*models, *get_args(strategies.AnySampler | strategies.AnyPruner)]
-        for key in model.model_fields
-    }
-    names = {*keys, *get_args(sections.MetricName), *get_args(sections.LossName)}
+    models += [options for options, _ in (*SAMPLERS.values(), *PRUNERS.values())]
+    keys = {key for model in models for key in model.model_fields}
+    names = {*keys, *SAMPLERS, *PRUNERS, *METRICS, *get_args(sections.LossName)}
     assert {name for name in names if f"`{name}`" not in text} == set()
 
 

@@ -20,7 +20,7 @@ from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import make_setup
-from hpo_cli.transforms.scaling import Scaling
+from hpo_cli.transforms import around
 
 LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
 NEIGHBOURS, HISTOGRAMS = "sklearn.neighbors.KNeighborsRegressor", "sklearn.ensemble.HistGradientBoostingRegressor"
@@ -99,7 +99,7 @@ def first_candidate(name, problem, fixed):
 
 def validation(candidate, setup, **options):
     trainer = Trainers(setup.table, 1)
-    return CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem, **options)
+    return CrossValidation(candidate, trainer, setup.folds.folds, setup.problem, **options)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -120,8 +120,7 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
     by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in setup.folds.folds])
     np.testing.assert_allclose(outcome.predictions, by_fold, rtol=1e-5, atol=1e-6)
     every = np.arange(len(data))
-    scaling = outcome.candidate.transforms.get("scaling") or Scaling()
-    loaded = scaling.around(family.load(fitted.saved), data.schema.features)(data.matrix, data.exposure)
+    loaded = around(family.load(fitted.saved), fitted.transforms, data.schema)(data.matrix, data.exposure)
     np.testing.assert_allclose(loaded, plain(every, every), rtol=1e-5, atol=1e-6)
     np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, data.exposure))
     assert loaded.dtype == outcome.predictions.dtype == np.float64
@@ -156,7 +155,7 @@ def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, 
 
 @pytest.mark.parametrize("name", GROWING)
 def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name):
-    monkeypatch.setattr("hpo_cli.families.snapshots._SNAPSHOT_BYTES", 1)
+    monkeypatch.setattr("hpo_cli.families.base._SNAPSHOT_BYTES", 1)
     setup, family = setup_for(project, "binary"), family_named(name)
     learner = family.trainer(setup.table, 1).start(family.candidate(GROWING[name], setup.problem), setup.folds.folds[0])
     learner.grow_to(3)

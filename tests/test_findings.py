@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics as sk
 from support import hpo, table
 
-from hpo_cli.evaluation.constant import best_constant, predictions_of
+from hpo_cli.evaluation.verdict import best_constant, predictions_of
 
 
 def leaky():

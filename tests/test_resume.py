@@ -13,6 +13,7 @@ import pytest
 from support import SMALL_SPACE, choices, hpo_process, ints, is_gone, table, wait_until, without_times
 
 from hpo_cli.study.queue import requeue
+from hpo_cli.trials.loop import search
 from hpo_cli.workers.pool import Pool
 
 SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}
@@ -160,7 +161,7 @@ def test_four_workers_and_an_open_reader_run_no_trial_twice(project):
         reader.execute("select * from trials").fetchone()
         pool.assign(job)
         for slot in range(4):
-            pool.submit(slot, "search")
+            pool.submit(slot, search)
         assert sorted(pool.next_reply(100) for _ in range(4)) == [(slot, None) for slot in range(4)]
     trials = project.trials()
     assert [trial["number"] for trial in trials if trial["state"] in ("complete", "pruned")] == list(range(30))

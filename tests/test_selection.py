@@ -143,4 +143,4 @@ def test_a_slow_estimator_makes_way_for_another_family(project):
     project.write(wide_table(5000).assign(y=np.arange(5000) % 2), n_trials=1, timeout=20, sampler="random")
     project.run("--set", f"space={json.dumps({'sklearn.neural_network.MLPClassifier': slow, LINEAR: {}})}")
     assert {trial["state"] for trial in project.trials() if trial["model"] != LINEAR} == {"waiting"}
-    assert project.hpo("export").json()["model"] == LINEAR
+    assert hpo("export", project.study_folder).json()["model"] == LINEAR

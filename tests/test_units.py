@@ -35,7 +35,7 @@ def cross_validated(project, frame, name, **keys):
     setup = make_setup(load_config(project.config).config, [])
     candidate = family_named(name).candidate(FAMILIES[name], setup.problem)
     trainer = Trainers(setup.table, 1)
-    return setup, CrossValidation(candidate, trainer, setup.table, setup.folds.folds, setup.problem).finish()
+    return setup, CrossValidation(candidate, trainer, setup.folds.folds, setup.problem).finish()
 
 
 @pytest.mark.parametrize(("name", "loss"), LOSSES)

@@ -7,7 +7,7 @@ from support import SMALL_SPACE, table
 from hpo_cli.arrays import Truth
 from hpo_cli.config.sections import Loss
 from hpo_cli.evaluation.combining import GreedyAverage
-from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence, evidence_of_folds
+from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence, evidence_of_rows, kept_rows
 from hpo_cli.evaluation.verdict import verdict_from_folds
 from hpo_cli.metrics import Scorer
 
@@ -75,7 +75,7 @@ def test_the_verdict_speaks_of_and_resamples_what_the_folds_hold_out(project, cv
     assert (
         frame["g"][rows]
         .to_frame()
-        .assign(b=evidence_of_folds(setup.table, setup.folds).blocks)
+        .assign(b=evidence_of_rows(setup.table, kept_rows(setup.table, setup.folds)).blocks)
         .groupby("g")
         .nunique()
         .max()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hpo_cli import __version__
-from hpo_cli.cli import inspecting, modelling, sharing, tuning
+from hpo_cli.cli import inspecting, modelling, tuning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,8 +36,8 @@ app.command(help="Tune, then write the final model, the verdict and the report. 
     tuning.run
 )
 app.command("resume", help="Continue a study. Like run, but the study must already exist.")(tuning.run)
-app.command()(sharing.worker)
-app.command()(sharing.copy)
+app.command()(tuning.worker)
+app.command()(inspecting.copy)
 app.command()(inspecting.status)
 app.command()(inspecting.trials)
 app.command()(inspecting.report)

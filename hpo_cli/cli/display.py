@@ -103,7 +103,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
     _say(f"Study {summary.study!r}: {_counts(summary.trials)}.", "bold")
     if front := summary.pareto_front:
         _say("Pareto front:")
-        rows = ((each["number"], *each["objectives"].values(), each["model"]) for each in front)
+        rows = ((trial["number"], *trial["objectives"].values(), trial["model"]) for trial in front)
         _show_table(("trial", *front[0]["objectives"], "model"), rows)
         _say(summary.pick)
     if summary.best is not None:
@@ -128,7 +128,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
 
 def _params(params: dict[str, Any]) -> str:
     return " ".join(
-        f"{name}={f'{each:.3g}' if isinstance(each, float) else inline(each)}" for name, each in params.items()
+        f"{name}={f'{value:.3g}' if isinstance(value, float) else inline(value)}" for name, value in params.items()
     )
 
 
@@ -136,22 +136,24 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
     if not summaries:
         _say("There is no study under ./studies/. To see one elsewhere, name its config.")
         return
-    rows = ((each.study, each.metric, each.best and each.best["score"], _counts(each.trials)) for each in summaries)
+    rows = (
+        (study.study, study.metric, study.best and study.best["score"], _counts(study.trials)) for study in summaries
+    )
     _show_table(("study", "metric", "best", "trials"), rows)
 
 
 def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
-    flat = [each | each.get("objectives", {}) | each.get("also_report", {}) for each in records]
-    scores = [name for key in ("objectives", "also_report") for each in records for name in each.get(key, ())]
+    flat = [trial | trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
+    scores = [name for key in ("objectives", "also_report") for trial in records for name in trial.get(key, ())]
     names = [name for name in dict.fromkeys([*scores, "n_features", "generation", "rounds"]) if name != metric]
-    names = [name for name in names if any(each.get(name) is not None for each in flat)]
+    names = [name for name in names if any(trial.get(name) is not None for trial in flat)]
     names += ["model"] if len({record["model"] for record in records}) > 1 else []
     rows = (
         (
-            each["number"], each["state"], each["score"], *map(each.get, names),
-            each["seconds"] and round(each["seconds"], 2), f"{_params(each['params'])} {each.get('failure', '')}",
+            trial["number"], trial["state"], trial["score"], *map(trial.get, names),
+            trial["seconds"] and round(trial["seconds"], 2), f"{_params(trial['params'])} {trial.get('failure', '')}",
         )
-        for each in flat
+        for trial in flat
     )  # fmt: skip
     _show_table(("trial", "state", metric, *names, "seconds", "parameters"), rows)
 

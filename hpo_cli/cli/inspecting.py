@@ -2,34 +2,14 @@
 
 import sys
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from hpo_cli.cli.options import (
-    Assignments,
-    Output,
-    Storage,
-    StudyPath,
-    TrialNumber,
-    results_to,
-    study_of,
-)
-from hpo_cli.errors import HpoError, InputError
+from hpo_cli.cli.options import Assignments, Output, Storage, StudyPath, TrialNumber, results_to, study_of
+from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.files import as_json
-
-
-class StatusFormat(StrEnum):
-    table = "table"
-    json = "json"
-
-
-class TrialsFormat(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
 
 
 def status(
@@ -37,7 +17,7 @@ def status(
         Path | None,
         typer.Argument(metavar="[CONFIG]", help="A config or a study's folder. Default: all of ./studies/."),
     ] = None,
-    form: Annotated[StatusFormat, typer.Option("--format", help="The output format.")] = StatusFormat.table,
+    form: Annotated[Literal["table", "json"], typer.Option("--format", help="The output format.")] = "table",
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
@@ -48,7 +28,7 @@ def status(
 
     if config is None:
         summaries = summarize_all(Path("studies"), Terminal().warning)
-        if form == StatusFormat.json:
+        if form == "json":
             print(as_json([summary.as_json() for summary in summaries]), end="")
         else:
             show_studies(summaries)
@@ -57,7 +37,7 @@ def status(
         summary = summarize(opened.study, opened.folder)
         if opened.loaded is not None:
             summary = replace(summary, changes=edits_since(opened.study, opened.loaded.config))
-    if form == StatusFormat.json:
+    if form == "json":
         print(as_json(summary.as_json()), end="")
     else:
         show_summary(summary, ended=False)
@@ -65,7 +45,7 @@ def status(
 
 def trials(
     config: StudyPath,
-    form: Annotated[TrialsFormat, typer.Option("--format", help="The output format.")] = TrialsFormat.table,
+    form: Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="The output format.")] = "table",
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
@@ -76,9 +56,9 @@ def trials(
 
     with study_of(config, assignments, storage) as opened:
         records = describe_trials(opened.study)
-    if form == TrialsFormat.json:
+    if form == "json":
         print(as_json(records), end="")
-    elif form == TrialsFormat.csv:
+    elif form == "csv":
         write_columns(sys.stdout, as_columns(records))
     else:
         show_trials(records, opened.study.settings.metric)
@@ -143,3 +123,23 @@ def dashboard(
         optuna_dashboard.run_server(database.read_only_storage(), host="127.0.0.1", port=port)
     except OSError as error:
         raise HpoError(f"Cannot serve on port {port}: {error.strerror}. Choose another with --port.") from None
+
+
+def copy(
+    config: StudyPath,
+    to: Annotated[str, typer.Option(metavar="URL", help="sqlite:///FILE or postgresql://HOST/NAME.")],
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Copy a study to another database."""
+    from hpo_cli.commands.opening import copy_study
+    from hpo_cli.config.address import parse_address
+
+    try:
+        target = parse_address(to, Path(), ())
+    except InputError as error:
+        raise InputError(f"--to: {error}") from None
+    with study_of(config, assignments, storage) as opened:
+        copy_study(study := opened.study, target)
+    trials = counted(study.trial_count, "trial")
+    print(f"Copied {study.name!r}, with {trials}, to {target}. To go on there, set storage in the config.")

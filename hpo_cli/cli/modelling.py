@@ -5,19 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hpo_cli.cli.options import (
-    Assignments,
-    ConfigPath,
-    DataPath,
-    Output,
-    Storage,
-    TrialNumber,
-    config_at,
-    data_options_of,
-    results_to,
-    study_of,
-    without_a_config,
-)
+from hpo_cli.cli import options
+from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Output, Storage, TrialNumber
 from hpo_cli.errors import InputError
 
 
@@ -42,24 +31,24 @@ def predict(
     inputs: list[Path | None] = [data]
     if source.is_dir():
         folder = source / "model" if (source / "model").is_dir() else source
-        with without_a_config():
-            options = validate(FileOptions, data_options_of(assignments))
+        with options.without_a_config():
+            reading = validate(FileOptions, options.data_options_of(assignments))
     else:
-        with config_at(source, assignments, None) as loaded:
-            folder, options = loaded.config.folder / "model", loaded.config.table
+        with options.config_at(source, assignments, None) as loaded:
+            folder, reading = loaded.config.folder / "model", loaded.config.table
             if folder.exists():
                 from hpo_cli.commands.staleness import refuse_a_stale_model
 
                 refuse_a_stale_model(loaded)
             # The model itself remembers how the training file wrote numbers and dates.
             overridden = {key[-1] for key in loaded.document.overridden}
-            options = options.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
+            reading = reading.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
             inputs += [source, *loaded.config.files]
         if not folder.exists():
             raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
     model = load_model(folder)
-    with results_to(output, *inputs, folder) as stream:
-        notices = predict_file(model, data.expanduser(), options, copy or (), stream)
+    with options.results_to(output, *inputs, folder) as stream:
+        notices = predict_file(model, data.expanduser(), reading, copy or (), stream)
     for notice in notices:
         Terminal().notice(notice)
 
@@ -79,7 +68,7 @@ def fit(
     from hpo_cli.commands.refit import fit_trial
 
     notices: list[str] = []
-    with study_of(config, assignments, storage) as opened:
+    with options.study_of(config, assignments, storage) as opened:
         number, folder = fit_trial(opened.config, opened.study, trial, data, output, notices)
     for notice in (*notices, f"Fitted trial {number} alone. hpo predict takes its folder in place of a config:"):
         Terminal().notice(notice)
@@ -91,8 +80,5 @@ def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assi
     from hpo_cli.commands.refit import out_of_fold_columns
     from hpo_cli.model.sheets import write_columns
 
-    with (
-        study_of(config, assignments, storage) as opened,
-        results_to(output, *opened.inputs) as stream,
-    ):
+    with options.study_of(config, assignments, storage) as opened, options.results_to(output, *opened.inputs) as stream:
         write_columns(stream, out_of_fold_columns(opened.config, opened.study))

@@ -59,7 +59,11 @@ def without_a_config() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        hint = " Give such a key with --set, as in --set data.KEY=VALUE." if " data." in str(error) else ""
+        hint = (
+            " Give such a key with --set, as in --set data.KEY=VALUE."
+            if " data." in str(error) and "--set" not in str(error)
+            else ""
+        )
         keys = "".join(f"{'.'.join(map(str, key))}: " for key in error.keys if key != ("data", "path"))
         raise InputError(f"{keys}{error}{hint}") from None
 
@@ -93,7 +97,7 @@ def study_of(
     path: Path, assignments: Sequence[str] | None, storage: str | None, may_be_stale: bool = False
 ) -> Iterator[Opened]:
     """The study of a config, which must not have been edited since, or the one in a folder."""
-    from hpo_cli.commands.staleness import refuse_if_stale
+    from hpo_cli.commands.staleness import edits_since, refuse_edits
     from hpo_cli.config.address import Address, parse_address
     from hpo_cli.study.study import open_study, study_names
 
@@ -105,7 +109,7 @@ def study_of(
         return
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         if not may_be_stale:
-            refuse_if_stale(study, loaded.config)
+            refuse_edits(loaded.config, edits_since(study, loaded.config))
         yield Opened(
             study, loaded.address, loaded.config.folder, [path, loaded.address.path, *loaded.config.files], loaded
         )

@@ -2,25 +2,16 @@
 
 import shlex
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hpo_cli.cli.options import (
-    Assignments,
-    ConfigPath,
-    DataPath,
-    Storage,
-    Timeout,
-    Trials,
-    Workers,
-    config_at,
-    count_or_word,
-    data_options_of,
-    overrides_of,
-    without_a_config,
-)
+from hpo_cli.cli import options
+from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Storage, Timeout, Trials, Workers
+
+DataKeys = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="As in data.sheet=2024.")]
 
 
 def init(
@@ -29,15 +20,15 @@ def init(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="CONFIG", help="Default: the table's name, with .yaml.")
     ] = None,
-    assignments: Assignments = None,
+    assignments: DataKeys = None,
 ) -> None:
     """Write a commented config for a table. It never overwrites one. hpo.schema.json goes beside it, for editors."""
     from hpo_cli.cli.display import Terminal
     from hpo_cli.commands.starter import write_starter
 
     path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
-    with without_a_config():
-        plan = write_starter(data.expanduser(), target, data_options_of(assignments), path, notices)
+    with options.without_a_config():
+        plan = write_starter(data.expanduser(), target, options.data_options_of(assignments), path, notices)
     for notice in notices:
         terminal.notice(notice)
     for finding in plan.objective.findings:
@@ -50,7 +41,7 @@ def check(config: ConfigPath, storage: Storage = None, assignments: Assignments 
     from hpo_cli.cli.display import show_check
     from hpo_cli.commands.checking import check as check_config
 
-    with config_at(config, assignments, storage) as loaded:
+    with options.config_at(config, assignments, storage) as loaded:
         show_check(check_config(loaded))
 
 
@@ -78,8 +69,8 @@ def run(
                 config,
                 trials=trials,
                 timeout=timeout,
-                workers=count_or_word(workers),
-                overrides=overrides_of(assignments, storage),
+                workers=options.count_or_word(workers),
+                overrides=options.overrides_of(assignments, storage),
                 resume=context.info_name == "resume",
                 restart=restart,
                 cluster=cluster,
@@ -90,11 +81,37 @@ def run(
         so_far = getattr(interruption, "summary", None)
         if so_far is not None:
             show_summary(so_far, ended=False)
-        arguments = [without_password(each) for each in sys.argv[2:] if not (so_far and each == "--restart")]
+        arguments = [without_password(word) for word in sys.argv[2:] if not (so_far and word == "--restart")]
         again = ["hpo", "resume" if so_far else str(context.info_name), *arguments]
         terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
         raise typer.Exit(130) from None
     show_summary(summary, ended=True)
+
+
+def worker(
+    context: typer.Context,
+    config: ConfigPath,
+    trials: Trials = None,
+    timeout: Timeout = None,
+    workers: Workers = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Join a study from any machine, and run trials."""
+    from hpo_cli.cli.display import Terminal, show_summary
+    from hpo_cli.commands.run import work
+
+    terminal, limits = Terminal(), {"n_trials": trials, "timeout": timeout, "workers": options.count_or_word(workers)}
+    try:
+        with terminal:
+            summary = work(
+                config, options.overrides_of(assignments, storage), terminal, context.obj or time.time(), **limits
+            )
+    except KeyboardInterrupt:
+        terminal.notice("Interrupted. This worker's trials are back in the queue.")
+        raise typer.Exit(130) from None
+    show_summary(summary, ended=False)
+    terminal.notice("A worker saves no files. hpo run does, on any machine that has the config and the data.")
 
 
 def schema() -> None:

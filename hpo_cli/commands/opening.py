@@ -1,4 +1,4 @@
-"""Creating or opening the study that a plan describes, for a run or a worker."""
+"""Creating, opening, setting aside and copying a study, safely beside other commands."""
 
 import itertools
 import socket
@@ -19,7 +19,8 @@ from hpo_cli.storage.ledger import Ledger
 from hpo_cli.study.identity import adopt, strategy_of
 from hpo_cli.study.job import Job, Plan
 from hpo_cli.study.queue import enqueue, recover
-from hpo_cli.study.study import BUDGET, STRATEGY, Study, create_study, open_study, study_names
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import BUDGET, SHELVES, STRATEGY, Study, create_study, open_study, study_names
 from hpo_cli.workers.heartbeat import BEATS, dismiss, hosts_at_work, may_be_shared_with_another_host
 
 SQLITE_IS_LOCAL = (
@@ -115,3 +116,25 @@ def set_aside(plan: Plan, address: Address, notices: list[str]) -> list[Values]:
         study.rename(name)
         notices.append(f"The earlier study is kept as {name!r}, in {folder}.")
         return best_points_of(study, plan, notices)
+
+
+def copy_study(study: Study, target: Address) -> None:
+    """In one transaction, so the copy is whole or absent. The original stays as it is."""
+    source = study.ledger
+    if hosts := set(hosts_at_work(source).values()):
+        raise InputError(f"The study is running on {listing(sorted(hosts))}. Stop it, or a copy would miss trials.")
+    values, shelves = source.read(lambda: (source.under(""), {shelf: source.arrays(shelf) for shelf in SHELVES}))
+
+    def fill(copy: Study) -> None:
+        for key, value in values.items():
+            if not key.startswith(BEATS):
+                copy.ledger.set(key, value)
+        for shelf, arrays in shelves.items():
+            copy.ledger.store_arrays(shelf, arrays)
+        for trial in map(TrialRecord.copy, study.trials()):
+            if trial.state == "running":  # its worker is dead
+                trial.put_back()
+            copy.save(trial)
+
+    if not create_study(target, study.name, study.settings, fill):
+        raise InputError(f"{target} has a study {study.name!r} already, which is left as it is.")

@@ -19,12 +19,12 @@ def check_output(output: Path | None, inputs: Iterable[Path | None] = (), renews
     """`inputs` are what the command reads. `renews` is the file of a study that it is the command's job to write."""
     if output is None or (renews is not None and output.resolve() == renews.resolve()):
         return
-    if role := _role_of(output.resolve(), [each for each in inputs if each is not None and each.exists()]):
+    if role := _role_of(output.resolve(), [given for given in inputs if given is not None and given.exists()]):
         raise InputError(f"{output} is {role}, and would be overwritten. Name another file.")
 
 
 def _role_of(path: Path, inputs: list[Path]) -> str | None:
-    databases = [path, *(path.with_name(path.name.removesuffix(each)) for each in _SQLITE_COMPANIONS if path.name)]
+    databases = [path, *(path.with_name(path.name.removesuffix(end)) for end in _SQLITE_COMPANIONS if path.name)]
     if any(map(_is_a_database, databases)):
         return "part of a database"
     if is_model_file(path) and (path.parent / DESCRIPTION).exists():
@@ -33,7 +33,7 @@ def _role_of(path: Path, inputs: list[Path]) -> str | None:
         return "part of a study's folder"
     if not path.exists():
         return None
-    if any(path.samefile(each) or (each.is_dir() and _is_a_part(path, each)) for each in inputs):
+    if any(path.samefile(given) or (given.is_dir() and _is_a_part(path, given)) for given in inputs):
         return "an input"
     return next((role for file, role in _files_of_studies(path, inputs) if _is_a_part(path, file)), None)
 
@@ -55,11 +55,11 @@ def _is_a_database(path: Path) -> bool:
 
 def _files_of_studies(path: Path, inputs: list[Path]) -> Iterator[tuple[Path, str]]:
     """A command that is given a folder knows no config, so those nearby are asked."""
-    above = {folder for each in inputs for folder in each.resolve().parents[:3]}
+    above = {folder for given in inputs for folder in given.resolve().parents[:3]}
     for model in inputs:
         if table := (config_of_model(model) or {}).get("data", {}).get("path"):
             yield model.resolve().parents[1] / table, "the model's training table"
-    nearby = (each for folder in {Path.cwd(), *path.parents[:2], *above} for each in folder.glob("*.y*ml"))
+    nearby = (file for folder in {Path.cwd(), *path.parents[:2], *above} for file in folder.glob("*.y*ml"))
     itself = [path] if path.suffix in (*_CONFIG_SUFFIXES, ".json") else []
     for config in itself + sorted(nearby)[:_MOST_CONFIGS]:
         with suppress(InputError):

@@ -23,10 +23,8 @@ def _in_pieces(batches: Iterator[Cells], classes: int) -> Iterator[Cells]:
     """The reader bounds a batch's input, and with many classes the output is far larger."""
     most = _VALUES_AT_ONCE // (classes + 1)
     for cells in batches:
-        for start in range(0, len(cells.rows) or 1, most):
-            piece = (
-                cells if len(cells.rows) <= most else cells.take(np.arange(start, min(start + most, len(cells.rows))))
-            )
+        for start in range(0, (rows := len(cells.rows)) or 1, most):
+            piece = cells if rows <= most else cells.take(np.arange(start, min(start + most, rows)))
             yield replace(piece, empty_rows=0) if start else piece
 
 

@@ -98,8 +98,8 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
     trial = complete_trial(study)
     setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
     table, folds, candidate = setup.table, setup.folds.folds, trial.candidate
-    trainer = Trainers(table, thread_count(1, table.matrix.size))
-    predictions = CrossValidation(candidate, trainer, table, folds, setup.problem).finish().predictions
+    trainers = Trainers(table, thread_count(1, table.matrix.size))
+    predictions = CrossValidation(candidate, trainers, folds, setup.problem).finish().predictions
     scored = np.concatenate([fold.valid for fold in folds])
     rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train
     target, y = table.schema.target, table.truth.y[rows]

@@ -27,16 +27,12 @@ def edits_since(study: "Study", config: Config) -> list[str]:
         )
     except InputError as error:
         # Results can be read without the table. With it, a config that does not work is not the study's.
-        has_its_files = all(path.exists() for path in config.files)
-        return keys or ([str(error)] if has_its_files else [])
-    return list(dict.fromkeys([*keys, *effects])) if effects else []
+        return [*keys, str(error)] if keys or all(path.exists() for path in config.files) else []
+    # A key and its effect may be one edit in two spellings.
+    return list({edit.partition(" was ")[0]: edit for edit in (*keys, *effects)}.values()) if effects else []
 
 
-def refuse_if_stale(study: "Study", config: Config) -> None:
-    _refuse(config, edits_since(study, config))
-
-
-def _refuse(config: Config, edits: list[str]) -> None:
+def refuse_edits(config: Config, edits: list[str]) -> None:
     way_on = "Run hpo run --restart for a study of the edited config, or undo the edit."
     refuse_changes(config.name, edits, f"{way_on} For the old results, name their folder instead: {config.folder}")
 
@@ -51,6 +47,6 @@ def refuse_a_stale_model(loaded: LoadedConfig) -> None:
 
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
-            refuse_if_stale(study, config)
+            refuse_edits(config, edits_since(study, config))
     elif then is not None:
-        _refuse(config, list(differences("", then, now)))
+        refuse_edits(config, list(differences("", then, now)))

@@ -8,16 +8,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from hpo_cli.commands import opening
 from hpo_cli.commands.cluster import Cluster, connected
-from hpo_cli.commands.opening import (
-    SQLITE_IS_LOCAL,
-    only_run,
-    opened,
-    record_budget_and_strategy,
-    set_aside,
-    take_over_from_the_last_run,
-    with_last_budget,
-)
 from hpo_cli.commands.plan import describe_plan, in_time, job_for, make_plan, plan_for, points_to_start_from
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
@@ -63,11 +55,11 @@ def tune(
 ) -> Summary:
     config, address = loaded.config, loaded.address
     if scheduler is not None and address.path is not None:
-        raise InputError(f"--cluster needs storage that every worker can reach. {SQLITE_IS_LOCAL}")
+        raise InputError(f"--cluster needs storage that every worker can reach. {opening.SQLITE_IS_LOCAL}")
     if resume:
         with open_study(address, config.name) as study:
             # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
-            config = config if config.n_trials or config.timeout else with_last_budget(config, study)
+            config = config if config.n_trials or config.timeout else opening.with_last_budget(config, study)
     planning = partial(make_plan, config, notices) if restart else partial(plan_for, config, address, notices)
     plan = in_time(planning, config, started)
     pa.default_memory_pool().release_unused()
@@ -75,14 +67,14 @@ def tune(
     if config.name not in study_names(address):
         first_points = points_to_start_from(plan, notices)
     elif restart:
-        first_points = [*points_to_start_from(plan, notices), *set_aside(plan, address, notices)]
+        first_points = [*points_to_start_from(plan, notices), *opening.set_aside(plan, address, notices)]
     job = job_for(plan, address, fit_pool(pool, plan, notices), started)
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
-        stack.enter_context(only_run(job))
-        study = stack.enter_context(opened(job, first_points))
+        stack.enter_context(opening.only_run(job))
+        study = stack.enter_context(opening.opened(job, first_points))
         try:
-            take_over_from_the_last_run(job, study)
+            opening.take_over_from_the_last_run(job, study)
             sampler_class(config, study.space).prepare(job, study, notices)
             for line in (*describe_plan(plan, job.workers, scheduler), *notices):
                 listener.notice(line)
@@ -106,7 +98,7 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         _write_best(study, folder)
         write_report(study, folder / "report.html")
 
-    record_budget_and_strategy(study.ledger, config)
+    opening.record_budget_and_strategy(study.ledger, config)
     enqueue(study, job.enqueued)
     is_over = (stop := stop_reason(job, study)) is not None and stop.is_lasting
     if stop and is_over and is_up_to_date():
@@ -146,7 +138,7 @@ def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str
     config = _within_the_studys_budget(loaded.config, address) if exists else loaded.config
     plan = in_time(partial(plan_for, config, address, notices), config, started)
     job = job_for(plan, address, fit_pool(pool, plan, notices), started, has_final_fit=False)
-    with opened(job, None if exists else points_to_start_from(plan, notices)) as study:
+    with opening.opened(job, None if exists else points_to_start_from(plan, notices)) as study:
         require_same_strategy(study, config)
         sampler_class(config, study.space).prepare(job, study, notices)
         if (stop := stop_reason(job, study)) and stop.is_lasting:
@@ -166,7 +158,7 @@ def _within_the_studys_budget(config: Config, address: Address) -> Config:
     if config.n_trials is not None:
         return config
     with open_study(address, config.name) as study:
-        last = with_last_budget(config, study)
+        last = opening.with_last_budget(config, study)
     return config.model_copy(update={"n_trials": last.trial_budget, "timeout": config.timeout or last.timeout})
 
 

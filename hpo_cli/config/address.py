@@ -49,7 +49,7 @@ def parse_address(given: str, folder: Path, key: Key) -> Address:
         if unset := [name for name in parts[1::2] if name not in os.environ]:
             raise InputError(f"the environment variable {unset[0]} is not set. Set it and try again.", key)
         return "".join(
-            os.environ[each] if at % 2 else each if literal else unquote(each) for at, each in enumerate(parts)
+            os.environ[part] if at % 2 else part if literal else unquote(part) for at, part in enumerate(parts)
         )
 
     # A password that is a variable of its own is taken as it is. One inside a longer variable is part of a URL.

@@ -2,87 +2,22 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    SerializeAsAny,
-    ValidationInfo,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
+from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
-from hpo_cli.config.fields import (
-    CodeText,
-    Count,
-    Place,
-    Seconds,
-    Section,
-    Text,
-    Texts,
-    as_list,
-    code_reference,
-    literal,
-    one_of,
-    refusal,
-    spelled,
-    with_its_name,
-)
-from hpo_cli.config.names import (
-    FAMILIES,
-    PRUNERS,
-    SAMPLERS,
-    EvolutionOptions,
-    MedianOptions,
-    Options,
-    PairedOptions,
-    options_from,
-)
-from hpo_cli.config.sections import (
-    COSTS,
-    LOSS_ALIASES,
-    METRIC_ALIASES,
-    Cv,
-    Data,
-    Ensemble,
-    Loss,
-    LossName,
-    MetricField,
-    ObjectiveField,
-)
+from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Text, Texts, one_of, refusal
+from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions
+from hpo_cli.config.sections import COSTS, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
-from hpo_cli.metrics import METRICS
 from hpo_cli.space.syntax import spaces_schema
 from hpo_cli.tasks import TASKS
 
-Direction = Literal["minimize", "maximize"]
-_DIRECTION_ALIASES = {"minimise": "minimize", "min": "minimize", "maximise": "maximize", "max": "maximize"}
 _FOR_TABLES = (
     "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
 )  # fmt: skip
-
-
-def _metric(given: Any, info: ValidationInfo) -> str | Reference:
-    return code_reference(given, info) if ".py" in str(given) else spelled(given, METRICS, METRIC_ALIASES)
-
-
-def _loss(given: Any) -> Any:
-    return with_its_name(given, get_args(LossName), LOSS_ALIASES)
-
-
-def _ensemble(given: Any) -> Any:
-    word = str(given).lower()
-    if word in ("true", "yes", "auto"):
-        return {}
-    return {"trials": 1, "seeds": 1} if word in ("false", "no", "none") else given
-
-
-def _workers(given: Any) -> Any:
-    return None if str(given).lower() == "auto" else given
 
 
 class Config(Section):
@@ -91,41 +26,31 @@ class Config(Section):
     name: Text = Field("study", description="The study's name. Default: this file's name.")
     studies_dir: Place = Field(Path("studies"), validate_default=True)
     data: Data | None = None
-    function: Annotated[Reference, PlainValidator(code_reference, json_schema_input_type=CodeText)] | None = Field(
-        None, description="Your own code to tune, as file.py:name, in place of data."
-    )
-    direction: Annotated[Direction, one_of(get_args(Direction), _DIRECTION_ALIASES)] | None = Field(
+    function: CodeField | None = Field(None, description="Your own code to tune, as file.py:name, in place of data.")
+    direction: sections.DirectionField | None = Field(
         None, description="For your own function or metric: whether a lower or a higher score is better."
     )
     task: Annotated[str, one_of(TASKS)] | None = Field(None, description="Inferred if left out.")
-    loss: Annotated[Loss, BeforeValidator(_loss, json_schema_input_type=LossName | Loss)] | None = Field(
-        None, description="What the model minimises. Default: from the task."
+    loss: sections.LossField | None = Field(None, description="What the model minimises. Default: from the task.")
+    metric: sections.AnyMetric | None = Field(
+        None, description="What ranks trials: a name, or file.py:name. Default: from the loss."
     )
-    metric: (
-        Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=literal(METRICS) | CodeText)] | None
-    ) = Field(None, description="What ranks trials: a name, or file.py:name. Default: from the loss.")
-    pareto: tuple[ObjectiveField, ...] = Field((), description="Several objectives, in place of metric.")
-    also_report: Annotated[
-        tuple[MetricField, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricField] | MetricField)
-    ] = Field((), description="More metrics to record for every complete trial.")
+    pareto: tuple[sections.ObjectiveField, ...] = Field((), description="Several objectives, in place of metric.")
+    also_report: sections.Metrics = Field((), description="More metrics to record for every complete trial.")
     monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
     cv: Cv = Field(default_factory=Cv)
     space: Annotated[dict[str, Any], WithJsonSchema(spaces_schema(FAMILIES))] = {"lightgbm": "auto"}  # noqa: RUF012
     select_features: bool = Field(False, description="Search the set of columns too.")
     keep: Texts = Field((), description="Columns that select_features never drops.")
-    sampler: Annotated[Options, options_from(SAMPLERS, {"cma": "cmaes"}), SerializeAsAny()] = Field(
-        default_factory=lambda: Options(name="auto")
+    sampler: names.SamplerField = Field(default_factory=lambda: Options(name="auto"))
+    pruner: names.PrunerField = Field(default_factory=lambda: PairedOptions(name="paired"))
+    ensemble: sections.Averaging = Field(
+        default_factory=Ensemble, description="false: predict with the best trial alone."
     )
-    pruner: Annotated[
-        Options, options_from(PRUNERS, {"successive_halving": "asha", "false": "none"}), SerializeAsAny()
-    ] = Field(default_factory=lambda: PairedOptions(name="paired"))
-    ensemble: Annotated[
-        Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)
-    ] = Field(default_factory=Ensemble, description="false: predict with the best trial alone.")
     n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
     timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
-    workers: Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])] = None
+    workers: sections.Workers = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
     start_from: Place | None = Field(None, description="Another config, whose study's best trials go first.")
     enqueue: tuple[dict[str, Any], ...] = Field((), description="Parameter sets to try first.")
@@ -205,7 +130,7 @@ class Config(Section):
     @property
     def files(self) -> list[Path]:
         """Those that the config reads."""
-        code = [each.path for each in (self.function, self.metric) if isinstance(each, Reference)]
+        code = [own.path for own in (self.function, self.metric) if isinstance(own, Reference)]
         return [*code, *filter(None, (self.data.path, self.data.test) if self.data else ())]
 
     @property

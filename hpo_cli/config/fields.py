@@ -5,7 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from hpo_cli.config.address import without_password
@@ -83,8 +92,9 @@ def _as_text(given: Any) -> Any:
     return str(given).strip() if isinstance(given, str | int | float) else given
 
 
-def as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
+def listed(item: Any) -> BeforeValidator:
+    """Lets a list of one be written without its brackets."""
+    return BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given], list[item] | item)
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
@@ -105,8 +115,9 @@ def code_reference(given: Any, info: ValidationInfo) -> Reference:
 
 
 CodeText = Annotated[str, Field(pattern=r"\.py:\w+$")]
+CodeField = Annotated[Reference, PlainValidator(code_reference, json_schema_input_type=CodeText)]
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list, json_schema_input_type=list[Text] | Text)]
+Texts = Annotated[tuple[Text, ...], listed(Text)]
 Place = Annotated[Path, AfterValidator(_from_config_folder)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Whole = Annotated[int, Field(strict=True, ge=0)]

@@ -6,7 +6,7 @@ Classes are named as text, so that reading a config imports no library. Optuna's
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, PlainValidator, create_model, model_validator
+from pydantic import Field, PlainValidator, SerializeAsAny, create_model, model_validator
 
 from hpo_cli.config.fields import Count, Section, Whole, literal, one_of, refusal, with_its_name
 
@@ -154,7 +154,7 @@ OBJECTIVES = {
 }
 
 
-def options_from(table: Mapping[str, tuple[type[Options], str]], aliases: Mapping[str, str]) -> PlainValidator:
+def _options_from(table: Mapping[str, tuple[type[Options], str]], aliases: Mapping[str, str]) -> PlainValidator:
     """Reads a name from the table, alone or in a mapping with that name's options."""
 
     def validate(given: Any) -> Options:
@@ -165,3 +165,9 @@ def options_from(table: Mapping[str, tuple[type[Options], str]], aliases: Mappin
     for name, (options, _) in table.items():
         accepts |= create_model(name, __base__=options, name=(literal([name]), ...))
     return PlainValidator(validate, json_schema_input_type=accepts)
+
+
+SamplerField = Annotated[Options, _options_from(SAMPLERS, {"cma": "cmaes"}), SerializeAsAny()]
+PrunerField = Annotated[
+    Options, _options_from(PRUNERS, {"successive_halving": "asha", "false": "none"}), SerializeAsAny()
+]

@@ -4,19 +4,11 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
-from hpo_cli.config.fields import (
-    Count,
-    Place,
-    Section,
-    Text,
-    Texts,
-    as_list,
-    one_of,
-    refusal,
-    seconds_in,
-)
+from hpo_cli.config import fields
+from hpo_cli.config.code import Reference
+from hpo_cli.config.fields import Count, Place, Section, Text, Texts, listed, one_of, refusal, seconds_in
 from hpo_cli.metrics import METRICS
 
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
@@ -78,8 +70,8 @@ class Data(FileOptions):
     )
     drop: Texts = Field((), description="Columns that the model must not see.")
     ids: Texts | None = Field(None, description="Columns that name a row, and are not trained on. Found if left out.")
-    not_missing: Annotated[tuple[float, ...], BeforeValidator(as_list, json_schema_input_type=list[float] | float)] = (
-        Field((), description="Targets that are real, though they look like codes for missing.")
+    not_missing: Annotated[tuple[float, ...], listed(float)] = Field(
+        (), description="Targets that are real, though they look like codes for missing."
     )
     categorical: Texts = Field((), description="Columns to read as categories. Text columns are already.")
     weight: Text | None = Field(None, description="Row weights, for training and for metrics.")
@@ -170,3 +162,33 @@ class Ensemble(Section):
     seeds: Annotated[Count, Field(le=20)] | None = Field(
         None, description="Models fitted for each of those trials. Default: up to 8 in all, as time allows."
     )
+
+
+def _metric(given: Any, info: ValidationInfo) -> str | Reference:
+    return fields.code_reference(given, info) if ".py" in str(given) else fields.spelled(given, METRICS, METRIC_ALIASES)
+
+
+def _loss(given: Any) -> Any:
+    return fields.with_its_name(given, get_args(LossName), LOSS_ALIASES)
+
+
+def _ensemble(given: Any) -> Any:
+    word = str(given).lower()
+    if word in ("true", "yes", "auto"):
+        return {}
+    return {"trials": 1, "seeds": 1} if word in ("false", "no", "none") else given
+
+
+def _workers(given: Any) -> Any:
+    return None if str(given).lower() == "auto" else given
+
+
+Direction = Literal["minimize", "maximize"]
+_DIRECTIONS = {"minimise": "minimize", "min": "minimize", "maximise": "maximize", "max": "maximize"}
+DirectionField = Annotated[Direction, one_of(get_args(Direction), _DIRECTIONS)]
+LossField = Annotated[Loss, BeforeValidator(_loss, json_schema_input_type=LossName | Loss)]
+_METRIC_SPELLINGS = fields.literal(METRICS) | fields.CodeText
+AnyMetric = Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=_METRIC_SPELLINGS)]
+Metrics = Annotated[tuple[MetricField, ...], listed(MetricField)]
+Averaging = Annotated[Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)]
+Workers = Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])]

@@ -30,10 +30,6 @@ def fingerprint_of_table(table: Table) -> dict[str, Any]:
     }
 
 
-def digest_of_table(table: Table) -> str:
-    return digest(table.matrix.ravel(), table.truth.y)
-
-
 def fingerprint_of_folds(folds: Folds) -> str:
     hashed = hashlib.sha256()
     for fold in folds.folds:

@@ -81,7 +81,7 @@ def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
         for repeat, assigned in enumerate(deal(searched, count) for _ in range(cv.repeats))
         for index in range(count)
     )
-    description += f", repeated {cv.repeats} times" * (cv.repeats > 1)
+    description += f", repeated {cv.repeats} times" if cv.repeats > 1 else ""
     if not cv.holdout:
         return Folds(scheme, folds, description)
     holdout = _fold("holdout", 0, searched, ~searched)
@@ -131,7 +131,7 @@ def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generat
         placed = (rarity == rank) & (rarest[groups] < rank)
         held = np.bincount(assigned[groups[placed]], minlength=count).tolist()
         for group in order[rarest[order] == rank].tolist():
-            fold = min(range(count), key=lambda each: (held[each], total[each]))
+            fold = min(range(count), key=lambda hand: (held[hand], total[hand]))
             assigned[group] = fold
             held[fold] += int(rare_rows[group])
             total[fold] += int(sizes[group])

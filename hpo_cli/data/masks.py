@@ -10,7 +10,7 @@ Mask = str
 
 
 def mask_of(kept: Iterable[object]) -> Mask:
-    return "".join("1" if each else "0" for each in kept)
+    return "".join("1" if flag else "0" for flag in kept)
 
 
 def union_of(masks: Iterable[Mask | None]) -> Mask | None:

@@ -64,7 +64,7 @@ class Novelty:
     @property
     def notices(self) -> list[str]:
         unseen = [
-            f"{rows:,} in {name!r} ({listing((repr(each[:40]) for each in self._unseen[name]), _LEVELS_NAMED)})"
+            f"{rows:,} in {name!r} ({listing((repr(level[:40]) for level in self._unseen[name]), _LEVELS_NAMED)})"
             for name, rows in self._unseen_rows.items()
         ]
         moved = [

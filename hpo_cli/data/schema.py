@@ -46,7 +46,9 @@ class Schema:
     def narrowed(self, mask: Mask | None) -> "Schema":
         if mask is None:
             return self
-        return replace(self, columns=tuple(each for each, bit in zip(self.columns, mask, strict=True) if bit == "1"))
+        return replace(
+            self, columns=tuple(column for column, bit in zip(self.columns, mask, strict=True) if bit == "1")
+        )
 
     def without(self, names: Collection[str]) -> Mask:
         return mask_of(name not in names for name in self.names)
@@ -59,15 +61,15 @@ class Schema:
     def encoding(self) -> dict[str, Any]:
         """What someone without hpo needs in order to build the same matrix."""
         described = {
-            "categories": {each.name: list(each.levels) for each in self.columns if each.kind == "category"},
-            "booleans": [each.name for each in self.columns if each.kind == "boolean"],
+            "categories": {column.name: list(column.levels) for column in self.columns if column.kind == "category"},
+            "booleans": [column.name for column in self.columns if column.kind == "boolean"],
             "dates": {
-                each.name: dict(zip(each.features, each.parts, strict=True))
-                for each in self.columns
-                if each.kind == "date"
+                column.name: dict(zip(column.features, column.parts, strict=True))
+                for column in self.columns
+                if column.kind == "date"
             },
-            "in_utc": [each.name for each in self.columns if each.zones == "offsets"],
-            "in_seconds": [each.name for each in self.columns if each.kind == "time"],
+            "in_utc": [column.name for column in self.columns if column.zones == "offsets"],
+            "in_seconds": [column.name for column in self.columns if column.kind == "time"],
             "missing": list(self.missing),
             "weight": self.weight,
             "exposure": self.exposure,
@@ -111,7 +113,11 @@ class Encoder:
     def reader(self, cells: Cells) -> ColumnReader:
         alike = cells.delimiter == self.schema.delimiter
         schema = self.schema
-        numeric = [schema.weight, schema.exposure, *(each.name for each in schema.columns if each.kind == "number")]
+        numeric = [
+            schema.weight,
+            schema.exposure,
+            *(column.name for column in schema.columns if column.kind == "number"),
+        ]
         used = {found for name in numeric if name and (found := cells.lookup(name))}
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
         reader.novelty, reader.date_orders, self._mark = self.novelty, self._date_orders, reader.mark

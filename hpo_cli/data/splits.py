@@ -38,7 +38,7 @@ class Splits:
     copies: Ints | None = None  # a number that each row shares with its copies
 
     def take(self, rows: Ints) -> "Splits":
-        group, time, fold = (each and each.take(rows) for each in (self.group, self.time, self.fold))
+        group, time, fold = (split and split.take(rows) for split in (self.group, self.time, self.fold))
         return Splits(group, time, fold, None if self.copies is None else self.copies[rows])
 
     def units(self) -> Ints | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,15 @@ from hpo_cli.errors import InputError, Key, counted, listing
 from hpo_cli.io.cells import Cells, is_blank
 
 _PARALLEL_FROM_CELLS = 500_000
+
+
+class FoldData(NamedTuple):
+    """What a library is given of some rows."""
+
+    matrix: Floats
+    y: Floats
+    weight: Floats | None
+    exposure: Floats | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,10 @@ class Table:
         if mask is None or "0" not in mask:
             return self
         return replace(self, schema=self.schema.narrowed(mask), matrix=self.matrix[:, self.schema.positions(mask)])
+
+    def data(self, rows: Ints | slice = slice(None)) -> FoldData:
+        weight, exposure = (None if values is None else values[rows] for values in (self.truth.weight, self.exposure))
+        return FoldData(self.matrix[rows], self.truth.y[rows], weight, exposure)
 
     def take(self, rows: Ints) -> Self:
         return replace(

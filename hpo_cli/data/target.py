@@ -1,6 +1,7 @@
 """The column to predict: its task, and its labels as codes."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -39,11 +40,8 @@ class Target:
         """The classes as Python would hold them: numbers or booleans, if all of them are."""
         if {label.lower() for label in self.classes} == {"true", "false"}:
             return [label.lower() == "true" for label in self.classes]
-        try:
-            if all(str(int(level_of(label))) == level_of(label) for label in self.classes):
-                return [int(level_of(label)) for label in self.classes]
-        except ValueError:
-            pass
+        if all(re.fullmatch("0|-?[1-9][0-9]*", level_of(label)) for label in self.classes):
+            return [int(level_of(label)) for label in self.classes]
         return list(self.classes)
 
 

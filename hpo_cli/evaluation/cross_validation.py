@@ -18,11 +18,12 @@ from hpo_cli.arrays import Floats, Truth
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.names import Axis
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.table import Table
+from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.families.base import Learner, Trainer
+from hpo_cli.families.base import Learner
 from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
+from hpo_cli.transforms import Transforms, undone
 from hpo_cli.transforms.scaling import Scaling
 
 # Gains below this share of the loss do not keep a model training.
@@ -74,19 +75,25 @@ def _stopping_loss(scorer: Scorer, on_the_metric: bool, truth: Truth, prediction
 
 
 class _FoldRun:
-    def __init__(self, learner: Learner, truth: Truth, loss: Callable[[Truth, Floats], float]) -> None:
-        self.learner = learner
+    def __init__(
+        self, learner: Learner, transforms: Transforms, truth: Truth, loss: Callable[[Truth, Floats], float]
+    ) -> None:
+        self._learner = learner
+        self._transforms = transforms
         self.truth = truth
         self.rounds = 0
         self.seconds = 0.0
         self.losses: dict[int, float] = {}
         self._loss = loss
 
+    def predict(self, rounds: int) -> Floats:
+        return undone(self._learner.predict(rounds), self._transforms)
+
     def loss_at(self, rounds: int) -> float:
         if rounds not in self.losses:
             started = time.perf_counter()
-            self.learner.grow_to(rounds)
-            self.losses[rounds] = self._loss(self.truth, self.learner.predict(rounds))
+            self._learner.grow_to(rounds)
+            self.losses[rounds] = self._loss(self.truth, self.predict(rounds))
             self.rounds = rounds
             self.seconds += time.perf_counter() - started
         return self.losses[rounds]
@@ -98,15 +105,14 @@ class CrossValidation:
     def __init__(
         self,
         candidate: Candidate,
-        trainer: Trainer,
-        table: Table,
+        trainers: Trainers,
         folds: Sequence[Fold],
         problem: Problem,
         affordable: Callable[[Forecast], bool] = lambda _: True,
     ) -> None:
         self._candidate = candidate
-        self._trainer = trainer
-        self._table = table
+        self._trainers = trainers
+        self._table = trainers.table
         self._folds = folds
         self._problem = problem
         self._affordable = affordable
@@ -126,8 +132,7 @@ class CrossValidation:
         for count, fold in enumerate(self._folds, 1):
             self._start(fold)
             if axis == "folds":
-                for _ in self._grow():
-                    pass
+                list(self._grow())
                 yield count, fmean(self._scores(self._problem.scorer))
         if axis == "rounds":
             for rounds in self._grow():
@@ -137,8 +142,7 @@ class CrossValidation:
     def finish(self) -> Outcome:
         """Trains whatever `steps` has not, and gives the result."""
         if not self._runs:
-            for _ in self.steps("rounds"):
-                pass
+            list(self.steps("rounds"))
         scorer, candidate = self._problem.scorer, replace(self._candidate, rounds=self._best_rounds)
         self._factor *= self._factor_for_the_total()
         if self._factor != 1:
@@ -160,14 +164,13 @@ class CrossValidation:
         """In place of `steps` and `finish`: trains, and gives the predictions alone, fold after fold."""
         for fold in self._folds:
             self._start(fold)
-        for _ in self._grow():
-            pass
+        list(self._grow())
         return np.concatenate(self._predictions())
 
     def smooth_loss(self) -> float:
         """Of the folds so far."""
         pairs = zip(self._runs, self._predictions(), strict=True)
-        return fmean(_stopping_loss(self._problem.scorer, False, run.truth, each) for run, each in pairs)
+        return fmean(_stopping_loss(self._problem.scorer, False, run.truth, p) for run, p in pairs)
 
     def first_fold_curve(self) -> list[tuple[int, float]]:
         """The metric by round on the one fold that every trial has trained, pruned or not."""
@@ -176,17 +179,17 @@ class CrossValidation:
         shown = sorted({rounds[index] for index in np.linspace(0, len(rounds) - 1, _CURVE_POINTS).astype(int)})
         total, w = scorer.metric.total, weights_of(run.truth)
         if scorer.metric.rows is not None:
-            points = [(each, total(run.losses[each] * w.sum(), run.truth.y, w)) for each in shown]
+            points = [(at, total(run.losses[at] * w.sum(), run.truth.y, w)) for at in shown]
         else:
-            points = [(each, run.losses[each]) for each in shown if not self._stopping.on_the_metric]
-        return [(each, float(f"{value:.5g}")) for each, value in points if math.isfinite(value)]
+            points = [(at, run.losses[at]) for at in shown if not self._stopping.on_the_metric]
+        return [(at, float(f"{value:.5g}")) for at, value in points if math.isfinite(value)]
 
     def _start(self, fold: Fold) -> None:
         started = time.perf_counter()
-        learner = self._trainer.start(self._candidate, fold)
+        learner, transforms = self._trainers.start(self._candidate, fold)
         # Not a method: a cycle back to this object would keep the folds' models alive until garbage is collected.
         loss = partial(_stopping_loss, self._problem.scorer, self._stopping.on_the_metric)
-        self._runs.append(_FoldRun(learner, self._table.truth.take(fold.valid), loss))
+        self._runs.append(_FoldRun(learner, transforms, self._table.truth.take(fold.valid), loss))
         self._start_seconds += time.perf_counter() - started
 
     def _grow(self) -> Iterator[int]:
@@ -202,7 +205,7 @@ class CrossValidation:
             if needs_growth and is_open and not self._affordable(self._forecast(rounds)):
                 self.cut_short = True
                 if patience is None:
-                    self._checkpoints = [each for each in self._checkpoints if each < rounds]
+                    self._checkpoints = [at for at in self._checkpoints if at < rounds]
                 return
             loss = sum(self._loss_at(run, rounds) for run in self._runs) / len(self._runs)
             if loss < least or patience is None or averages or rounds == 1:
@@ -237,7 +240,7 @@ class CrossValidation:
         return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given), whole)
 
     def _predictions(self) -> list[Floats]:
-        predictions = [run.learner.predict(self._best_rounds) for run in self._runs]
+        predictions = [run.predict(self._best_rounds) for run in self._runs]
         return predictions if self._factor == 1 else [of_fold * self._factor for of_fold in predictions]
 
     def _factor_for_the_total(self) -> float:
@@ -246,7 +249,7 @@ class CrossValidation:
             return 1.0
         pairs = list(zip(self._runs, self._predictions(), strict=True))
         actual = sum(float(weights_of(run.truth) @ run.truth.y) for run, _ in pairs)
-        predicted = sum(float(weights_of(run.truth) @ each) for run, each in pairs)
+        predicted = sum(float(weights_of(run.truth) @ p) for run, p in pairs)
         is_off = predicted > 0 and abs(predicted - actual) > _TOTAL_TOLERANCE * actual
         return float(f"{actual / predicted:.5g}") if is_off else 1.0
 
@@ -257,4 +260,4 @@ class CrossValidation:
     def _scores(self, scorer: Scorer) -> list[float]:
         predictions = self._predictions()
         threshold = self._threshold(predictions) if scorer.metric.labels else None
-        return [scorer.score(run.truth, each, threshold) for run, each in zip(self._runs, predictions, strict=True)]
+        return [scorer.score(run.truth, p, threshold) for run, p in zip(self._runs, predictions, strict=True)]

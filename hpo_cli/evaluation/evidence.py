@@ -39,10 +39,6 @@ def kept_positions(table: Table, folds: Folds) -> Ints:
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def evidence_of_folds(table: Table, folds: Folds) -> Evidence:
-    return evidence_of_rows(table, kept_rows(table, folds))
-
-
 def kept_rows(table: Table, folds: Folds) -> Ints:
     return np.concatenate([fold.valid for fold in folds.folds])[kept_positions(table, folds)]
 

@@ -49,7 +49,7 @@ def relevance_of_columns(
         gains = np.bincount(owners, Trainers(sample, threads).fit(candidate).importances)
         shares.append(gains / (gains.sum() or 1))
     real, shuffled = np.hsplit(np.array(shares), 2)
-    return [round(float(each), 3) for each in _against_luck(real, shuffled)]
+    return [round(float(ratio), 3) for ratio in _against_luck(real, shuffled)]
 
 
 def _against_luck(real: Floats, shuffled: Floats) -> Floats:

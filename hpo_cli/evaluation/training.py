@@ -1,48 +1,33 @@
 """Training candidates of any family behind their transforms."""
 
-from dataclasses import dataclass
-
-from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Fitted, Learner, Trainer
-from hpo_cli.transforms import Transforms, around, transformed, undone, with_schemas
-
-
-@dataclass(frozen=True)
-class _InUsersUnits:
-    learner: Learner
-    transforms: Transforms
-
-    def grow_to(self, rounds: int) -> None:
-        self.learner.grow_to(rounds)
-
-    def predict(self, rounds: int) -> Floats:
-        return undone(self.learner.predict(rounds), self.transforms)
+from hpo_cli.transforms import Transforms, around, transformed, with_schemas
 
 
 class Trainers:
-    """A trainer for any candidate. A family's own is kept until its transforms change, since it holds binned folds."""
+    """A family's trainer is kept until its transforms change, since it holds binned folds."""
 
     def __init__(self, table: Table, threads: int) -> None:
-        self._table = table
+        self.table = table
         self._threads = threads
         self._effects: dict[str, list[object]] = {}
         self._kept: dict[tuple[str, object], tuple[Trainer, Transforms]] = {}
 
-    def start(self, candidate: Candidate, fold: Fold) -> Learner:
+    def start(self, candidate: Candidate, fold: Fold) -> tuple[Learner, Transforms]:
+        """The learner's predictions are still to be `undone` by those transforms."""
         trainer, transforms = self._prepared(candidate, fold)
-        learner = trainer.start(candidate, fold)
-        return _InUsersUnits(learner, transforms) if transforms else learner
+        return trainer.start(candidate, fold), transforms
 
     def fit(self, candidate: Candidate) -> Fitted:
         """On all rows. Its `importances` and its `predict` are for the whole table's features."""
-        (trainer, transforms), schema = self._prepared(candidate, None), self._table.schema
+        (trainer, transforms), schema = self._prepared(candidate, None), self.table.schema
         fitted = trainer.fit(candidate)
         importances = fitted.importances
-        for transform, given in reversed(with_schemas(transforms, schema)):
+        for _, transform, given in reversed([*with_schemas(transforms, schema)]):
             importances = transform.importances_before(importances, given)
         return Fitted(fitted.saved, importances, around(fitted.predict, transforms, schema), transforms)
 
@@ -54,7 +39,7 @@ class Trainers:
         by_fold = fold is not None and any(step.learns for step in transforms.values())
         key = (family, (fold.repeat, fold.name) if fold and by_fold else None)
         if key not in self._kept:
-            table, learned = self._table, {}
+            table, learned = self.table, {}
             for name, step in transforms.items():
                 if step.learns:
                     learned[name] = step = step.fitted(table if fold is None else table.take(fold.train))

@@ -11,6 +11,7 @@ import numpy as np
 from hpo_cli.arrays import Floats, Truth
 from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Scheme
+from hpo_cli.data.table import Table
 from hpo_cli.evaluation.combining import Combiner
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.metrics import Scorer, weights_of
@@ -28,6 +29,7 @@ _NEW_ROWS = {
     "group and time": "rows from new groups, later in time",
     "fold": "rows held out as your folds are",
 }
+_SAMPLE_ROWS = 20_000  # for finding the best constant
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,34 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
+def best_constant(table: Table, scorer: Scorer) -> Floats:
+    """The best prediction that looks at no column: the classes' shares, or a number, which under exposure is a rate."""
+    classes = len(table.schema.target.classes)
+    if classes:
+        shares = np.bincount(table.truth.y.astype(np.int64), weights_of(table.truth), classes)
+        return np.asarray(shares[1] / shares.sum() if classes == 2 else shares / shares.sum())
+    exposure = np.ones(len(table)) if table.exposure is None else table.exposure
+    mean = weights_of(table.truth) @ table.truth.y / (weights_of(table.truth) @ exposure)
+    rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
+    truth, exposure = table.truth.take(rows), exposure[rows]
+
+    def loss(rate: float) -> float:
+        return float(np.nan_to_num(scorer.sign * scorer.score(truth, rate * exposure), nan=np.inf))
+
+    if scorer.name in ("rmse", "r2", "poisson_deviance"):
+        return np.asarray(mean)
+    # Any other metric, the user's own too, has its best near one of the quantiles.
+    options = np.unique(np.quantile(truth.y / exposure, np.linspace(0, 1, 21), method="nearest"))
+    at = int(np.argmin([loss(rate) for rate in options]))
+    nearby = np.linspace(options[max(0, at - 1)], options[min(at + 1, len(options) - 1)], 21)
+    return np.asarray(min([float(mean), float(options[at]), *nearby.tolist()], key=loss))
+
+
+def predictions_of(constant: Floats, table: Table) -> Floats:
+    repeated = np.broadcast_to(constant, (len(table), *constant.shape))
+    return repeated if table.exposure is None else repeated * table.exposure
+
+
 def verdict_from_folds(
     combiner: Combiner,
     allowed: Callable[[set[int]], bool],
@@ -117,7 +147,7 @@ def verdict_from_folds(
         inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
         contenders = [combiner.blend(combiner.choose(counts, allowed)), *yardsticks]
         blind = [scorer.prepare(truth.y, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
-        scores.append([[score(outside) for score in each] for each in (blind, in_hindsight)])
+        scores.append([[score(outside) for score in side] for side in (blind, in_hindsight)])
     pairs = np.array(scores)
     pairs = pairs[np.isfinite(pairs).all(axis=(1, 2))]
     verdict = Verdict(scorer.name, "bbc-cv", new_rows_of(scheme))
@@ -140,7 +170,7 @@ def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, p
         return verdict
     score = scorer.prepare(evidence.truth.y, predictions, scorer.threshold(evidence.truth, predictions))
     periods = evidence.blocks * _PERIODS // (int(evidence.blocks.max()) + 1)
-    scores = np.array([score(weights_of(evidence.truth) * (periods == each)) for each in np.unique(periods)])
+    scores = np.array([score(weights_of(evidence.truth) * (periods == period)) for period in np.unique(periods)])
     scores = scores[np.isfinite(scores)]
     if len(scores) < _LEAST_BLOCKS - 1:
         return verdict
@@ -165,7 +195,7 @@ def verdict_from_test(
     prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES, until))
-    samples = np.array([[score(each) for score in prepared] for each in resampled])
+    samples = np.array([[score(drawn) for score in prepared] for drawn in resampled])
     samples = samples[np.isfinite(samples).all(axis=1)]
     if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 from hpo_cli.arrays import Floats, Predict
 from hpo_cli.candidate import Candidate
@@ -16,9 +16,10 @@ from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
-from hpo_cli.transforms import TRANSFORMS, Transforms, in_order
+from hpo_cli.transforms import TRANSFORMS, Transforms
 from hpo_cli.transforms.base import Tolerance
 
+_SNAPSHOT_BYTES = 64 << 20  # for each fold
 _MOST_ROUNDS = 10_000  # early stopping ends a fit long before, at any rate of the built-in spaces
 # Early stopping waits until the rates of the rounds without a gain add up to this, and for at least so many rounds.
 _PATIENCE_AT_RATE_ONE, _LEAST_PATIENCE = 1.5, 15
@@ -48,20 +49,46 @@ class Fitted:
     transforms: Transforms = field(default_factory=dict)  # as they were fitted; a family leaves this out
 
 
-class Learner(Protocol):
-    """A model that is growing on one fold."""
+class Learner(ABC):
+    """A model that is growing on one fold. Its predictions are kept by round, so that early stopping can go back to
+    the best one. On a large table the earliest, which are seldom wanted, are let go."""
 
+    snapshot_share = 1.0  # of the usual room
+
+    def __init__(self) -> None:
+        self.rounds = 0
+        self._snapshots: dict[int, Floats] = {}
+
+    @abstractmethod
     def grow_to(self, rounds: int) -> None: ...
+
+    @abstractmethod
+    def compute(self, rounds: int) -> Floats:
+        """The predictions at a round of which `keep` has none."""
+
+    def keep(self, rounds: int, predictions: Floats) -> None:
+        if len(self._snapshots) >= max(1, self.snapshot_share * _SNAPSHOT_BYTES // predictions.nbytes):
+            del self._snapshots[next(iter(self._snapshots))]
+        self._snapshots[rounds] = predictions
 
     def predict(self, rounds: int) -> Floats:
         """For the fold's validation rows, at a number of rounds that `grow_to` was given."""
+        if rounds not in self._snapshots:
+            self.keep(rounds, self.compute(rounds))
+        return self._snapshots[rounds]
 
 
-class Trainer(Protocol):
+@dataclass
+class Trainer(ABC):
     """Trains on one table, and keeps what later candidates can reuse."""
 
+    table: Table
+    threads: int
+
+    @abstractmethod
     def start(self, candidate: Candidate, fold: Fold) -> Learner: ...
 
+    @abstractmethod
     def fit(self, candidate: Candidate) -> Fitted:
         """On all rows."""
 
@@ -94,7 +121,7 @@ class Family(ABC):
     def candidate(self, values: Values, problem: Problem, mask: Mask | None = None) -> Candidate:
         """`problem` is already narrowed to the mask."""
         transforms = {name: kind.chosen(problem, mask, self.tolerance) for name, kind in TRANSFORMS.items()}
-        return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem), in_order(transforms))
+        return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem)).with_transforms(**transforms)
 
     def stopping(self, candidate: Candidate) -> Stopping:
         return Stopping(candidate.rounds or 1)

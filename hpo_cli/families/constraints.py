@@ -160,5 +160,5 @@ class Combinations:
                 raise InputError(f"{need.reason}. {fix}.", key)
         for conflict in self.conflicts:
             if any(conflict.occurs(values, problem) for values in self.scenarios(space, conflict.names)):
-                given = [each.name for each in space.parameters if self.canonical(each.name) in conflict.names]
+                given = [own.name for own in space.parameters if self.canonical(own.name) in conflict.names]
                 raise InputError(conflict.reason, *((*self.key, name) for name in given[:2]))

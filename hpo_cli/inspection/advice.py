@@ -17,7 +17,7 @@ _RARE_ROWS = 20
 def advise(table: Table) -> list[Finding]:
     most = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // table.matrix.shape[1]))
     sample = np.random.default_rng(0).permutation(len(table))[:most]
-    found = list(filter(None, (_about_column(table, *each, sample) for each in table.by_column())))
+    found = list(filter(None, (_about_column(table, *pair, sample) for pair in table.by_column())))
     target = table.schema.target
     if target.has_classes:
         counts = np.bincount(table.truth.y.astype(np.int64))

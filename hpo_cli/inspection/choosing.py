@@ -10,7 +10,7 @@ from hpo_cli.data.findings import Finding
 from hpo_cli.data.folds import Folds, make_folds
 from hpo_cli.data.table import Table, with_splits
 from hpo_cli.errors import InputError, counted, listing
-from hpo_cli.evaluation.choices import Choices
+from hpo_cli.inspection.choices import Choices
 from hpo_cli.inspection.clocks import clock_candidates
 from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.dominance import dominant_column
@@ -41,7 +41,7 @@ def cv_under(config: Config, choices: Choices) -> Cv:
 
 def table_under(config: Config, choices: Choices, cells: Cells, table: Table) -> Table:
     """From the table as it was read."""
-    ids = choices.ids if config.table.ids is None else [cells.find(each, ("data", "ids")) for each in config.table.ids]
+    ids = choices.ids if config.table.ids is None else [cells.find(name, ("data", "ids")) for name in config.table.ids]
     table = table.narrowed(table.schema.without(ids))
     if not table.schema.columns:
         raise InputError(f"{cells.source} has no column left to learn from.", ("data", "ids"))

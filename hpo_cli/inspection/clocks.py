@@ -8,6 +8,7 @@ from hpo_cli.data.splits import Split, as_time, joined_time
 from hpo_cli.data.table import Table
 from hpo_cli.inspection.ids import is_whole
 from hpo_cli.inspection.names import is_named_as_id, mentions, vocabulary, words_in
+from hpo_cli.io.dates import DAY
 
 # Dates of these kinds describe a person or a thing, and new rows have them as early as old rows do.
 _ATTRIBUTES = vocabulary(
@@ -40,7 +41,7 @@ def clock_candidates(table: Table) -> list[Split]:
         ):
             found += _calendar(column, values, columns)
     usable = [(split, count) for split in found if (count := _count_times(split.values)) >= FEWEST_TIMES]
-    return [split for split, _ in sorted(usable, key=lambda each: (not _is_in_order(each[0].values), -each[1]))]
+    return [split for split, _ in sorted(usable, key=lambda pair: (not _is_in_order(pair[0].values), -pair[1]))]
 
 
 def counts_steps(clock: Split) -> bool:
@@ -66,8 +67,7 @@ def _clock(column: Column, values: Floats) -> Floats | None:
         return as_time(column, values) if is_named else None
     if column.kind != "number":
         return None
-    is_unix_time = any(_lie_between(values, 8e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))
-    if _spell_dates(values) or mentions(column.name, _DATES) or (is_unix_time and not is_named_as_id(column.name)):
+    if _spell_dates(values) or mentions(column.name, _DATES) or _is_unix_time(column, values):
         return values
     if mentions(column.name, _STEPS | _YEARS) and _lie_between(values, 1800, 2200) and not is_whole(values):
         return values  # 1949.083 is February
@@ -79,6 +79,14 @@ def _clock(column: Column, values: Floats) -> Floats | None:
     ):
         return values if _is_in_order(values) or (_is_a_panel(values) and _count_times(values) > 53) else None
     return None
+
+
+def _is_unix_time(column: Column, values: Floats) -> bool:
+    """Measurements may be as large. Times come in order, or else span more than a day and less than a life."""
+    unit = next((unit for unit in (1, 1e3, 1e6, 1e9) if _lie_between(values, 8e8 * unit, 2.2e9 * unit)), None)
+    if unit is None or is_named_as_id(column.name):
+        return False
+    return 1 < float(np.nanmax(values) - np.nanmin(values)) / unit / DAY < _LIFETIME_DAYS or _is_in_order(values)
 
 
 def _lie_between(values: Floats, low: float, high: float) -> bool:
@@ -112,7 +120,7 @@ def _calendar(year: Column, years: Floats, columns: dict[Column, Floats]) -> lis
 
     month, quarter, week = (part(units, most) for units, most in zip(_WITHIN_A_YEAR, (12, 4, 53), strict=True))
     days = part(_DAYS, 31) if month else {}
-    finer = month | (days if any(np.nanmax(each) > 7 for each in days.values()) else {}) or week or quarter
+    finer = month | (days if any(np.nanmax(day) > 7 for day in days.values()) else {}) or week or quarter
     if not (finer or _is_in_order(years) or _is_a_panel(years)):
         return []
     return [Split((year.name, *finer), joined_time([years, *finer.values()]))]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.masks import mask_of
 from hpo_cli.data.table import Table
-from hpo_cli.evaluation.constant import best_constant, predictions_of
-from hpo_cli.evaluation.verdict import figure
+from hpo_cli.evaluation.verdict import best_constant, figure, predictions_of
 from hpo_cli.inspection.quick import FEWEST_ROWS, out_of_fold, sample_of, strongest_first
 from hpo_cli.problem import Problem
 
@@ -22,11 +21,11 @@ def dominant_column(table: Table, problem: Problem) -> tuple[Finding, Alternativ
     name = strongest_first(sample)[0]
     if table.splits.time is not None and name in table.splits.time.names:
         return None
-    alone = out_of_fold(sample.narrowed(mask_of(each == name for each in sample.schema.names)), problem)
+    alone = out_of_fold(sample.narrowed(mask_of(other == name for other in sample.schema.names)), problem)
     if alone is None:
         return None
     constant = replace(alone, values=predictions_of(best_constant(sample, scorer), sample)[alone.rows])
-    nothing, one = (float(each.losses(scorer).sum()) for each in (constant, alone))
+    nothing, one = (float(fit.losses(scorer).sum()) for fit in (constant, alone))
     if one > (1 - _LEAST_SKILL) * nothing or (whole := out_of_fold(sample, problem)) is None:
         return None
     every = min(one, float(whole.losses(scorer).sum()))

@@ -46,7 +46,7 @@ def entity_candidates(table: Table) -> list[Split]:
         sizes = np.unique(values[~np.isnan(values)], return_counts=True)[1]
         if _repeat_evenly(sizes, len(values), is_named) and _look_like_entities(table, column, values, sizes, is_named):
             found.append((not is_named, -len(sizes), Split((column.name,), values)))
-    return [split for *_, split in sorted(found, key=lambda each: each[:2])]
+    return [split for *_, split in sorted(found, key=lambda entry: entry[:2])]
 
 
 def _is_named_as_entity(name: str) -> bool:
@@ -83,7 +83,7 @@ def _have_traits(table: Table, column: Column, values: Floats) -> bool:
     """Whether each level has a target or a measurement of its own, as a person has a height."""
     levels = np.nan_to_num(values[:_SAMPLE_ROWS], nan=len(column.levels)).astype(np.int64)
     sizes = np.maximum(np.bincount(levels), 1)
-    numbers = [other for each, other in table.by_column() if each.kind == "number"][:_MOST_ATTRIBUTES]
+    numbers = [other for rival, other in table.by_column() if rival.kind == "number"][:_MOST_ATTRIBUTES]
     for other in (table.truth.y, *numbers):
         ranks = codes_of(np.nan_to_num(other[:_SAMPLE_ROWS])).astype(np.float64)
         within = ((ranks - (np.bincount(levels, ranks) / sizes)[levels]) ** 2).sum() / max(1, len(levels) - len(sizes))

@@ -49,12 +49,12 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
         return Scheme()
     clocks = clocks[:_MOST_CANDIDATES]
     taken = features_only.union(*(clock.names for clock in clocks))
-    entities = [each for each in entity_candidates(table) if each.names[0] not in taken][:_MOST_CANDIDATES]
+    entities = [split for split in entity_candidates(table) if split.names[0] not in taken][:_MOST_CANDIDATES]
     by_time = _widest([_gap_in_time(table, problem, clock) for clock in clocks])
     clock = by_time and by_time.splits.time
-    lasting = [each for each in entities if clock and _are_lasting_series(each.values, clock.values)]
+    lasting = [split for split in entities if clock and _are_lasting_series(split.values, clock.values)]
     by_group = _widest(
-        [_gap(table, problem, Splits(group=each)) for each in entities if not any(each is one for one in lasting)]
+        [_gap(table, problem, Splits(group=split)) for split in entities if not any(split is one for one in lasting)]
     )
     entity = by_group and by_group.splits.group
     if entity and clock and _times_for_each(entity.values, clock.values) < _ONE_TIME:
@@ -114,7 +114,7 @@ def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None 
     values = by.values[honest.rows]
     sets = codes_of(values if clock is None else _periods(values, _BLOCKS))
     worse, better = (
-        np.bincount(sets % _BLOCKS, each.losses(problem.scorer)).astype(float) for each in (honest, shuffled)
+        np.bincount(sets % _BLOCKS, fit.losses(problem.scorer)).astype(float) for fit in (honest, shuffled)
     )
     ratio = float(worse.sum() / max(better.sum(), 1e-9 * worse.sum(), 1e-300))
     originals = np.unique(honest.rows if own.copies is None else own.copies[honest.rows], return_index=True)[1]
@@ -139,7 +139,9 @@ def _as_category(sample: Table, group: Split | None) -> Table:
     matrix, name = sample.matrix.copy(), group.names[0]
     position = sample.schema.features.index(name)
     matrix[:, position] = np.where(np.isnan(matrix[:, position]), np.nan, codes_of(matrix[:, position]))
-    columns = tuple(replace(each, kind="category") if each.name == name else each for each in sample.schema.columns)
+    columns = tuple(
+        replace(column, kind="category") if column.name == name else column for column in sample.schema.columns
+    )
     return replace(sample, matrix=matrix, schema=replace(sample.schema, columns=columns))
 
 

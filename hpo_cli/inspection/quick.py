@@ -65,8 +65,7 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
         features=sample.matrix.shape[1], also_report=(), seed=0, keeps_totals=False,
     )  # fmt: skip
     candidate = family_named(REFERENCE_FAMILY).candidate(_SETTINGS | settings, problem)
-    trainer = Trainers(sample, threads=1)
-    validation = CrossValidation(candidate, trainer, sample, folds, problem, lambda next: next.rounds <= _MOST_ROUNDS)
+    validation = CrossValidation(candidate, Trainers(sample, 1), folds, problem, lambda to: to.rounds <= _MOST_ROUNDS)
     rows = np.concatenate([fold.valid for fold in folds])
     order = np.argsort(rows)
     return Predicted(rows[order], sample.truth.take(rows[order]), validation.out_of_fold()[order])
@@ -113,6 +112,6 @@ def strongest_first(sample: Table) -> list[str]:
         if column.kind != "category":
             bins = bins * min(_LOOKUP_BINS, bins.max() + 1) // (bins.max() + 1)
         sizes = np.bincount(bins)
-        explained = sum(float((np.bincount(bins, each) ** 2 / sizes).sum()) for each in targets) / total
+        explained = sum(float((np.bincount(bins, target) ** 2 / sizes).sum()) for target in targets) / total
         strength[column.name] = 1 - (1 - explained) * (rows - 1) / (rows - len(sizes)) if len(sizes) < rows else 0.0
     return sorted(strength, key=lambda name: -strength[name])

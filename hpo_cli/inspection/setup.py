@@ -15,8 +15,8 @@ from hpo_cli.data.schema import Schema
 from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema, learn_table
 from hpo_cli.errors import InputError, counted
-from hpo_cli.evaluation.choices import Choices
 from hpo_cli.evaluation.evidence import kept_positions
+from hpo_cli.inspection.choices import Choices
 from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
 from hpo_cli.inspection.copies import copies_in, row_keys
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
@@ -81,7 +81,7 @@ def _read_training_cells(config: Config) -> Cells:
 
 
 def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
-    features, names = table.schema.names, {cells.find(each, ("keep",)) for each in config.keep}
+    features, names = table.schema.names, {cells.find(name, ("keep",)) for name in config.keep}
     if unseen := sorted(names.difference(features)):
         raise InputError(f"{unseen[0]!r} is not a feature. Remove it here, or let the model see it.", ("keep",))
     return tuple(index for index, name in enumerate(features) if name in names)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder
+from hpo_cli.io.numbers import to_floats
 from hpo_cli.io.words import matching
 
 DAY = 86_400
@@ -159,13 +160,7 @@ def parts_for(seconds: Floats) -> tuple[str, ...]:
 
 
 def date_part(seconds: Floats, part: str) -> Floats:
-    days = np.floor(np.nan_to_num(seconds) / DAY)
-    months = days.astype("datetime64[D]").astype("datetime64[M]")
-    values = {
-        "days": lambda: seconds / DAY,
-        "month": lambda: months.astype(np.int64) % 12 + 1,
-        "day": lambda: days - months.astype("datetime64[D]").astype(np.int64) + 1,
-        "weekday": lambda: (days + 3) % 7,  # 1970 began on a Thursday; Monday is 0
-        "hour": lambda: np.floor(seconds % DAY / 3600),
-    }[part]()  # type: ignore[no-untyped-call]
-    return np.where(np.isnan(seconds), np.nan, values)
+    if part == "days":
+        return seconds / DAY
+    times = pa.array(np.floor(np.nan_to_num(seconds)).astype(np.int64), pa.timestamp("s"), mask=np.isnan(seconds))
+    return to_floats(pc.call_function("day_of_week" if part == "weekday" else part, [times]))  # Monday is 0

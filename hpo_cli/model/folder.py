@@ -48,7 +48,11 @@ def is_model_file(path: Path) -> bool:
 
 def _versions(members: Sequence[Member]) -> dict[str, str]:
     versions = {}
-    for name in ("hpo-cli", "numpy", *(each for member in members for each in family_named(member.family).packages)):
+    for name in (
+        "hpo-cli",
+        "numpy",
+        *(package for member in members for package in family_named(member.family).packages),
+    ):
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
     return versions

@@ -32,8 +32,8 @@ def short(values: Iterable[float | None]) -> list[float | None]:
     return [None if value is None else float(f"{value:.6g}") for value in values]
 
 
-def trial_names(trials: Iterable[TrialRecord]) -> list[str]:
-    return [f"trial {trial.number}" for trial in trials]
+def dots(trials: Iterable[TrialRecord], x: Iterable[float], y: Iterable[float], name: str, **marker: object) -> Trace:
+    return points(x, y, name, "markers", marker=marker, text=[f"trial {trial.number}" for trial in trials])
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Charts of an evolutionary search, of the columns kept, and of a Pareto front."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
-from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, points, trial_names
+from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, dots, points
 from hpo_cli.results.generations import Generation, generations, share_keeping
 from hpo_cli.results.trials import default_pick
 from hpo_cli.study.record import TrialRecord
@@ -13,7 +14,7 @@ _FAMILY_COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777
 
 
 def _line(history: Sequence[Generation], values: Iterable[float | None], name: str, color: str) -> Trace:
-    return points((each.number for each in history), values, name, "lines+markers", line={"color": color})
+    return points((generation.number for generation in history), values, name, "lines+markers", line={"color": color})
 
 
 def _by_generation(title: str, traces: list[Trace], y_title: str, note: str = "") -> Chart:
@@ -26,29 +27,26 @@ def generation_charts(study: Study) -> list[Chart]:
     if not history:
         return []
     fitness = [
-        _line(history, (each.mean_score for each in history), "mean", GREY),
-        _line(history, (each.best_score for each in history), "best", ORANGE),
+        _line(history, (generation.mean_score for generation in history), "mean", GREY),
+        _line(history, (generation.best_score for generation in history), "best", ORANGE),
     ]
     note = "The mean counts a pruned trial by how far it trailed."
-    if any(each.best_on_test is not None for each in history):
-        fitness.append(_line(history, (each.best_on_test for each in history), "best, on the test file", GREEN))
+    if any(generation.best_on_test is not None for generation in history):
+        fitness.append(
+            _line(history, (generation.best_on_test for generation in history), "best, on the test file", GREEN)
+        )
         note += " The test file's scores chose nothing."
     charts = [_by_generation("Fitness by generation", fitness, study.settings.metric, note)]
     if study.space.is_mixed:
         shares = [
-            _line(
-                history,
-                (each.family_shares[family] for each in history),
-                family,
-                _FAMILY_COLORS[at % len(_FAMILY_COLORS)],
-            )
-            for at, family in enumerate(study.space.families)
+            _line(history, (generation.family_shares[family] for generation in history), family, color)
+            for family, color in zip(study.space.families, itertools.cycle(_FAMILY_COLORS))
         ]
         charts.append(_by_generation("Families by generation", shares, "share of trials"))
     if study.settings.select_features:
         sizes = [
-            _line(history, (each.mean_columns for each in history), "mean", GREY),
-            _line(history, (each.best_columns for each in history), "best", ORANGE),
+            _line(history, (generation.mean_columns for generation in history), "mean", GREY),
+            _line(history, (generation.best_columns for generation in history), "best", ORANGE),
         ]
         charts.append(_by_generation("Columns kept by generation", sizes, "columns"))
     return charts
@@ -69,14 +67,14 @@ def column_charts(study: Study) -> list[Chart]:
 def front_charts(study: Study) -> list[Chart]:
     first, *others = study.settings.objectives
 
-    def dots(trials: Sequence[TrialRecord], at: int, name: str, color: str, size: int) -> Trace:
+    def placed(trials: Sequence[TrialRecord], at: int, name: str, color: str, size: int) -> Trace:
         x, y = (trial.scores[at] for trial in trials), (trial.score for trial in trials)
-        return points(x, y, name, "markers", marker={"color": color, "size": size}, text=trial_names(trials))
+        return dots(trials, x, y, name, color=color, size=size)
 
     return [
         Chart(
             f"Pareto front: {first.name} against {other.name}",
-            [dots(study.ranked, at, "complete trial", GREY, 5), dots(study.front, at, "front", ORANGE, 10)],
+            [placed(study.ranked, at, "complete trial", GREY, 5), placed(study.front, at, "front", ORANGE, 10)],
             {"xaxis": axis(other.name), "yaxis": axis(first.name)},
             default_pick(study),
         )

@@ -7,20 +7,7 @@ from typing import Any
 import numpy as np
 
 from hpo_cli.metrics import METRICS
-from hpo_cli.report.chart import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    RED,
-    Chart,
-    Trace,
-    axis,
-    bars,
-    named_axis,
-    points,
-    trial_names,
-)
+from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, RED, Chart, Trace, axis, bars, dots, named_axis, points
 from hpo_cli.results.parameters import importances
 from hpo_cli.space.joint import MODEL
 from hpo_cli.space.parameters import Parameter, Range
@@ -48,12 +35,15 @@ def parameter_charts(study: Study) -> list[Chart]:
         return []
     if study.space.is_mixed:  # the best trial's family
         searched = [
-            each for each in searched if study.ranked[0].params[MODEL] in each.when.get(MODEL, study.space.families)
+            gene for gene in searched if study.ranked[0].params[MODEL] in gene.when.get(MODEL, study.space.families)
         ]
     searched = searched[:_MOST_PARAMETERS]
     if not searched:
         return []
-    return [_parallel_coordinates(study, searched, scores), *(_slice(study, each, scores) for each in searched)]
+    return [
+        _parallel_coordinates(study, searched, scores),
+        *(_slice(study, parameter, scores) for parameter in searched),
+    ]
 
 
 def _score_axis(study: Study, scores: Sequence[float], title: str = "") -> dict[str, Any]:
@@ -83,17 +73,10 @@ def _best_against_time(study: Study) -> Chart:
     trials = sorted(study.ranked, key=lambda trial: clock[trial.number])
     times, losses = [clock[trial.number] for trial in trials], [study.loss_of(trial) for trial in trials]
     scores, best = [sign * loss for loss in losses], [sign * loss for loss in accumulate(losses, min)]
+    steps = {"color": ORANGE, "shape": "hv"}
     traces = [
-        points(
-            times, scores, "complete trial", "markers", marker={"color": BLUE, "opacity": 0.5}, text=trial_names(trials)
-        ),
-        points(
-            [*times, max(clock.values())],
-            [*best, best[-1]],
-            "best so far",
-            "lines",
-            line={"color": ORANGE, "shape": "hv"},
-        ),
+        dots(trials, times, scores, "complete trial", color=BLUE, opacity=0.5),
+        points([*times, max(clock.values())], [*best, best[-1]], "best so far", "lines", line=steps),
     ]
     layout = {"xaxis": axis("seconds of search", rangemode="tozero"), "yaxis": axis(study.settings.metric)}
     note = "Cross-validated scores. The best of many is a lucky one." if study.has_table else ""
@@ -131,8 +114,7 @@ def _learning_curves(study: Study) -> Chart | None:
             traces.append(_lines(curves, name, color))
         if curves and name == "pruned":
             x, y = zip(*(curve[-1] for curve in curves), strict=True)
-            mark = {"symbol": "x", "color": RED, "size": 6}
-            traces.append(points(x, y, "pruned here", "markers", marker=mark, text=trial_names(shown)))
+            traces.append(dots(shown, x, y, "pruned here", symbol="x", color=RED, size=6))
     if not traces:
         return None
     metric = study.settings.metric
@@ -156,14 +138,18 @@ def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: d
 
     def line(trial: TrialRecord) -> list[tuple[int, float | None]]:
         score = (scores.get(trial.number, low) - low) / (high - low or 1)
-        return list(enumerate([*(_place(each, trial.params.get(each.name)) for each in searched), score]))
+        return list(
+            enumerate([*(_place(parameter, trial.params.get(parameter.name)) for parameter in searched), score])
+        )
 
     traces = [
         _lines([line(t) for t in _thinned(trials)], name, color) for name, trials, color in _looks(study) if trials
     ]
     ends = [
-        (each.domain.low, each.domain.high) if isinstance(each.domain, Range) else each.domain.choices
-        for each in searched
+        (parameter.domain.low, parameter.domain.high)
+        if isinstance(parameter.domain, Range)
+        else parameter.domain.choices
+        for parameter in searched
     ] + [(float(f"{low:.4g}"), float(f"{high:.4g}"))]
     ticks = [
         (x, place / (len(values) - 1), value) for x, values in enumerate(ends) for place, value in enumerate(values)
@@ -172,7 +158,7 @@ def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: d
     text = named_axis(value if isinstance(value, str) else inline(value) for value in values)["ticktext"]
     places = ["bottom center" if place == 0 else "top center" for place in y]
     traces.append(points(x, y, "", "text", text=text, textposition=places, showlegend=False, hoverinfo="skip"))
-    names = named_axis([*(each.name for each in searched), study.settings.metric]) | {"showgrid": True}
+    names = named_axis([*(parameter.name for parameter in searched), study.settings.metric]) | {"showgrid": True}
     layout = {"xaxis": names, "yaxis": {"visible": False, "range": [-0.1, 1.1]}, "height": 420}
     return Chart("Parallel coordinates", traces, layout, _ESTIMATE_NOTE, "full")
 
@@ -183,10 +169,8 @@ def _slice(study: Study, parameter: Parameter, scores: dict[int, float]) -> Char
         shown = [trial for trial in trials if parameter.name in trial.params and trial.number in scores]
         values = [trial.params[parameter.name] for trial in shown]
         x = values if isinstance(domain, Range) else [domain.choices.index(value) for value in values]
-        marker = {"color": color, "size": 10 if name == "best" else 5, "opacity": 0.8}
-        traces.append(
-            points(x, (scores[t.number] for t in shown), name, "markers", marker=marker, text=trial_names(shown))
-        )
+        y = (scores[trial.number] for trial in shown)
+        traces.append(dots(shown, x, y, name, color=color, size=10 if name == "best" else 5, opacity=0.8))
     if isinstance(domain, Range):
         x_axis = axis(type="log" if domain.log else "linear", nticks=5)
     else:

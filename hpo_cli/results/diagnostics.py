@@ -43,7 +43,7 @@ def _against_the_rest(oof: OutOfFold, code: int) -> tuple[np.ndarray, Floats, Fl
 
 def roc_curve(oof: OutOfFold, code: int) -> Curve:
     is_class, chances, weights = _against_the_rest(oof, code)
-    found, wrong = (np.append(0, each.cumsum()) for each in weight_by_score(is_class, chances)[1](weights))
+    found, wrong = (np.append(0, weight.cumsum()) for weight in weight_by_score(is_class, chances)[1](weights))
     if not (found[-1] and wrong[-1]):
         return [], []
     x, y = wrong / wrong[-1], found / found[-1]

@@ -74,7 +74,7 @@ def _widened(family: Family, parameter: Parameter, domain: Range, side: str) -> 
     end, outward = (domain.low, -1) if side == "low" else (domain.high, 1)
     reach = end * 4**outward if domain.log else end + outward * (domain.high - domain.low)
     # Where the full reach is too far, its limit is one of these, or lies close to 0.
-    for value in sorted([reach, 0, 1, 2, 256, end / 2], key=lambda each: -outward * each):
+    for value in sorted([reach, 0, 1, 2, 256, end / 2], key=lambda limit: -outward * limit):
         if domain.step or domain.integer:
             value = domain.at(int(round((value - domain.low) / (domain.step or 1), 6)))
         else:

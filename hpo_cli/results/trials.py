@@ -11,7 +11,7 @@ from hpo_cli.transforms import with_schemas
 
 def objectives_of(study: Study, trial: TrialRecord) -> dict[str, float]:
     pairs = zip(study.settings.objectives, trial.scores, strict=True)
-    return {each.name: int(value) if each.name == "n_features" else value for each, value in pairs}
+    return {goal.name: int(value) if goal.name == "n_features" else value for goal, value in pairs}
 
 
 def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
@@ -40,18 +40,18 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
 
 def describe_trials(study: Study) -> list[dict[str, Any]]:
     records, size = [describe_trial(study, trial) for trial in study.trials()], study.population
-    return records if size is None else [each | {"generation": each["number"] // size} for each in records]
+    return records if size is None else [trial | {"generation": trial["number"] // size} for trial in records]
 
 
 def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     """The records side by side, with a column for each parameter and each other metric."""
     names = ["number", "state", "score", "model", "seconds", "rounds"]
-    names += [name for name in ("generation", "n_features") if any(name in each for each in records)]
+    names += [name for name in ("generation", "n_features") if any(name in trial for trial in records)]
     flat = [
-        {f"params.{name}" if name in (*names, "failure") else name: value for name, value in each["params"].items()}
-        for each in records
+        {f"params.{name}" if name in (*names, "failure") else name: value for name, value in trial["params"].items()}
+        for trial in records
     ]
-    scores = [each.get("objectives", {}) | each.get("also_report", {}) for each in records]
+    scores = [trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
     names += [name for row in (*scores, *flat) for name in row]
     rows = [record | other | params for record, other, params in zip(records, scores, flat, strict=True)]
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys([*names, "failure"])}
@@ -91,21 +91,15 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     if not study.has_table:
         return record
     schema = study.schema.narrowed(candidate.mask)
-    optional = {
-        "classes": schema.target.labels,
-        "threshold": trial.threshold,
-        "also_report": trial.other_scores,
-    }
+    optional = {"classes": schema.target.labels, "threshold": trial.threshold, "also_report": trial.other_scores}
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
     record["columns"] = schema.encoding()
-    for name, (transform, given) in zip(
-        candidate.transforms, with_schemas(candidate.transforms, study.schema), strict=True
-    ):
+    for name, transform, given in with_schemas(candidate.transforms, study.schema):
         record |= {name: steps} if (steps := transform.exported(given)) else {}
     if findings := study.findings:
         record["findings"] = [finding.as_json() for finding in findings]
     if study.is_pareto:
-        front = [{"trial": each.number} | objectives_of(study, each) for each in study.front]
+        front = [{"trial": trial.number} | objectives_of(study, trial) for trial in study.front]
         record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}
     return record
 

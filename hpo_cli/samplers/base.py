@@ -32,12 +32,13 @@ class NoTrial(Enum):
 
 class Sampler:
     may_repeat = False  # whether it proposes points again on purpose. They then take their earlier score
+    screens_columns = True  # whether masks start from a first look at which columns matter
 
     def __init__(self, job: Job, study: Study) -> None:
         """In a worker, before it claims a trial, so this is the place for what is slow."""
         self.job = job
         self.study = study
-        self.columns = columns_for(job, study, self.screens_columns())
+        self.columns = columns_for(job, study, self.screens_columns)
 
     @classmethod
     def check(cls, config: Config, space: JointSpace, notices: list[str]) -> int | None:
@@ -47,9 +48,6 @@ class Sampler:
     @classmethod
     def prepare(cls, job: Job, study: Study, notices: list[str]) -> None:
         """Stores what all workers must agree on, before they start."""
-
-    def screens_columns(self) -> bool:
-        return True
 
     def propose(self, seconds_left: float) -> TrialRecord | NoTrial:
         """A new waiting trial, with any values and columns that are settled already."""

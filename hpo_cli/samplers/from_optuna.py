@@ -41,8 +41,7 @@ def _unconditional(study: Study, trials: list[FrozenTrial]) -> list[FrozenTrial]
 
 
 class Random(Sampler):
-    def screens_columns(self) -> bool:
-        return False
+    screens_columns = False
 
     def draw_mask(self, columns: Columns, seed: int) -> Mask:
         return columns.drawn(np.random.default_rng(seed))
@@ -58,7 +57,7 @@ class Tpe(Sampler):
 class CmaEs(Sampler):
     @classmethod
     def check(cls, config: Config, space: JointSpace, notices: list[str]) -> None:
-        if names := [each.name for each in space.flat.searched if isinstance(each.domain, Choice) or each.when]:
+        if names := [own.name for own in space.flat.searched if isinstance(own.domain, Choice) or own.when]:
             kinds = "CMA-ES cannot model categorical or conditional parameters"
             notices.append(f"{kinds}. Random sampling draws these: {listing(names, 30)}.")
 

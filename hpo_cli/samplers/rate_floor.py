@@ -34,27 +34,20 @@ def trial_seconds(job: Job) -> float:
     return _TRIAL_SHARE * min(timeout, math.sqrt(timeout * _LONG_RUN_SECONDS))
 
 
-def _floored_rates(study: Study) -> dict[str, tuple[str, Range]]:
-    """By family: the flat name and the range of each rate that has a floor."""
-    rates = {family: family_named(family).floored_rate(space) for family, space in study.space.families.items()}
-    return {
-        family: (study.space.flat_name(family, rate.name), rate.domain)
-        for family, rate in rates.items()
-        if rate and isinstance(rate.domain, Range)
-    }
-
-
 class RateFloor:
     def __init__(self, job: Job, setup: Setup, study: Study) -> None:
         self._job = job
         self._setup = setup
         self._study = study
-        self._rates = _floored_rates(study)
+        self._rates = {name: family_named(name).floored_rate(own) for name, own in study.space.families.items()}
         self._fold_share = sum(len(fold.train) for fold in setup.folds.folds) / len(setup.table)
 
     def _rate_in(self, point: Point) -> tuple[str, Range] | None:
-        rate = self._rates.get(str(self._study.space.family_of(point.values)))
-        return rate if rate and rate[0] in point.values else None
+        family = str(self._study.space.family_of(point.values))
+        if (rate := self._rates.get(family)) is None or not isinstance(rate.domain, Range):
+            return None
+        name = self._study.space.flat_name(family, rate.name)
+        return (name, rate.domain) if name in point.values else None
 
     def applied(self, point: Point) -> Point:
         """With the rate raised if the trial would take too long."""

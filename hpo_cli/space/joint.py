@@ -25,7 +25,7 @@ class JointSpace:
     @cached_property
     def flat(self) -> Space:
         model = [Parameter(MODEL, Choice(tuple(self.families)))] if self.is_mixed else []
-        return Space((*model, *(each for family in self.families for each in self._flattened(family))))
+        return Space((*model, *(flat for family in self.families for flat in self._flattened(family))))
 
     def flat_name(self, family: str, name: str) -> str:
         return f"{family}.{name}" if self.is_mixed else name
@@ -56,7 +56,7 @@ class JointSpace:
                 values |= {parameter.name: flat[name]} if name in flat else {}
             elif f"{name}.length" in flat or f"{name}[0]" in flat:
                 names = (f"{name}[{index}]" for index in range(parameter.length.high))
-                values[parameter.name] = [flat[each] for each in names if each in flat]
+                values[parameter.name] = [flat[item] for item in names if item in flat]
         return family, values
 
     def completed(self, drawn: Values) -> tuple[str, Values]:

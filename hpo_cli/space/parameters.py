@@ -123,13 +123,13 @@ class Space:
         for parameter in reversed(self.parameters):
             if parameter.name in wanted:
                 wanted.update(parameter.when)
-        return _combinations([each for each in self.parameters if each.name in wanted], self._telling_values)
+        return _combinations([other for other in self.parameters if other.name in wanted], self._telling_values)
 
     def _telling_values(self, parameter: Parameter) -> list[Any]:
         domain = parameter.domain
         if isinstance(domain, Choice):
             return list(domain.choices)
-        named = [value for each in self.parameters for value in each.when.get(parameter.name, ())]
+        named = [value for other in self.parameters for value in other.when.get(parameter.name, ())]
         return list(dict.fromkeys([domain.low, domain.nearest((domain.low + domain.high) / 2), domain.high, *named]))
 
 

@@ -56,7 +56,7 @@ def inline(value: Any) -> str:
     if isinstance(value, str) and value.isascii() and value.isidentifier():
         return json.dumps(value) if value.lower() in ("true", "false", "null", "yes", "no", "on", "off") else value
     text = json.dumps(value, ensure_ascii=False, default=str)
-    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in text)
 
 
 def spelling_for(given: list[Any] | Mapping[str, Any]) -> str:
@@ -160,7 +160,7 @@ def build_space(parameters: Iterable[Parameter], key: Key) -> Space:
         for name, allowed in parameter.when.items():
             _check_condition(name, allowed, by_name, (*key, parameter.name, "when", name))
     try:
-        order = list(TopologicalSorter({name: each.when for name, each in by_name.items()}).static_order())
+        order = list(TopologicalSorter({name: own.when for name, own in by_name.items()}).static_order())
     except CycleError as error:
         cycle = error.args[1]
         message = f"the conditions go in a circle: {' needs '.join(reversed(cycle))}. Remove one."
@@ -171,7 +171,7 @@ def build_space(parameters: Iterable[Parameter], key: Key) -> Space:
         for conditions in (by_name[name].when, *(needs[parent] for parent in by_name[name].when)):
             for other, values in conditions.items():
                 so_far = needs[name].get(other, values)
-                needs[name][other] = [value for value in so_far if any(same(value, each) for each in values)]
+                needs[name][other] = [value for value in so_far if any(same(value, own) for own in values)]
                 if not needs[name][other]:
                     message = f"this can never hold: it needs {other} to have two values at once. Drop a condition."
                     raise InputError(message, (*key, name, "when"))

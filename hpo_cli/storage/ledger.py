@@ -126,7 +126,7 @@ class Ledger:
 
     def set(self, key: str, value: object) -> None:
         """None removes the key."""
-        self._transact(lambda each: tables.write_study_attr(each, self._study_id, _PREFIX + key, value), write=True)
+        self._transact(lambda held: tables.write_study_attr(held, self._study_id, _PREFIX + key, value), write=True)
 
     def settle(self, key: str, value: object) -> Any:
         """Sets a key that has no value yet, and gives the value that it has."""

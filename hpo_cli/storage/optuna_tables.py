@@ -98,7 +98,7 @@ def rename_study(connection: sa.Connection, name: str, new_name: str) -> None:
 
 
 def _directions(maximize: Sequence[bool]) -> list[StudyDirection]:
-    return [StudyDirection.MAXIMIZE if each else StudyDirection.MINIMIZE for each in maximize]
+    return [StudyDirection.MAXIMIZE if higher else StudyDirection.MINIMIZE for higher in maximize]
 
 
 def read_study_attrs(connection: sa.Connection, study_id: int, prefix: str) -> dict[str, Any]:

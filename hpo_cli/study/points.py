@@ -47,7 +47,9 @@ def _comes_near(parameter: Parameter, value: Any) -> bool:
 def _as_declared(parameter: Parameter, value: Any) -> Any:
     domain = parameter.domain
     items = [
-        domain.nearest(item) if isinstance(domain, Range) else next(each for each in domain.choices if same(each, item))
+        domain.nearest(item)
+        if isinstance(domain, Range)
+        else next(choice for choice in domain.choices if same(choice, item))
         for item in _items(parameter, value) or ()
     ]
     return items if parameter.length else items[0]
@@ -65,7 +67,7 @@ def nearest_point(values: Values, space: JointSpace, family: str) -> Values:
 
 def point_if_it_fits(values: Values, space: JointSpace, family: str) -> Values | None:
     """Another study's values, unless one lies outside this space. Parameters that this space lacks are ignored."""
-    shared = [(each, values[name]) for name, each in _by_canonical_name(space, family).items() if name in values]
+    shared = [(own, values[name]) for name, own in _by_canonical_name(space, family).items() if name in values]
     fits = all(_holds(parameter, value) for parameter, value in shared if parameter.is_drawn)
     return nearest_point(values, space, family) or None if fits else None
 
@@ -82,7 +84,7 @@ def enqueued_points(entries: Sequence[Values], space: JointSpace) -> list[Values
             if parameter is None and (given, value) == (MODEL, family):
                 continue
             if parameter is None:
-                names = [each.name for each in by_name.values()]
+                names = [own.name for own in by_name.values()]
                 raise InputError(f"the space has no such parameter. {suggestion(given, names)}", key)
             if not _holds(parameter, value):
                 declared = inline(declaration_of(parameter))

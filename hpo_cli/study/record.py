@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeVar
@@ -31,6 +31,14 @@ class Point:
     mask: Mask | None = None
 
 
+class _Field(Generic[T]):
+    def __init__(self, name: str) -> None:
+        self._read: Callable[[TrialRecord], T] = operator.attrgetter(f"stored.{name}")
+
+    def __get__(self, record: "TrialRecord", _: object = None) -> T:
+        return self._read(record)
+
+
 class _Attribute(Generic[T]):
     """What a trial found goes into Optuna's user attributes, where its dashboard shows it, and the rest is system."""
 
@@ -49,6 +57,13 @@ class _Attribute(Generic[T]):
 
 class TrialRecord:
     __slots__ = ("stored",)
+
+    number = _Field[int]("number")
+    params = _Field[Values]("params")  # those that are drawn, by their names in the flat space
+    reports = _Field[dict[int, float]]("intermediate_values")  # the score so far, by step
+    last_step = _Field[int | None]("last_step")
+    started = _Field[datetime | None]("datetime_start")
+    ended = _Field[datetime | None]("datetime_complete")
 
     seconds = _Attribute[float | None]("seconds", None)  # None unless hpo ran it to its end
     failure = _Attribute[str | None]("failure", None)
@@ -89,17 +104,8 @@ class TrialRecord:
         return trial
 
     @property
-    def number(self) -> int:
-        return self.stored.number
-
-    @property
     def state(self) -> State:
         return STATES[self.stored.state]
-
-    @property
-    def params(self) -> Values:
-        """The drawn values, by their names in the flat space."""
-        return self.stored.params
 
     @property
     def scores(self) -> list[float]:
@@ -109,23 +115,6 @@ class TrialRecord:
     @property
     def score(self) -> float:
         return self.scores[0]
-
-    @property
-    def reports(self) -> dict[int, float]:
-        """The score so far, by step."""
-        return self.stored.intermediate_values
-
-    @property
-    def last_step(self) -> int | None:
-        return self.stored.last_step
-
-    @property
-    def started(self) -> datetime | None:
-        return self.stored.datetime_start
-
-    @property
-    def ended(self) -> datetime | None:
-        return self.stored.datetime_complete
 
     @property
     def token(self) -> str:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from hpo_cli.config.sections import Loss
 from hpo_cli.errors import InputError
-from hpo_cli.evaluation.choices import Choices
+from hpo_cli.inspection.choices import Choices
 from hpo_cli.metrics import METRICS
 from hpo_cli.storage.ledger import Ledger
 

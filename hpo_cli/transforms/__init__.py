@@ -1,6 +1,6 @@
 """What is done to a table before a family sees it, and undone in the family's predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,10 +19,6 @@ TRANSFORMS: dict[str, type[Transform]] = {
 Transforms = Mapping[str, Transform]
 
 
-def in_order(transforms: Mapping[str, Transform | None]) -> Transforms:
-    return {name: transform for name in TRANSFORMS if (transform := transforms.get(name)) is not None}
-
-
 def stored_transforms(transforms: Transforms) -> dict[str, Any]:
     return {name: transform.stored() for name, transform in transforms.items()}
 
@@ -37,13 +33,11 @@ def transformed(table: Table, transform: Transform) -> Table:
     return replace(table, schema=schema, matrix=matrix, truth=truth, exposure=exposure)
 
 
-def with_schemas(transforms: Transforms, schema: Schema) -> list[tuple[Transform, Schema]]:
+def with_schemas(transforms: Transforms, schema: Schema) -> Iterator[tuple[str, Transform, Schema]]:
     """Each transform, with the schema of what it is given."""
-    steps = []
-    for transform in transforms.values():
-        steps.append((transform, schema))
+    for name, transform in transforms.items():
+        yield name, transform, schema
         schema = transform.schema_after(schema)
-    return steps
 
 
 def undone(predictions: Floats, transforms: Transforms) -> Floats:
@@ -54,10 +48,10 @@ def undone(predictions: Floats, transforms: Transforms) -> Floats:
 
 def around(predict: Predict, transforms: Transforms, schema: Schema) -> Predict:
     """A model of transformed data, as a model of all the schema's features in the user's units."""
-    steps = with_schemas(transforms, schema)
+    steps = list(with_schemas(transforms, schema))
 
     def predict_from_the_table(matrix: Floats, exposure: Floats | None) -> Floats:
-        for transform, given in steps:
+        for _, transform, given in steps:
             matrix, exposure = transform.inputs(matrix, exposure, given)
         return undone(predict(matrix, exposure), transforms)
 

@@ -66,7 +66,7 @@ def cross_validate_untuned(job: Job) -> None:
         return time.time() + (forecast.seconds_to_the_end or 0) / doubt < end
 
     candidate, folds = untuned(setup.problem), setup.folds.folds
-    validation = CrossValidation(candidate, trainers_of(job), setup.table, folds, setup.problem, affordable)
+    validation = CrossValidation(candidate, trainers_of(job), folds, setup.problem, affordable)
     if not any(validation.cut_short for _ in validation.steps("folds")):
         with open_study(job.address, job.config.name) as study:
             study.store_untuned_predictions(validation.finish().predictions[setup.kept])

@@ -14,9 +14,15 @@ from hpo_cli.data.fingerprint import fingerprint_of_table
 from hpo_cli.data.masks import union_of
 from hpo_cli.errors import OutOfTimeError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
-from hpo_cli.evaluation.constant import best_constant, predictions_of
 from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
-from hpo_cli.evaluation.verdict import Verdict, new_rows_of, verdict_from_folds, verdict_from_test
+from hpo_cli.evaluation.verdict import (
+    Verdict,
+    best_constant,
+    new_rows_of,
+    predictions_of,
+    verdict_from_folds,
+    verdict_from_test,
+)
 from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
@@ -52,8 +58,7 @@ def _lacks_untuned(result: Result) -> bool:
 
 def is_current(job: Job, setup: Setup, study: Study) -> bool:
     saved = _saved_result(job, study)
-    is_whole = saved is not None and not saved.is_rushed and not _lacks_untuned(saved)
-    return is_whole and saved is not None and saved.basis == _basis(job, setup, study)
+    return bool(saved and saved.basis == _basis(job, setup, study) and not (saved.is_rushed or _lacks_untuned(saved)))
 
 
 class FinalModel:

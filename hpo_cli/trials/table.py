@@ -8,10 +8,10 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.config.config import Config
 from hpo_cli.config.names import EvolutionOptions
-from hpo_cli.data.fingerprint import digest_of_table
+from hpo_cli.data.fingerprint import digest
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.evaluation.cross_validation import CrossValidation, Outcome
-from hpo_cli.evaluation.evidence import evidence_of_folds
+from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
 from hpo_cli.families import family_named
 from hpo_cli.inspection.advice import advise
 from hpo_cli.inspection.setup import Setup, make_setup, rows_for_the_verdict
@@ -105,13 +105,14 @@ class TableObjective(Objective):
         ]
 
     def store(self, study: Study) -> None:
-        study.store_table(self.setup.table.schema, evidence_of_folds(self.setup.table, self.setup.folds))
+        table = self.setup.table
+        study.store_table(table.schema, evidence_of_rows(table, kept_rows(table, self.setup.folds)))
 
     def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> Floats | None:
         table, folds, problem = self.setup.table, self.setup.folds.folds, self.setup.problem
         family, values = study.space.completed(trial.params)
         candidate = family_named(family).candidate(values, problem.narrowed(table.schema, trial.mask), trial.mask)
-        validation = CrossValidation(candidate, trainers_of(job), table, folds, problem, TimeBudget(job, study).affords)
+        validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study).affords)
         for step, score in validation.steps(self.axis):
             if problem.scorer.metric.proxy and self.axis == "folds":
                 trial.proxy_scores = [*trial.proxy_scores, round(1 - validation.smooth_loss(), 6)]
@@ -154,7 +155,7 @@ class TableObjective(Objective):
             return
         predictions = trainers_of(job).fit(trial.candidate).predict(test.matrix, test.exposure)
         if np.isfinite(score := self.setup.problem.scorer.score(test.truth, predictions, trial.threshold)):
-            trial.record_test_score(digest_of_table(test), score)
+            trial.record_test_score(digest(test.matrix.ravel(), test.truth.y), score)
 
     def begin(self, job: Job, study: Study, supervisor: Supervisor, listener: Listener) -> Finish:
         return FinalModel(job, self.setup, study, supervisor, listener).finish

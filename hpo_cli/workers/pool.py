@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any, Literal
 from weakref import WeakSet
 
@@ -34,7 +35,7 @@ class Crash:
 
 
 class _Process:
-    def __init__(self, slot: int, replies: queue.SimpleQueue[tuple[int, Any]], work: Work, own_threads: int) -> None:
+    def __init__(self, replies: queue.SimpleQueue[tuple[int, Any]], work: Work, own_threads: int, slot: int) -> None:
         # hpo gives its libraries their threads. The user's code has only these variables, unless the user set them.
         threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(own_threads))
         variables = threads | dict(os.environ) if work == "function" else os.environ | threads
@@ -88,15 +89,11 @@ class Pool:
     `own_threads` is each worker's share of the CPUs, if it runs the user's function."""
 
     def __init__(self, size: int, work: Work = "table", own_threads: int = 1) -> None:
-        self._work = work
-        self._own_threads = own_threads if work == "function" else 1
         self._replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
+        self._start = partial(_Process, self._replies, work, own_threads if work == "function" else 1)
         self._processes = [self._start(slot) for slot in range(size)]
         self._job: Job | None = None
         _pools.add(self)
-
-    def _start(self, slot: int) -> _Process:
-        return _Process(slot, self._replies, self._work, self._own_threads)
 
     def __len__(self) -> int:
         return len(self._processes)

@@ -1,4 +1,4 @@
-"""How many workers and threads fit this machine."""
+"""How many workers and threads fit this machine. joblib's count of CPUs respects affinity and container quotas."""
 
 from typing import TYPE_CHECKING
 
@@ -23,13 +23,9 @@ _THREADS_FROM_CELLS = 250_000
 _WORKER_BYTES, _CELL_BYTES, _PREDICTION_BYTES = 250_000_000, 32, 160
 
 
-def _cpus() -> int:
-    return int(joblib.cpu_count())  # respects affinity and container quotas
-
-
 def worker_count(config: Config, notices: list[str]) -> int:
     """Before the table is read."""
-    wanted, most = config.workers, _cpus()
+    wanted, most = config.workers, int(joblib.cpu_count())
     if wanted is not None and config.function is not None:  # the user's code may wait more than it computes
         if wanted > MAX_FUNCTION_WORKERS:
             raise InputError(f"the limit is {MAX_FUNCTION_WORKERS} for one command.", ("workers",))
@@ -71,8 +67,8 @@ def work_of(config: Config) -> Work:
 
 
 def start_pool(config: Config, workers: int) -> Pool:
-    return Pool(workers, work_of(config), max(1, _cpus() // workers))
+    return Pool(workers, work_of(config), max(1, joblib.cpu_count() // workers))
 
 
 def thread_count(workers: int, cells: int) -> int:
-    return max(1, _cpus() // workers) if cells >= _THREADS_FROM_CELLS else 1
+    return max(1, int(joblib.cpu_count()) // workers) if cells >= _THREADS_FROM_CELLS else 1

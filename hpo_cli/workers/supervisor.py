@@ -6,24 +6,28 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, TypeVar
 
+from hpo_cli.config.names import FAMILIES
 from hpo_cli.errors import HpoError, listing
 from hpo_cli.listener import Listener
 from hpo_cli.study.job import Job
 from hpo_cli.study.queue import owner_name, recover, requeue, tries
+from hpo_cli.study.ranking import untried_families
 from hpo_cli.study.record import State, TrialRecord
 from hpo_cli.study.stopping import stop_reason
 from hpo_cli.study.study import Study, open_study
-from hpo_cli.study.time_budget import closing_seconds
+from hpo_cli.study.time_budget import TimeBudget, closing_seconds
 from hpo_cli.workers.heartbeat import Heartbeat, dismiss
-from hpo_cli.workers.overdue import Watchdog
 from hpo_cli.workers.pool import Crash, Pool
 from hpo_cli.workers.progress import ProgressMeter
 
 T = TypeVar("T")
 Call = Callable[[Job], T]
 _POLL_SECONDS = 0.25
+# How long workers get to stop by themselves once the search's time is up: a share of the timeout, and the least.
+_GRACE_SHARE, _LEAST_GRACE_SECONDS = 0.02, 0.25
 
 
 @contextmanager
@@ -46,7 +50,7 @@ class Supervisor:
         self._listener = listener
         self._meter = ProgressMeter(job, study)
         self._heartbeat = Heartbeat(study, job.token, job.config.takeover_after)
-        self._watchdog = Watchdog(job, study)
+        self._late_since: float | None = None
         self._calls: list[deque[tuple[Call[Any], Future[Any]]]] = [deque() for _ in range(len(pool))]
         self._idle_deaths = [(0, 0)] * len(pool)  # by slot: at which state of the study, and how many
         pool.assign(job)
@@ -111,13 +115,35 @@ class Supervisor:
         return [trial for trial in self._study.trials(*states) if trial.token != self._job.token]
 
     def _stop_stragglers(self, search: Call[None]) -> None:
-        is_overdue, is_blocked = self._watchdog.is_overdue(), self._watchdog.is_blocked()
+        """An estimator or a user's function may never look at the clock."""
+        is_overdue, is_blocked = self._is_overdue(), self._is_blocked()
         for slot, calls in enumerate(self._calls):
             if (is_overdue and calls) or (is_blocked and [call for call, _ in calls] == [search]):
                 calls.clear()
                 requeue(self._study, owner_name(self._job.token, self._pool.stop(slot)), outlasted=True)
                 if not is_overdue:
                     self.submit(search, slot)
+
+    def _is_overdue(self) -> bool:
+        is_late = TimeBudget(self._job, self._study).seconds_left() <= 0
+        self._late_since = (self._late_since or time.time()) if is_late else None
+        grace = max(_LEAST_GRACE_SECONDS, _GRACE_SHARE * (self._job.config.timeout or 0))
+        return self._late_since is not None and time.time() > self._late_since + grace
+
+    def _is_blocked(self) -> bool:
+        """Whether slow estimators hold this command's workers, while another family might give a model in time.
+
+        Each family's fair share is an equal part of the timeout, and an estimator gets half of that."""
+        study, timeout = self._study, self._job.config.timeout
+        if timeout is None or not study.has_table or study.ranked or not untried_families(study):
+            return False
+        own = [trial for trial in study.trials("running") if trial.token == self._job.token]
+        share, now = timeout / (2 * len(study.space.families)), datetime.now()
+        return bool(own) and all(
+            study.space.family_of(trial.params) not in FAMILIES
+            and (now - (trial.started or now)).total_seconds() > share
+            for trial in own
+        )
 
     def _watch(self) -> None:
         if taken := self._heartbeat.tick():

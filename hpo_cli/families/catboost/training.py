@@ -11,13 +11,12 @@ import catboost
 import numpy as np
 import pandas as pd
 
-from hpo_cli.arrays import Floats, Ints, Predict, finite_singles
+from hpo_cli.arrays import Floats, Predict, finite_singles
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.table import Table
-from hpo_cli.families.base import Fitted
+from hpo_cli.data.table import FoldData
+from hpo_cli.families.base import Fitted, Learner, Trainer
 from hpo_cli.families.resumable_fit import AfterRound, PausedFit
-from hpo_cli.families.snapshots import Snapshots
 
 _MISSING_LEVEL = -1
 _ENOUGH_ROUNDS = 10_000
@@ -63,16 +62,20 @@ def load(saved: bytes) -> Predict:
         raise ValueError(str(error)) from None
 
 
-class CatBoostTrainer:
-    def __init__(self, table: Table, threads: int) -> None:
-        self.table = table
-        self.threads = threads
+def _starting_value(candidate: Candidate, data: FoldData) -> float | None:
+    """With these losses CatBoost would start from 0, and never reach a target that is far from there."""
+    loss_function, mean = candidate.params["loss_function"], np.average(data.y, weights=data.weight)
+    if loss_function.startswith(("Poisson", "Tweedie")):
+        return float(np.log(mean / (1.0 if data.exposure is None else np.average(data.exposure, weights=data.weight))))
+    return float(mean) if loss_function.startswith("Huber") else None
 
+
+class CatBoostTrainer(Trainer):
     def start(self, candidate: Candidate, fold: Fold) -> "GrowingModel":
         return GrowingModel(self, candidate, fold)
 
     def fit(self, candidate: Candidate) -> Fitted:
-        model = self.model(candidate, slice(None))
+        model = self.model(candidate, self.table.data())
         importances = np.nan_to_num(
             model.get_feature_importance(type="PredictionValuesChange", thread_count=self.threads)
         )
@@ -84,37 +87,19 @@ class CatBoostTrainer:
             model.save_model(str(path))
             return Fitted(path.read_bytes(), importances.tolist(), _predictor(model, self.threads))
 
-    def model(self, candidate: Candidate, rows: Ints | slice) -> Any:
-        start = self.starting_value(candidate, rows)
-        model = self.train(candidate, self.pool(candidate, rows, start))
+    def model(self, candidate: Candidate, data: FoldData) -> Any:
+        start = _starting_value(candidate, data)
+        model = self.train(candidate, self.pool(candidate, data, start))
         if start is not None:
             model.set_scale_and_bias(1.0, start)  # a baseline is not saved
         return model
 
-    def starting_value(self, candidate: Candidate, rows: Ints | slice) -> float | None:
-        """With these losses CatBoost would start from 0, and never reach a target that is far from there."""
-        table, loss_function = self.table, candidate.params["loss_function"]
-        if not loss_function.startswith(("Poisson", "Tweedie", "Huber")):
-            return None
-        weight = None if table.truth.weight is None else table.truth.weight[rows]
-        mean = np.average(table.truth.y[rows], weights=weight)
-        if loss_function.startswith("Huber"):
-            return float(mean)
-        exposure = 1.0 if table.exposure is None else np.average(table.exposure[rows], weights=weight)
-        return float(np.log(mean / exposure))
-
-    def pool(self, candidate: Candidate, rows: Ints | slice, start: float | None) -> Any:
-        table, categorical = self.table, candidate.params.get("cat_features", [])
-        y, is_multiclass = table.truth.y[rows], candidate.params["loss_function"] == "MultiClass"
-        offset = np.zeros(len(y)) if table.exposure is None else np.log(table.exposure[rows])
-        return catboost.Pool(
-            _features(table.matrix[rows], categorical),
-            y.astype(np.int64) if is_multiclass else y,
-            cat_features=categorical,
-            weight=None if table.truth.weight is None else table.truth.weight[rows],
-            baseline=None if start is None else start + offset,
-            thread_count=self.threads,
-        )
+    def pool(self, candidate: Candidate, data: FoldData, start: float | None) -> Any:
+        categorical = candidate.params.get("cat_features", [])
+        y = data.y.astype(np.int64) if candidate.params["loss_function"] == "MultiClass" else data.y
+        offset = np.zeros(len(y)) if data.exposure is None else np.log(data.exposure)
+        features, baseline = _features(data.matrix, categorical), None if start is None else start + offset
+        return catboost.Pool(features, y, categorical, weight=data.weight, baseline=baseline, thread_count=self.threads)
 
     def train(self, candidate: Candidate, pool: Any, valid: Any = None, **more: object) -> Any:
         quiet = {"logging_level": "Silent", "allow_writing_files": False, "thread_count": self.threads}
@@ -144,16 +129,16 @@ class _Watcher:
         return error
 
 
-class GrowingModel:
+class GrowingModel(Learner):
     def __init__(self, trainer: CatBoostTrainer, candidate: Candidate, fold: Fold) -> None:
+        super().__init__()
         self._trainer = trainer
         self._candidate = candidate
         self._fold = fold
-        self._snapshots = Snapshots()
         # The two sets are told apart by their lengths.
         valid = np.append(fold.valid, fold.valid[0]) if len(fold.valid) == len(fold.train) else fold.valid
-        start = trainer.starting_value(candidate, fold.train)
-        pools = trainer.pool(candidate, fold.train, start), trainer.pool(candidate, valid, start)
+        start = _starting_value(candidate, train := trainer.table.data(fold.train))
+        pools = trainer.pool(candidate, train, start), trainer.pool(candidate, trainer.table.data(valid), start)
         endless = replace(candidate, rounds=candidate.rounds or _ENOUGH_ROUNDS)
 
         def fit(after_round: AfterRound) -> Floats:
@@ -161,23 +146,18 @@ class GrowingModel:
             raise RuntimeError("CatBoost stopped training early, perhaps as its loss diverged.")
 
         self._fit = PausedFit(fit)
-        self._rounds = 0
         # The first round includes binning, which must not count as the cost of every round.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*(numba|optimi?ze)")  # the metric is not meant to be compiled
             self.grow_to(1)
 
     def grow_to(self, rounds: int) -> None:
-        if rounds > self._rounds:
+        if rounds > self.rounds:
             raw = self._fit.at(rounds)[: len(self._fold.valid)]
-            self._snapshots.keep(rounds, _linked(raw, self._candidate.params["loss_function"]))
-            self._rounds = rounds
+            self.keep(rounds, _linked(raw, self._candidate.params["loss_function"]))
+            self.rounds = rounds
 
-    def predict(self, rounds: int) -> Floats:
-        return self._snapshots.at(rounds, self._train_again)
-
-    def _train_again(self, rounds: int) -> Floats:
-        trainer, table, valid = self._trainer, self._trainer.table, self._fold.valid
-        model = trainer.model(replace(self._candidate, rounds=rounds), self._fold.train)
-        exposure = None if table.exposure is None else table.exposure[valid]
-        return _predictor(model, trainer.threads)(table.matrix[valid], exposure)
+    def compute(self, rounds: int) -> Floats:
+        trainer, valid = self._trainer, self._trainer.table.data(self._fold.valid)
+        model = trainer.model(replace(self._candidate, rounds=rounds), trainer.table.data(self._fold.train))
+        return _predictor(model, trainer.threads)(valid.matrix, valid.exposure)

@@ -9,10 +9,10 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.table import Table
 from hpo_cli.errors import Key
 from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
+from hpo_cli.families.constraints import each_of
 from hpo_cli.families.lightgbm import rules
-from hpo_cli.families.lightgbm import space as defaults
 from hpo_cli.families.lightgbm.parameters import CONSTRAINTS, SET_ELSEWHERE, canonical
-from hpo_cli.families.listed import ListedFamily
+from hpo_cli.families.listed import ListedFamily, Move, choice_of, span
 from hpo_cli.metrics import METRIC_OF_LOSS
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
@@ -24,6 +24,33 @@ _OBJECTIVES = {loss: loss for loss in METRIC_OF_LOSS} | {
 _ROUNDS_WITHOUT_STOPPING = 200  # dart changes its earlier trees, and rf's never overfit
 _HISTOGRAM_MEGABYTES = 128  # for each fold
 _USUAL_BINS = 255
+_DEFAULTS = {
+    "learning_rate": 0.1, "num_leaves": 31, "min_data_in_leaf": 20, "feature_fraction": 1.0,
+    "feature_fraction_bynode": 1.0, "bagging_fraction": 1.0, "extra_trees": False, "lambda_l2": 0.0,
+    "min_data_per_group": 100, "cat_smooth": 10.0, "max_cat_to_onehot": 4, "reg_sqrt": False,
+}  # fmt: skip
+_FOR_CATEGORIES = ("max_cat_to_onehot", "cat_smooth", "min_data_per_group")
+_RATE = 0.03  # of the starting points; the rate floor raises it where time is short
+_RATE_RANGE = span("float", 0.005, 0.2, log=True)
+# Each changes one thing that decided between settings on many tables, the likeliest to matter first.
+_MOVES: tuple[Move, ...] = (
+    lambda best: {"max_cat_to_onehot": 256},
+    lambda best: {"num_leaves": round(best["num_leaves"] / 2.3)},
+    lambda best: {"reg_sqrt": not best["reg_sqrt"]},
+    lambda best: {"feature_fraction": 0.55},
+    lambda best: {"num_leaves": round(best["num_leaves"] * 2.3)},
+    lambda best: {"cat_smooth": 80.0, "min_data_per_group": 100},
+    lambda best: {"extra_trees": not best["extra_trees"], "bagging_fraction": 0.85 if best["extra_trees"] else 1.0},
+    lambda best: {"bagging_fraction": 1.0 if best["bagging_fraction"] < 1 else 0.75},
+    lambda best: {"lambda_l2": 8.0},
+    lambda best: {"feature_fraction": 1.0, "feature_fraction_bynode": 1.0},
+    lambda best: {"min_data_in_leaf": best["min_data_in_leaf"] * 6},
+    lambda best: {"feature_fraction_bynode": 0.4},
+    lambda best: {"cat_smooth": 3.0, "min_data_per_group": 5},
+    lambda best: {"num_leaves": round(best["num_leaves"] / 2)},
+    lambda best: {"min_data_in_leaf": 1, "lambda_l2": 0.2},
+    lambda best: {"learning_rate": max(0.015, best["learning_rate"] / 2.5)},
+)
 
 
 class LightGbm(ListedFamily):
@@ -36,13 +63,29 @@ class LightGbm(ListedFamily):
     tolerance = "doubles"
     constraints = CONSTRAINTS
     set_elsewhere = SET_ELSEWHERE
+    tasks = each_of("is_unbalance scale_pos_weight sigmoid pos_bagging_fraction neg_bagging_fraction", ("binary",))
     losses = _OBJECTIVES
     needs = rules.NEEDS
     conflicts = rules.CONFLICTS
-    rate_ranges = (defaults.RATE_RANGE,)
+    rate_ranges = (_RATE_RANGE,)
 
     def built_in(self, problem: Problem) -> dict[str, Any]:
-        return defaults.space_for(problem)
+        either = choice_of(False, True)
+        space = {
+            "learning_rate": _RATE_RANGE,
+            "num_leaves": span("int", 2, min(512, max(31, problem.rows // 40)), log=True),
+            "min_data_in_leaf": span("int", 1, min(500, max(20, round(math.sqrt(problem.rows)))), log=True),
+            "feature_fraction": span("float", 0.3, 1.0),
+            "feature_fraction_bynode": span("float", 0.3, 1.0),
+            "bagging_fraction": span("float", 0.5, 1.0),
+            "extra_trees": either,
+            "lambda_l2": span("float", 0.0, 12.0),
+        }
+        if problem.categorical:
+            space["min_data_per_group"] = span("int", 2, 200, log=True)
+            space["cat_smooth"] = span("float", 1.0, 200.0, log=True)
+            space["max_cat_to_onehot"] = span("int", 2, 256, log=True)
+        return space | ({"reg_sqrt": either} if problem.may_rescale else {})
 
     def _check_parameter(self, name: str, parameter: Parameter, problem: Problem, key: Key) -> None:
         super()._check_parameter(name, parameter, problem, key)
@@ -62,10 +105,24 @@ class LightGbm(ListedFamily):
         return super().may_widen_to(name, value) and not is_past_the_bins
 
     def starting_points(self, problem: Problem) -> list[Values]:
-        return defaults.starting_points(problem)
+        """One good setting for each kind of tree, and then LightGBM's defaults."""
+        leaves = max(6, round(0.25 * math.sqrt(problem.rows)))
+        shared = _DEFAULTS | {
+            "learning_rate": _RATE, "num_leaves": leaves, "min_data_in_leaf": max(3, problem.rows // 10_000),
+            "lambda_l2": 1.0, "min_data_per_group": 20, "cat_smooth": 15.0, "max_cat_to_onehot": 8,
+        }  # fmt: skip
+        greedy = {"feature_fraction": 0.9, "feature_fraction_bynode": 0.7, "bagging_fraction": 0.85, "reg_sqrt": True}
+        # Random splits learn half as fast. Once useless columns are gone, none is wasted, and large trees gain.
+        random = {"extra_trees": True, "feature_fraction": 0.9, "learning_rate": 2 * _RATE}
+        large = [_DEFAULTS | random | {"min_data_in_leaf": 10}] if problem.selects_features else []
+        return [shared | greedy, *large, shared | random, _DEFAULTS]
 
     def neighbours(self, best: Values, problem: Problem) -> list[Values]:
-        return defaults.neighbours(self.by_canonical_name(best), problem)
+        best = self.by_canonical_name(best)
+        whole = _DEFAULTS | best
+        # Once every category is split one level at a time, their other parameters would give the same model again.
+        idle = _FOR_CATEGORIES if problem.most_levels < whole["max_cat_to_onehot"] else ()
+        return [best | {name: value for name, value in move(whole).items() if name not in idle} for move in _MOVES]
 
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
         leaves = min(values.get("num_leaves", 31), problem.rows / max(1, values.get("min_data_in_leaf", 20)))

@@ -47,17 +47,10 @@ CONSTRAINTS: dict[str, Constraint] = {
     ),
 }
 
-SET_ELSEWHERE = set_by(
-    loss="objective", metric="metric", seed="seed", workers="num_threads", monotone="monotone_constraints"
-) | {
-    name: f"this is set by data.{key}. Remove it here."
-    for name, key in (
-        ("categorical_feature", "categorical"),
-        ("weight_column", "weight"),
-        ("ignore_column", "drop"),
-        ("label_column", "target"),
-    )
-}
+SET_ELSEWHERE = set_by("objective", "metric", "seed", "num_threads", "monotone_constraints")
+_UNDER_DATA = {"categorical_feature": "categorical", "weight_column": "weight"}
+_UNDER_DATA |= {"ignore_column": "drop", "label_column": "target"}
+SET_ELSEWHERE |= {name: f"this is set by data.{key}. Remove it here." for name, key in _UNDER_DATA.items()}
 
 # These are fixed when a fold is binned, so folds are cached by them.
 BINNING = (

@@ -72,11 +72,6 @@ NEEDS = (
 )
 
 _FOR_PROBLEMS: tuple[tuple[str, Callable[[Problem], bool], str], ...] = (
-    (
-        "is_unbalance scale_pos_weight sigmoid pos_bagging_fraction neg_bagging_fraction",
-        lambda problem: problem.task == "binary",
-        "a binary task",
-    ),
     ("tweedie_variance_power", lambda problem: problem.loss.name == "tweedie", "loss: tweedie"),
     ("poisson_max_delta_step", lambda problem: problem.loss.name == "poisson", "loss: poisson"),
     ("alpha", lambda problem: problem.loss.name == "huber", "loss: huber; a quantile is set in loss, L1 by lambda_l1"),

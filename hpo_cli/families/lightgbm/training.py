@@ -1,6 +1,6 @@
 """Training and predicting with LightGBM."""
 
-from collections import OrderedDict
+from dataclasses import dataclass, field
 from typing import Any
 
 import lightgbm as lgb
@@ -10,9 +10,8 @@ from hpo_cli.arrays import Floats, Ints, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
-from hpo_cli.families.base import Fitted
+from hpo_cli.families.base import Fitted, Learner, Trainer
 from hpo_cli.families.lightgbm.parameters import BINNING
-from hpo_cli.families.snapshots import Snapshots
 
 _BINNINGS_KEPT = 4  # each holds every fold, binned
 _QUIET = {"verbosity": -1, "metric": "none"}
@@ -31,11 +30,9 @@ def load(saved: bytes) -> Predict:
     return predictor(lgb.Booster(model_str=saved.decode()))
 
 
-class LightGbmTrainer:
-    def __init__(self, table: Table, threads: int) -> None:
-        self.table = table
-        self.threads = threads
-        self._binnings: OrderedDict[str, dict[object, tuple[lgb.Dataset, ...]]] = OrderedDict()
+@dataclass
+class LightGbmTrainer(Trainer):
+    _binnings: dict[str, dict[object, tuple[lgb.Dataset, ...]]] = field(default_factory=dict)  # the latest last
 
     def start(self, candidate: Candidate, fold: Fold) -> "GrowingBooster":
         params, binned = self._prepare(candidate)
@@ -64,48 +61,41 @@ class LightGbmTrainer:
         binning = repr([params.get(name) for name in BINNING])
         self._binnings[binning] = self._binnings.pop(binning, {})
         if len(self._binnings) > _BINNINGS_KEPT:
-            self._binnings.popitem(last=False)
+            del self._binnings[next(iter(self._binnings))]
         return params, self._binnings[binning]
 
     def _bin(self, params: dict[str, Any], rows: Ints | slice, reference: lgb.Dataset | None = None) -> lgb.Dataset:
-        table = self.table
+        matrix, y, weight, exposure = self.table.data(rows)
+        offset = None if exposure is None else np.log(exposure)
         return lgb.Dataset(
-            table.matrix[rows],
-            table.truth.y[rows].astype(np.float32),
-            weight=None if table.truth.weight is None else table.truth.weight[rows],
-            init_score=None if table.exposure is None else np.log(table.exposure[rows]),
-            reference=reference,
-            params=params,
+            matrix, y.astype(np.float32), reference, weight, init_score=offset, params=params
         ).construct()
 
 
-class GrowingBooster:
+class GrowingBooster(Learner):
     """LightGBM keeps validation predictions current as it trains, so a copy of them saves predicting later."""
 
+    snapshot_share = 0.25  # predicting again is cheap here
+
     def __init__(self, booster: lgb.Booster, table: Table, fold: Fold, threads: int) -> None:
+        super().__init__()
         self._booster = booster
         self._table = table
         self._threads = threads
         self._fold = fold
-        self._rounds = 0
-        self._snapshots = Snapshots(share=0.25)  # predicting again is cheap here
         self._iterations: dict[int, int] = {}  # a round that finds no split adds no tree
 
     def grow_to(self, rounds: int) -> None:
-        for _ in range(rounds - self._rounds):
+        for _ in range(rounds - self.rounds):
             self._booster.update()
-        self._rounds = rounds
+        self.rounds = rounds
         self._iterations[rounds] = self._booster.current_iteration()
         self._booster.eval_valid(self._take_snapshot)
 
-    def predict(self, rounds: int) -> Floats:
-        return self._snapshots.at(rounds, self._predict)
-
-    def _predict(self, rounds: int) -> Floats:
-        table, rows = self._table, self._fold.valid
-        predict = predictor(self._booster, self._threads, self._iterations[rounds])
-        return predict(table.matrix[rows], None if table.exposure is None else table.exposure[rows])
+    def compute(self, rounds: int) -> Floats:
+        valid = self._table.data(self._fold.valid)
+        return predictor(self._booster, self._threads, self._iterations[rounds])(valid.matrix, valid.exposure)
 
     def _take_snapshot(self, predictions: np.ndarray, _: lgb.Dataset) -> list[Any]:
-        self._snapshots.keep(self._rounds, predictions.copy())
+        self.keep(self.rounds, predictions.copy())
         return []

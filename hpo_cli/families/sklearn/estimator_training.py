@@ -14,15 +14,20 @@ from threadpoolctl import ThreadpoolController
 from hpo_cli.arrays import Floats, Ints, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.table import Table
-from hpo_cli.families.base import Fitted, OtherVersionError
+from hpo_cli.families.base import Fitted, Learner, OtherVersionError, Trainer
 from hpo_cli.families.sklearn import saving
-from hpo_cli.families.sklearn.encoding import encoded_directions, encoder_for, sources_of, without_infinities
+from hpo_cli.families.sklearn.encoding import (
+    Targets,
+    encoded_directions,
+    encoder_for,
+    predictions,
+    sources_of,
+    targets,
+    without_infinities,
+)
 from hpo_cli.families.sklearn.estimator import rounds_name, with_rounds
-from hpo_cli.families.sklearn.fitting import predictions, targets
 from hpo_cli.families.sklearn.lookup import estimator_class
 from hpo_cli.families.sklearn.stepping import Steps, steps_of
-from hpo_cli.families.snapshots import Snapshots
 
 _THREADS = ThreadpoolController()  # finding the libraries takes milliseconds
 _INTERRUPTED = "Training interrupted by user"
@@ -46,12 +51,7 @@ class Training:
     """An estimator with its encoded rows."""
 
     def __init__(
-        self,
-        candidate: Candidate,
-        matrix: Floats,
-        categorical: Sequence[int],
-        truth: tuple[Floats | Ints, Floats | None],
-        threads: int = 1,
+        self, candidate: Candidate, matrix: Floats, categorical: Sequence[int], truth: Targets, threads: int = 1
     ) -> None:
         self.estimator = estimator_class(candidate.family)(**with_rounds(candidate))
         self.encoder = encoder_for(self.estimator, matrix.shape[1], categorical)
@@ -82,7 +82,7 @@ class Training:
             # The variance that a column adds, so that many rare levels do not outweigh one strong number.
             by_column = (np.atleast_2d(self.estimator.coef_) ** 2).mean(axis=0) * self._rows.var(axis=0)
         totals = np.bincount(sources_of(self.encoder), np.nan_to_num(by_column), self.encoder.n_features_in_)
-        return [float(each) for each in totals]
+        return [float(total) for total in totals]
 
 
 def predictor(model: Any, threads: int | None = None) -> Predict:
@@ -107,11 +107,7 @@ def load(name: str, saved: bytes) -> Predict:
     return predictor(model)
 
 
-class EstimatorTrainer:
-    def __init__(self, table: Table, threads: int) -> None:
-        self._table = table
-        self.threads = threads
-
+class EstimatorTrainer(Trainer):
     def start(self, candidate: Candidate, fold: Fold) -> "GrowingEstimator":
         return GrowingEstimator(self, candidate, fold)
 
@@ -122,40 +118,37 @@ class EstimatorTrainer:
         return Fitted(saving.dumps(model), importances, predictor(model, self.threads))
 
     def steps(self, candidate: Candidate, fold: Fold) -> Steps:
-        table = self._table
+        matrix, _, _, exposure = self.table.data(fold.valid)
         with quietly(self.threads):
             training = self._training(candidate, fold.train)
-            valid = training.encoder.transform(without_infinities(table.matrix[fold.valid]))
-        exposure = None if table.exposure is None else table.exposure[fold.valid]
+            valid = training.encoder.transform(without_infinities(matrix))
         name = rounds_name(candidate.family, candidate.params)
         return steps_of(training.estimator, name, training.fit, lambda model: predictions(model, valid, exposure))
 
     def _training(self, candidate: Candidate, rows: Ints | slice) -> Training:
-        table = self._table
-        return Training(candidate, table.matrix[rows], table.schema.categorical, targets(table, rows), self.threads)
+        data, schema = self.table.data(rows), self.table.schema
+        return Training(
+            candidate, data.matrix, schema.categorical, targets(data, schema.target.has_classes), self.threads
+        )
 
 
-class GrowingEstimator:
+class GrowingEstimator(Learner):
     def __init__(self, trainer: EstimatorTrainer, candidate: Candidate, fold: Fold) -> None:
+        super().__init__()
         self._trainer = trainer
         self._candidate = candidate
         self._fold = fold
         self._steps: Steps | None = trainer.steps(candidate, fold)
-        self._rounds = 0
-        self._snapshots = Snapshots()
 
     def grow_to(self, rounds: int) -> None:
-        if self._steps is None or rounds <= self._rounds:
+        if self._steps is None or rounds <= self.rounds:
             return
         with quietly(self._trainer.threads):
-            self._snapshots.keep(rounds, self._steps(rounds))
-            self._rounds = rounds
+            self.keep(rounds, self._steps(rounds))
+            self.rounds = rounds
             if rounds == self._candidate.rounds:
                 self._steps = None  # so that only one fold's model takes memory
 
-    def predict(self, rounds: int) -> Floats:
-        return self._snapshots.at(rounds, self._train_again)
-
-    def _train_again(self, rounds: int) -> Floats:
+    def compute(self, rounds: int) -> Floats:
         with quietly(self._trainer.threads):
             return self._trainer.steps(replace(self._candidate, rounds=rounds), self._fold)(rounds)

@@ -29,11 +29,11 @@ class Forest:
     @classmethod
     def of(cls, trees: Sequence[tuple[np.ndarray, Floats]], fill: Floats | None) -> "Forest":
         """From scikit-learn's nodes and values of each tree."""
-        nodes, sizes = np.concatenate([each for each, _ in trees]), [len(each) for each, _ in trees]
+        nodes, sizes = np.concatenate([tree for tree, _ in trees]), [len(tree) for tree, _ in trees]
         roots, is_leaf = np.cumsum([0, *sizes[:-1]]), nodes["left_child"] < 0
         children = np.column_stack([nodes["left_child"], nodes["right_child"]]) + np.repeat(roots, sizes)[:, None]
         children[is_leaf] = np.column_stack([np.full(is_leaf.sum(), -1), np.arange(is_leaf.sum())])
-        values = np.concatenate([each[own["left_child"] < 0, 0] for own, each in trees])
+        values = np.concatenate([value[own["left_child"] < 0, 0] for own, value in trees])
         return cls(
             roots, children.astype(np.int32), nodes["feature"].astype(np.int32), nodes["threshold"].copy(),
             nodes["missing_go_to_left"] == 1, values, np.empty(0) if fill is None else fill,
@@ -90,7 +90,7 @@ def _from_skops(archive: Any) -> Forest:
             yield from mappings(child)
 
     parts = list(mappings(json.loads(archive["schema.json"])))
-    trees = [(archive[each["nodes"]["file"]], archive[each["values"]["file"]]) for each in parts if "nodes" in each]
+    trees = [(archive[part["nodes"]["file"]], archive[part["values"]["file"]]) for part in parts if "nodes" in part]
     return Forest.of(
-        trees, next((archive[each["statistics_"]["file"]] for each in parts if "statistics_" in each), None)
+        trees, next((archive[part["statistics_"]["file"]] for part in parts if "statistics_" in part), None)
     )

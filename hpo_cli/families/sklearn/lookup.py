@@ -31,15 +31,17 @@ def estimator_class(name: str) -> Any:
     except ImportError:
         kind = None
     if not _is_model(kind):
-        known = [f"{each.__module__.split('._')[0]}.{short}" for short, each in all_estimators() if _is_model(each)]
-        nearest = suggestion(name, [each for each in known if each.endswith(f".{last}")] or known)
+        known = [f"{found.__module__.split('._')[0]}.{short}" for short, found in all_estimators() if _is_model(found)]
+        nearest = suggestion(name, [other for other in known if other.endswith(f".{last}")] or known)
         raise InputError(f"scikit-learn has no such classifier or regressor. {nearest}", ("space", name))
     return kind
 
 
 @cache
 def defaults(name: str) -> dict[str, Any]:
-    return {each.name: each.default for each in inspect.signature(estimator_class(name)).parameters.values()}
+    return {
+        argument.name: argument.default for argument in inspect.signature(estimator_class(name)).parameters.values()
+    }
 
 
 def constraints(name: str, parameter: str) -> Any:
@@ -54,7 +56,7 @@ def drawable_defaults(name: str) -> Values:
         for parameter, value in defaults(name).items()
         if isinstance(value, bool)
         or is_number(value)
-        or (isinstance(value, str) and not any(isinstance(each, Interval) for each in constraints(name, parameter)))
+        or (isinstance(value, str) and not any(isinstance(rule, Interval) for rule in constraints(name, parameter)))
     }
 
 
@@ -63,9 +65,9 @@ def settings_by_loss(name: str, loss: Loss) -> dict[str, Values]:
     last = name.rpartition(".")[2]
     options: dict[str, Values] = {}
     if last in _TREES:
-        options = {each: {"criterion": each} for each in ("absolute_error", "poisson")}
+        options = {kind: {"criterion": kind} for kind in ("absolute_error", "poisson")}
     elif last == "HistGradientBoostingRegressor":
-        options = {each: {"loss": each} for each in ("absolute_error", "poisson", "gamma")}
+        options = {kind: {"loss": kind} for kind in ("absolute_error", "poisson", "gamma")}
         options["quantile"] = {"loss": "quantile", "quantile": loss.alpha}
     elif last == "GradientBoostingRegressor":
         options = {"absolute_error": {"loss": "absolute_error"}, "quantile": {"loss": "quantile", "alpha": loss.alpha}}
@@ -75,7 +77,7 @@ def settings_by_loss(name: str, loss: Loss) -> dict[str, Values]:
         return {last.removesuffix("Regressor").lower(): {}}
     elif last == "TweedieRegressor":
         powers = {"poisson": 1, "tweedie": loss.power or 1.5, "gamma": 2}
-        options = {each: {"power": power, "link": "log"} for each, power in powers.items()}
+        options = {kind: {"power": power, "link": "log"} for kind, power in powers.items()}
     elif last == "QuantileRegressor":
         return {"quantile": {"quantile": loss.alpha}, "absolute_error": {"quantile": 0.5}}
     # The usual loss asks nothing of an estimator, which keeps its own: nearest neighbours, say, have none.

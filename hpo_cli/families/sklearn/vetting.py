@@ -38,9 +38,9 @@ def vet(name: str, space: Space, problem: Problem) -> None:
         _check_parameter(name, parameter, problem, (*key, parameter.name))
     variants = list(_variants(space))
     lists = {
-        each.name: [ends_of(each.domain)[0]] * max(1, each.length.low)
-        for each in space.parameters
-        if each.length and not each.when
+        parameter.name: [ends_of(parameter.domain)[0]] * max(1, parameter.length.low)
+        for parameter in space.parameters
+        if parameter.length and not parameter.when
     }
     with quietly(1):
         for values in variants if problem.has_classes else ():
@@ -98,13 +98,9 @@ def _check_parameter(name: str, parameter: Parameter, problem: Problem, key: Key
 
 def _variants(space: Space) -> Iterator[Values]:
     """Each word and flag of the space once, since those decide what a model is made of. Numbers keep their defaults."""
-    switches = [
-        each.name
-        for each in space.parameters
-        if isinstance(each.domain, Choice)
-        and not each.length
-        and not all(is_number(value) or isinstance(value, list) for value in each.domain.choices)
-    ]
+    single = [own for own in space.parameters if not own.length]
+    choices = {own.name: own.domain.choices for own in single if isinstance(own.domain, Choice)}
+    switches = [name for name in choices if not all(is_number(v) or isinstance(v, list) for v in choices[name])]
     seen: set[tuple[str, str]] = set()
     for count, scenario in enumerate(space.scenarios(switches)):
         values = {name: value for name, value in scenario.items() if name in switches}
@@ -132,7 +128,7 @@ def _rehearse(name: str, variants: list[Values], lists: Values, problem: Problem
     """Fits a few made-up rows, so that a model that could not be saved is not found out after the search."""
     rows = np.random.default_rng(0).normal(size=(_REHEARSAL_ROWS, 3))
     y = np.arange(len(rows)) % min(3, problem.classes) if problem.has_classes else np.exp(rows[:, 0] / 4)
-    given = {each: value for each, value in implied(name, problem).items() if each != "monotonic_cst"}
+    given = {setting: value for setting, value in implied(name, problem).items() if setting != "monotonic_cst"}
     truth = y, np.ones(len(y)) if problem.has_weights or problem.has_exposure else None
     failures: list[Exception] = []
     for values in variants:

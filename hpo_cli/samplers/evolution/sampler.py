@@ -9,9 +9,8 @@ from hpo_cli.config.names import EvolutionOptions
 from hpo_cli.errors import InputError, counted
 from hpo_cli.samplers.auto import Informed
 from hpo_cli.samplers.base import NoTrial
-from hpo_cli.samplers.evolution.classic import classic_child
+from hpo_cli.samplers.evolution.breeding import Steady, classic_child
 from hpo_cli.samplers.evolution.genome import Genome
-from hpo_cli.samplers.evolution.steady import Steady
 from hpo_cli.samplers.rate_floor import trial_seconds
 from hpo_cli.study.job import Job
 from hpo_cli.study.record import TrialRecord
@@ -27,7 +26,7 @@ class Evolution(Informed):
 
     def __init__(self, job: Job, study: Study) -> None:
         self._options = cast(EvolutionOptions, job.config.sampler)
-        self._is_steady = self._options.scheme == "steady"
+        self._is_steady = self.screens_columns = self._options.scheme == "steady"
         super().__init__(job, study, is_informed=self._is_steady)
         self._size: int = study.ledger.get(POPULATION)
         self._genome = Genome(study.space, self.columns)
@@ -44,9 +43,6 @@ class Evolution(Informed):
             message = f"the study's generations are of {size}. Write that, or give the config another name."
             raise InputError(message, ("sampler", "population"))
         notices.append(f"A generation is {counted(size, 'trial')}.")
-
-    def screens_columns(self) -> bool:
-        return self._is_steady
 
     def propose(self, seconds_left: float) -> TrialRecord | NoTrial:
         study, options, seed = self.study, self._options, self.job.config.seed

@@ -1,15 +1,16 @@
-"""The default scheme: each child is bred from the fittest trials so far, so no worker waits for another."""
+"""Ordering trials by fitness, and breeding the next point from the fittest, under either scheme."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hpo_cli.config.names import EvolutionOptions
+from hpo_cli.samplers.columns import Columns
 from hpo_cli.samplers.evolution.genome import Genome
-from hpo_cli.samplers.evolution.selection import fittest_first, tournament
 from hpo_cli.space.joint import MODEL
-from hpo_cli.study.ranking import remembered
+from hpo_cli.study.ranking import estimated_scores, remembered, standard_error
 from hpo_cli.study.record import Point, TrialRecord
 from hpo_cli.study.study import Study
 
@@ -19,9 +20,74 @@ _STRANGER_CHANCE = 0.08  # a random child now and then, so that the population d
 _RIVAL_CHANCE, _RIVAL_PARENTS = 0.25, 4  # children of a family that trails, which would otherwise die out
 # A child that has been seen is bred again. Late tries are random, and if those fail too the space is used up.
 _BRED_TRIES, _RANDOM_TRIES = 30, 300
+_MUTATION_RATE = 0.05  # the textbooks' usual chance for each gene
+
+
+def _fittest_first(
+    study: Study, trials: Sequence[TrialRecord], doubting: Columns | None = None, with_proxy: bool = False
+) -> list[TrialRecord]:
+    """A pruned trial counts by its estimated score, and a failed one comes last. With several objectives, a trial is
+    the fitter the fewer others beat it in all of them.
+
+    With `doubting`, a mask that goes against belief must earn its place, since some always gain by luck."""
+    if study.is_pareto:
+        return _by_dominance(study, trials)
+    scores = estimated_scores(study, with_proxy)
+    noise = float(np.mean([standard_error(trial) for trial in study.ranked[:5]])) if study.ranked else 0.0
+
+    def loss(trial: TrialRecord) -> float:
+        if trial.number not in scores:
+            return math.inf
+        mask = trial.mask
+        return study.sign * scores[trial.number] + (noise * doubting.doubt(mask) if doubting and mask else 0.0)
+
+    return sorted(trials, key=loss)
+
+
+def _by_dominance(study: Study, trials: Sequence[TrialRecord]) -> list[TrialRecord]:
+    complete = [trial for trial in trials if trial.state == "complete"]
+    losses = np.array([study.losses_of(trial) for trial in complete])
+    beaten = {
+        trial.number: int(((losses <= own).all(axis=1) & (losses < own).any(axis=1)).sum())
+        for trial, own in zip(complete, losses, strict=True)
+    }
+    # Among equals, the order must favour no end of the front, and no age.
+    lots = np.random.default_rng(trials[-1].number if trials else 0).random(len(trials))
+    return [
+        trials[at]
+        for at in sorted(range(len(trials)), key=lambda at: (beaten.get(trials[at].number, math.inf), lots[at]))
+    ]
+
+
+def _tournament(population: Sequence[TrialRecord], size: int, rng: np.random.Generator) -> Point:
+    """The fittest of some entrants, drawn with replacement from a population that is in order of fitness."""
+    return population[int(rng.integers(len(population), size=size).min())].point
+
+
+def classic_child(study: Study, genome: Genome, options: EvolutionOptions, size: int, seed: int) -> Point | None:
+    """The textbook scheme: a random start, and then whole generations. None until the one before has ended."""
+    trials, elite = study.trials(), options.elitism or 0
+    generation, place = divmod(len(trials), size)
+    if generation == 0:
+        return genome.random(np.random.default_rng([seed, generation, place]))
+    parents = trials[(generation - 1) * size : generation * size]
+    if any(trial.state in ("running", "waiting") for trial in parents):
+        return None
+    population = _fittest_first(study, parents)
+    if place < elite:
+        return population[place].point
+    # Two children in a row come from one pair, which both find again from the same seed.
+    pair, sibling = divmod(place - elite, 2)
+    rng = np.random.default_rng([seed, generation, pair])
+    one, other = (_tournament(population, options.tournament_size, rng) for _ in range(2))
+    child = genome.crossed(one, other, options.crossover_rate, rng)[sibling]
+    rng, rate = rng.spawn(2)[sibling], _MUTATION_RATE if options.mutation_rate is None else options.mutation_rate
+    return genome.repaired(genome.flipped(genome.redrawn(child, rate, rng), rate, rng), rng)
 
 
 class Steady:
+    """The default scheme: each child is bred from the fittest trials so far, so no worker waits for another."""
+
     def __init__(self, study: Study, genome: Genome, options: EvolutionOptions, size: int) -> None:
         self._study = study
         self._genome = genome
@@ -35,7 +101,7 @@ class Steady:
         if study.is_pareto:
             numbers = set(remembered(study))
             candidates = [trial for trial in candidates if trial.number in numbers]
-        ranking = fittest_first(study, candidates, genome.columns, with_proxy=True)
+        ranking = _fittest_first(study, candidates, genome.columns, with_proxy=True)
         # A table's first generation starts from openings, and a function's is all random.
         can_breed = len(ranking) >= 2 and (study.has_table or len(trials) >= self._size)
         for attempt in range(_BRED_TRIES + _RANDOM_TRIES):
@@ -56,7 +122,7 @@ class Steady:
 
     def _bred(self, ranking: list[TrialRecord], rng: np.random.Generator) -> Point:
         genome, options, population = self._genome, self._options, self._population(ranking)
-        one, other = (tournament(population, options.tournament_size, rng) for _ in range(2))
+        one, other = (_tournament(population, options.tournament_size, rng) for _ in range(2))
         child = genome.crossed(one, other, options.crossover_rate, rng)[0]
         if (rate := options.mutation_rate) is not None:
             return genome.flipped(genome.nudged(child, rate, rng), rate, rng)
@@ -78,4 +144,4 @@ class Steady:
             child = self._bred([trial for trial in ranking if trial.params[MODEL] == rival][:_RIVAL_PARENTS], rng)
         else:
             return self._bred(ranking, rng)
-        return replace(child, mask=tournament(self._population(ranking), size, rng).mask)
+        return replace(child, mask=_tournament(self._population(ranking), size, rng).mask)

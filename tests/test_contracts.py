@@ -1,0 +1,163 @@
+"""What every entry of each table of names must do. A new entry is tested here without a line being added."""
+
+import json
+import pickle
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from support import floats, ints, require, table, without_times
+
+from hpo_cli.arrays import Truth
+from hpo_cli.candidate import Candidate
+from hpo_cli.config.names import FAMILIES, OBJECTIVES, PRUNERS, SAMPLERS
+from hpo_cli.config.sections import Loss
+from hpo_cli.evaluation.combining import COMBINERS
+from hpo_cli.evaluation.cross_validation import CrossValidation
+from hpo_cli.evaluation.evidence import Evidence
+from hpo_cli.evaluation.training import Trainers
+from hpo_cli.evaluation.verdict import best_constant, predictions_of
+from hpo_cli.families import family_named
+from hpo_cli.families.constraints import ends_of
+from hpo_cli.metrics import METRICS, Scorer
+from hpo_cli.pruners import make_pruner
+from hpo_cli.study.record import Point, TrialRecord
+from hpo_cli.tasks import TASKS
+from hpo_cli.transforms import TRANSFORMS, around, transformed
+from hpo_cli.transforms.base import Transform
+
+
+def options_for(name, known, **wanted):
+    return {"name": name} | {key: value for key, value in wanted.items() if key in known[name][0].model_fields}
+
+
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_a_sampler_keeps_to_the_space_follows_the_seed_and_resumes_exactly(project, name):
+    require(name != "gp" or find_spec("torch"), "PyTorch")
+    sampler, space = (
+        options_for(name, SAMPLERS, n_startup_trials=2, population=3),
+        {"x": floats(0, 1, step=0.05), "k": ints(1, 9)},
+    )
+    project.write_function("def f(params): return params['x'] + params['k']", space, sampler=sampler, n_trials=7)
+    whole = project.search(name="whole")
+    assert [trial["state"] for trial in whole] == ["complete"] * 7
+    assert all(0 <= trial["params"]["x"] <= 1 and trial["params"]["k"] in range(1, 10) for trial in whole)
+    assert len({trial["score"] for trial in whole}) > 3
+    project.search(n_trials=4)
+    assert without_times(project.search()) == without_times(whole)
+    assert without_times(project.search(name="other", seed=1)) != without_times(whole)
+
+
+@pytest.mark.parametrize("name", PRUNERS)
+def test_a_pruner_spares_a_trial_that_leads_at_every_step(project, name):
+    job = project.write(pruner=options_for(name, PRUNERS, upper=10)).job()
+    with project.study() as study:
+        pruner = make_pruner(job, study)
+        for number in range(12):
+            trial = TrialRecord.waiting(number, Point({}))
+            trial.start("test")
+            study.ledger.write(partial(study.save, trial))
+            for step in range(1, 5):
+                trial.reports[step] = 1 / (number + 1)
+                assert not pruner.prunes(trial)
+            trial.complete([1 / (number + 1)], Candidate("lightgbm", {}))
+            trial.seconds = 1
+            study.ledger.write(partial(study.save, trial))
+
+
+@pytest.mark.parametrize("key", OBJECTIVES)
+def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(project, key):
+    writers = {"data": project.write, "function": lambda: project.write_function("def f(params): return params['x']")}
+    objective = writers[key]().plan().objective
+    assert pickle.loads(pickle.dumps(objective)).settings() == objective.settings()
+    project.run()
+    assert json.loads((project.study_folder / "best.json").read_text()) == project.hpo("export").json()
+    assert "Nothing to do" in project.run().err
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project, name, task):
+    setup, family = project.write(table(task), cv={"folds": 2}).plan().setup, family_named(name)
+    space, start = family.settle_space("auto", setup.problem, []), family.starting_points(setup.problem)[0]
+    values = space.draw(lambda parameter: start.get(parameter.name, ends_of(parameter.domain)[0]))
+    candidate, trainers = replace(family.candidate(values, setup.problem), rounds=20), Trainers(setup.table, 1)
+    outcome = CrossValidation(candidate, trainers, setup.folds.folds, setup.problem).finish()
+    data, scorer = setup.table, setup.problem.scorer
+    assert outcome.score < scorer.score(data.truth, predictions_of(best_constant(data, scorer), data))
+    assert Candidate.from_stored(json.loads(json.dumps(outcome.candidate.stored()))) == outcome.candidate
+    fitted = trainers.fit(outcome.candidate)
+    loaded = around(family.load(fitted.saved), fitted.transforms, data.schema)(data.matrix, None)
+    np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, None))
+    assert loaded.size == len(data) * TASKS[task].outputs(setup.problem.classes)
+    assert len(fitted.importances) == setup.problem.features
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(name):
+    rng, metric, scorer = np.random.default_rng(0), METRICS[name], Scorer(name, Loss(name="squared_error"))
+    y = rng.integers(2, size=200).astype(float) if metric.of == "classes" else rng.uniform(1, 2, 200)
+    noise = rng.uniform(y.min(), y.max(), 200)
+    good, bad = 0.8 * y + 0.2 * noise, 0.2 * y + 0.8 * noise
+    assert scorer.sign * scorer.score(Truth(y), good) < scorer.sign * scorer.score(Truth(y), bad)
+    assert metric.bounds[0] <= scorer.score(Truth(y), bad) <= metric.bounds[1]
+    weight = rng.integers(1, 4, 200)
+    repeated = scorer.score(Truth(y.repeat(weight)), bad.repeat(weight))
+    assert scorer.score(Truth(y, weight.astype(float)), bad) == pytest.approx(repeated)
+
+
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
+    frame = table("regression")
+    setup = project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9)).plan().setup
+    data, before = setup.table, setup.table.matrix.copy()
+    transform = TRANSFORMS[name].chosen(setup.problem, "101", "singles").fitted(data)
+    assert TRANSFORMS[name].from_stored(json.loads(json.dumps(transform.stored()))) == transform
+    after = transformed(data, transform)
+    np.testing.assert_array_equal(data.matrix, before)
+    assert after.matrix.shape == (len(data), len(after.schema.features))
+    np.testing.assert_allclose(transform.undone(after.truth.y), data.truth.y)
+    assert len(transform.importances_before([1.0] * after.matrix.shape[1], data.schema)) == data.matrix.shape[1]
+
+
+@dataclass(frozen=True)
+class Centre(Transform):
+    mean: float = 0.0
+    learns = True
+
+    @classmethod
+    def chosen(cls, problem, mask, tolerance):
+        return cls()
+
+    def fitted(self, training_rows):
+        return Centre(float(training_rows.truth.y.mean()))
+
+    def truth(self, truth):
+        return Truth(truth.y - self.mean, truth.weight)
+
+    def undone(self, predictions):
+        return predictions + self.mean
+
+
+def test_a_transform_that_learns_sees_only_the_training_rows_of_each_fold(project):
+    setup = project.write(table("regression")).plan().setup
+    candidate = replace(
+        family_named("lightgbm").candidate({"num_iterations": 1}, setup.problem), transforms={"c": Centre()}
+    )
+    trainers, y = Trainers(setup.table, 1), setup.table.truth.y
+    for fold in setup.folds.folds:
+        assert trainers.start(candidate, fold)[1] == {"c": Centre(y[fold.train].mean())}
+    assert trainers.fit(candidate).transforms == {"c": Centre(y.mean())}
+
+
+@pytest.mark.parametrize("name", COMBINERS)
+def test_a_combiner_beats_its_best_member_and_keeps_to_what_is_allowed(name):
+    rng, scorer = np.random.default_rng(0), Scorer("rmse", Loss(name="squared_error"))
+    y = rng.normal(size=500)
+    predictions = {number: y + rng.normal(size=500) for number in range(5)}
+    combiner = COMBINERS[name](scorer, Evidence(Truth(y), np.arange(500)), predictions)
+    picks = combiner.choose(np.ones(500), lambda trials: 4 not in trials, first=0)
+    assert 0 in picks and 4 not in picks
+    assert scorer.score(Truth(y), combiner.blend(picks)) < min(scorer.score(Truth(y), p) for p in predictions.values())
