@@ -175,12 +175,12 @@ def test_the_seed_decides_the_scores(project, name):
 
 @pytest.mark.parametrize(("rows", "features"), [(1000, 3), (1000, 45), (50_000, 500)])
 @pytest.mark.parametrize("name", NAMED[1:])
-def test_a_built_in_space_holds_its_starting_points_and_has_a_paced_rate(project, name, rows, features):
+def test_a_built_in_space_holds_its_starting_points_and_has_a_floored_rate(project, name, rows, features):
     family, problem = family_named(name), replace(setup_for(project, "binary").problem, rows=rows, features=features)
     space = family.settle_space("auto", problem, [])
     for point in family.starting_points(problem):
         assert [each.name for each in space.searched if not each.domain.holds(point[each.name])] == []
-    assert (family.paced_rate(space) is None) == (name == "random_forest")
+    assert (family.floored_rate(space) is None) == (name == "random_forest")
 
 
 def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
@@ -287,7 +287,7 @@ def test_a_skops_file_may_hold_only_the_parts_of_its_own_estimator():
     with pytest.raises(InputError, match="Tree"):
         family_named(LOGISTIC).load(forest)
     with pytest.raises(InputError, match="JSONEncoder"):
-        family_named("random_forest").load(skops.io.dumps(json.JSONEncoder()))
+        family_named(LOGISTIC).load(skops.io.dumps(json.JSONEncoder()))
 
 
 def test_results_can_be_read_without_importing_any_library():

@@ -51,8 +51,8 @@ class _Dialect(NamedTuple):
         rows = (_ALIGNED_VALUE.findall(line) if b'"' in line else line.split() for line in text.encode().splitlines())
         return b"".join(b" ".join(row) + b"\n" for row in rows)
 
-    def rows(self, lines: str) -> Iterator[list[str]]:
-        stream, trims = io.StringIO(lines, newline=""), self.delimiter != " "
+    def rows(self, lines: bytes) -> Iterator[list[str]]:
+        stream, trims = io.TextIOWrapper(io.BytesIO(lines), "utf-8", newline=""), self.delimiter != " "
         return csv.reader(stream, delimiter=self.delimiter, escapechar=self.escape or None, skipinitialspace=trims)
 
 
@@ -64,13 +64,13 @@ def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[
     _refuse_other_formats(path, text)
     csv.field_size_limit(max(csv.field_size_limit(), 8 * BATCH_BYTES))
     dialect = _dialect(path, text, options.delimiter)
-    text, delimiter = dialect.as_csv(text).decode(), dialect.delimiter
-    head = list(islice(dialect.rows(text), HEAD_ROWS))
+    lines, delimiter = dialect.as_csv(text), dialect.delimiter
+    head = list(islice(dialect.rows(lines), HEAD_ROWS))
     if len(raw) > BATCH_BYTES and 1 < len(head) < HEAD_ROWS:
         head.pop()  # cut short
     header, above, place = find_header(str(path), head, options)
     if at_once:
-        sampled = len(text) + BYTES_PER_CELL * (text.count(delimiter) + text.count("\n"))
+        sampled = len(lines) + BYTES_PER_CELL * (lines.count(delimiter.encode()) + lines.count(b"\n"))
         check_memory(path, sampled * size / min(len(raw), BATCH_BYTES))
     form = f"{_DELIMITERS.get(delimiter, repr(delimiter))}-separated, {encoding}, {place}"
     assumed = f"{path} is not UTF-8, and is read as {encoding}. If its letters look wrong, set data.encoding."
@@ -134,7 +134,7 @@ def _dialect(path: Path, text: str, given: str | None) -> _Dialect:
     is_spaced = not _MARK.search(lines[0]) and lines[0].count(" ") > (".csv" in path.suffixes)
     marks = given or (",;\t| " if is_spaced else ",;\t|")
     # Two spaces in a row hold a blank value, unless the rows are as even without such values.
-    rows = list(_Dialect(" ").rows("\n".join(lines[:60])))
+    rows = list(_Dialect(" ").rows("\n".join(lines[:60]).encode()))
     widths, filled = {len(row) for row in rows}, {sum(map(bool, row)) for row in rows}
     is_aligned = widths != filled and len(filled) <= len(widths)
     escapes = ("\\", "") if _ESCAPED.search(sample) else ("",)
@@ -175,8 +175,8 @@ class _Parser:
         parsing = pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter, escape_char=self.dialect.escape or False)
         parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
         parsing.invalid_row_handler = lambda row: uneven.append(row) or "skip"  # type: ignore[func-returns-value]
-        types = dict.fromkeys(names, pa.string())
-        as_text = pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+        as_text = pyarrow.csv.ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
+        as_text.column_types = dict.fromkeys(names, pa.string())
         return pyarrow.csv.read_csv(block.getvalue(), reading, parsing, as_text), uneven
 
     def _completed(self, table: pa.Table, uneven: list[pyarrow.csv.InvalidRow], done: int) -> tuple[pa.Table, Ints]:
@@ -194,7 +194,7 @@ class _Parser:
         return table, rows
 
     def _fitted(self, number: int, line: str) -> list[str | None]:
-        values = next(self.dialect.rows(line)) if line.strip(f"{self.dialect.delimiter} \t\x1a") else []
+        values = next(self.dialect.rows(line.encode())) if line.strip(f"{self.dialect.delimiter} \t\x1a") else []
         if values and (len(values) <= self._last_named or "".join(values[self._last_named + 1 :]).strip()):
             raise self._ragged(number, len(values))
         if len(values) > self._width:
