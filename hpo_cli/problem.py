@@ -9,6 +9,7 @@ from hpo_cli.arrays import Truth
 from hpo_cli.config.code import Reference, read_code
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Loss
+from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
@@ -22,6 +23,26 @@ from hpo_cli.transforms.base import Tolerance
 from hpo_cli.transforms.scaling import Scaling
 
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What hpo decides for itself about a table. It is stored with the study, which goes on under it.
+
+    The defaults choose nothing, as in a study of format 1 or 2. How columns are read is in the study's schema."""
+
+    ids: tuple[str, ...] = ()
+    keeps_copies_together: bool = False
+    # As under `cv`, where the config leaves them open.
+    group: str | None = None
+    time: tuple[str, ...] = ()
+    folds: int | None = None
+    scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
+    huber_threshold: float | None = None
+    keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
+    allows_square_root: bool = True
+    findings: tuple[Finding, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,13 +64,11 @@ class Problem:
     may_rescale: bool = False
     has_weights: bool = False
     selects_features: bool = False
-    scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
-    huber_threshold: float = Scorer.huber_threshold
-    keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
+    choices: Choices = field(default_factory=Choices)
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.metric, self.loss, self.own_metric, self.huber_threshold)
+        return Scorer(self.metric, self.loss, self.own_metric, self.choices.huber_threshold or Scorer.huber_threshold)
 
     @property
     def has_classes(self) -> bool:
@@ -65,7 +84,7 @@ class Problem:
 
     def in_scaled_units(self, distance: float, tolerance: Tolerance) -> float:
         """A distance between targets, as a family of that tolerance sees it."""
-        return distance / self.scalings.get(tolerance, Scaling()).target.scale
+        return distance / self.choices.scalings.get(tolerance, Scaling()).target.scale
 
     def narrowed(self, schema: Schema, mask: Mask | None) -> "Problem":
         """The same problem on some of the schema's columns."""

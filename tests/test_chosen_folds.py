@@ -148,7 +148,7 @@ CLOCKS = {
 def test_event_time_orders_the_folds(project, clock):
     frame = walk().assign(**CLOCKS[clock]).sample(frac=1, random_state=0)
     setup = setup_of(project, frame)
-    assert setup.folds.scheme == "time" and setup.choices.time == tuple(CLOCKS[clock])
+    assert setup.folds.scheme == "time" and setup.problem.choices.time == tuple(CLOCKS[clock])
     assert all(frame.index[fold.train].max() < frame.index[fold.valid].min() for fold in setup.folds.folds)
 
 

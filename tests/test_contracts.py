@@ -88,6 +88,9 @@ def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project
     data, scorer = setup.table, setup.problem.scorer
     assert outcome.score < scorer.score(data.truth, predictions_of(best_constant(data, scorer), data))
     assert Candidate.from_stored(json.loads(json.dumps(outcome.candidate.stored()))) == outcome.candidate
+    again = family.reseeded(outcome.candidate, 1)
+    assert not family.is_random(again) or family.export(again) != family.export(outcome.candidate)
+    assert family.floored_rate(space) is None or family.round_seconds(values, setup.problem) > 0
     fitted = trainers.fit(outcome.candidate)
     loaded = around(family.load(fitted.saved), fitted.transforms, data.schema)(data.matrix, None)
     np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, None))

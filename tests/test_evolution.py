@@ -119,3 +119,9 @@ def test_the_test_file_is_shown_and_chooses_nothing(project):
     assert drawn[0] == drawn[1]
     project.hpo("report", "--set", "name=s1", "-o", "report.html")
     assert "best, on the test file" in (project.folder / "report.html").read_text()
+
+
+def test_every_enqueued_point_runs_though_the_generations_are_fewer(project):
+    sampler, points = {"name": "evolution", "population": 2, "generations": 2}, [{"x": at / 10} for at in range(5)]
+    project.write_function("def f(params): return params['x']", sampler=sampler, enqueue=points, n_trials=None)
+    assert [trial["state"] for trial in project.search()] == ["complete"] * 5

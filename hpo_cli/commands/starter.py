@@ -58,7 +58,7 @@ def _comment(text: str) -> list[str]:
 
 
 def _cv_lines(setup: Setup) -> list[str]:
-    choices, splits = setup.choices, setup.table.splits
+    choices, splits = setup.problem.choices, setup.table.splits
     time = choices.time[0] if len(choices.time) == 1 else choices.time
     chosen = {
         key: value for key, value in (("group", choices.group), ("time", time), ("folds", choices.folds)) if value

@@ -245,7 +245,7 @@ class CrossValidation:
 
     def _factor_for_the_total(self) -> float:
         """A model that is fitted on another scale, or by a loss of its own, predicts something else than the mean."""
-        if not self._problem.keeps_totals:
+        if not self._problem.choices.keeps_totals:
             return 1.0
         pairs = list(zip(self._runs, self._predictions(), strict=True))
         actual = sum(float(weights_of(run.truth) @ run.truth.y) for run, _ in pairs)

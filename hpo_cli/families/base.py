@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from hpo_cli.arrays import Floats, Predict
 from hpo_cli.candidate import Candidate
@@ -99,6 +99,7 @@ class Family(ABC):
     packages: tuple[str, ...]  # whose versions a saved model records
     seed_name: str
     tolerance: Tolerance = "singles"
+    rounds_name: ClassVar[str | None] = None  # None: fitted in one go, which a deadline cannot cut short
 
     @abstractmethod
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:

@@ -38,10 +38,9 @@ def shifted(name: str, step: int) -> Move:
 class ListedFamily(Family):
     title: ClassVar[str]
     extra: ClassVar[str | None] = None  # the name of both the module and the extra, if it is optional
-    rounds_name: ClassVar[str]
     constraints: ClassVar[Mapping[str, Constraint]]
     aliases: ClassVar[Mapping[str, str]] = {}
-    set_elsewhere: ClassVar[Mapping[str, str]]
+    set_elsewhere: ClassVar[Mapping[str, str]] = {}
     tasks: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # of parameters that are for some tasks only
     losses: ClassVar[Mapping[str, str]]
     needs: ClassVar[tuple[Need, ...]] = ()
@@ -118,7 +117,7 @@ class ListedFamily(Family):
         return next((rate for rate in rates if rate in space.parameters), None)
 
     def export(self, candidate: Candidate) -> dict[str, Any]:
-        return candidate.params | {self.rounds_name: candidate.rounds}
+        return candidate.params | ({self.rounds_name: candidate.rounds} if self.rounds_name else {})
 
 
 def span(kind: str, low: float, high: float, log: bool = False) -> dict[str, Any]:

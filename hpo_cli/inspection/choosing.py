@@ -10,7 +10,6 @@ from hpo_cli.data.findings import Finding
 from hpo_cli.data.folds import Folds, make_folds
 from hpo_cli.data.table import Table, with_splits
 from hpo_cli.errors import InputError, counted, listing
-from hpo_cli.inspection.choices import Choices
 from hpo_cli.inspection.clocks import clock_candidates
 from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.dominance import dominant_column
@@ -20,7 +19,7 @@ from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.inspection.quick import out_of_fold, sample_of
 from hpo_cli.io.cells import Cells
 from hpo_cli.metrics import weights_of
-from hpo_cli.problem import Problem, check_folds, define_problem
+from hpo_cli.problem import Choices, Problem, check_folds, define_problem
 from hpo_cli.transforms.scaling import Affine, scalings_for
 
 # Of the target's spread. Below it, errors count as squared, and a smaller one would make boosting crawl.
@@ -60,15 +59,9 @@ def _split_as_chosen(config: Config, choices: Choices, cells: Cells, table: Tabl
 
 def problem_under(config: Config, choices: Choices, cells: Cells, table: Table) -> Problem:
     problem = define_problem(config, cells, table)
-    loss = problem.loss
-    return replace(
-        problem,
-        loss=loss.model_copy(update={"alpha": loss.alpha or choices.huber_threshold}) if loss.name == "huber" else loss,
-        huber_threshold=choices.huber_threshold or problem.huber_threshold,
-        scalings=choices.scalings,
-        keeps_totals=choices.keeps_totals,
-        may_rescale=problem.may_rescale and choices.allows_square_root,
-    )
+    if (loss := problem.loss).name == "huber":
+        loss = loss.model_copy(update={"alpha": loss.alpha or choices.huber_threshold})
+    return replace(problem, loss=loss, choices=choices, may_rescale=problem.may_rescale and choices.allows_square_root)
 
 
 def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table]:
@@ -162,7 +155,7 @@ def _units(choices: Choices, table: Table, problem: Problem) -> Choices:
 
 def _square_root_keeps_the_total(table: Table, problem: Problem) -> bool:
     """A fit to the target's root falls short by the variance of its errors, which only some tables can afford."""
-    scaling = problem.scalings["doubles"]
+    scaling = problem.choices.scalings["doubles"]
     if scaling.log1p or scaling.target != Affine(scale=scaling.target.scale):
         return False
     sample = sample_of(replace(table, splits=replace(table.splits, fold=None)))

@@ -16,13 +16,12 @@ from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema, learn_table
 from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.inspection.choices import Choices
 from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
 from hpo_cli.inspection.copies import copies_in, row_keys
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file
-from hpo_cli.problem import Problem, check_scorable, expected_task
+from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,6 @@ class Setup:
     keep: tuple[int, ...]  # columns that no mask drops
     source: str
     form: str
-    choices: Choices
     test: Table | None = None  # the test file's rows, or those that the folds set aside
 
     @cached_property
@@ -69,7 +67,7 @@ def make_setup(config: Config, notices: list[str], stored: tuple[Schema, Choices
         table = table_under(config, choices, cells, table)
     problem = problem_under(config, choices, cells, table)
     folds = folds_under(config, choices, table, problem)
-    return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form, choices)
+    return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form)
 
 
 def _read_training_cells(config: Config) -> Cells:
@@ -93,7 +91,9 @@ def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findi
     if data.test is None:
         return None if setup.folds.holdout is None else table.take(setup.folds.holdout.valid)
     try:
-        test = apply_schema(read_file(data.test, data), table.schema, data, cv_under(config, setup.choices), notices)
+        test = apply_schema(
+            read_file(data.test, data), table.schema, data, cv_under(config, setup.problem.choices), notices
+        )
     except InputError as error:
         raise InputError(str(error), key) from None
     if not table.schema.target.has_classes:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -69,13 +69,11 @@ def save_model(
     members = []
     for member, saved in fitted:
         suffix = family_named(member.family).suffix
-        members.append(replace(member, file=f"trial-{member.trial}-{_checksum(saved)}{suffix}"))
+        members.append(member.model_copy(update={"file": f"trial-{member.trial}-{_checksum(saved)}{suffix}"}))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
-    write_text(
-        folder / DESCRIPTION,
-        as_json(asdict(_Description(FORMAT, threshold, tuple(members), schema, config, _versions(members)))),
-    )
+    description = _Description(FORMAT, threshold, tuple(members), schema, config, _versions(members))
+    write_text(folder / DESCRIPTION, as_json(TypeAdapter(_Description).dump_python(description)))
     for path in folder.iterdir():
         if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
             path.unlink()
@@ -126,8 +124,9 @@ def _description_in(folder: Path) -> _Description | None:
 def holds(folder: Path, members: Sequence[Member]) -> bool:
     """Whether the folder has a model of just these members."""
     saved = _description_in(folder)
-    is_whole = saved is not None and all((folder / member.file).exists() for member in saved.members)
-    return is_whole and saved is not None and [replace(member, file="") for member in saved.members] == list(members)
+    if saved is None or not all((folder / member.file).exists() for member in saved.members):
+        return False
+    return [member.model_copy(update={"file": ""}) for member in saved.members] == list(members)
 
 
 def config_of_model(folder: Path) -> dict[str, Any] | None:

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from pydantic import BaseModel
 
 from hpo_cli.arrays import Floats, Predict
 from hpo_cli.candidate import Candidate
@@ -26,22 +26,22 @@ if TYPE_CHECKING:
 _log = logging.getLogger("hpo_cli")
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(BaseModel, extra="allow", frozen=True):
+    """Its other keys are its transforms, as they are stored. The mask is not among them, since `columns` gives it."""
+
     trial: int
     family: str
     share: float
     params: dict[str, Any]
     file: str = ""
     columns: tuple[str, ...] | None = None  # None: all of the model's
-    transforms: dict[str, Any] = field(default_factory=dict)  # as stored, but for the mask, which `columns` gives
 
     @classmethod
     def of(cls, trial: int, share: float, candidate: Candidate, transforms: Transforms, schema: Schema) -> Self:
         """`transforms` are the candidate's, as they were fitted on a table of that schema."""
         params, stored = family_named(candidate.family).export(candidate), stored_transforms(transforms)
         columns = tuple(schema.narrowed(stored.pop("mask")).names) if "mask" in stored else None
-        return cls(trial, candidate.family, share, params, columns=columns, transforms=stored)
+        return cls(trial=trial, family=candidate.family, share=share, params=params, columns=columns, **stored)
 
 
 def describe(members: Sequence[Member]) -> str:
@@ -56,7 +56,7 @@ def describe(members: Sequence[Member]) -> str:
 
 def _on_its_own_data(member: Member, predict: Predict, schema: Schema) -> Predict:
     mask = None if member.columns is None else mask_of(name in member.columns for name in schema.names)
-    return around(predict, transforms_in(member.transforms | {"mask": mask}), schema)
+    return around(predict, transforms_in(dict(member, mask=mask)), schema)
 
 
 def all_classes(probabilities: Floats) -> Floats:

@@ -4,6 +4,7 @@ A lower rate is nearly always a little better and always slower, so a sampler th
 trials that eat the budget. The default samplers therefore keep the rate above a floor that depends on cost.
 """
 
+import itertools
 import math
 from dataclasses import replace
 from statistics import median
@@ -84,7 +85,7 @@ class RateFloor:
         space = self._study.space
         family, values = space.completed(point.values)
         own = (trial for trial in self._study.ranked if space.family_of(trial.params) == family)
-        known = [trial for trial in own if not trial.cut_short][:_LEADERS]
+        known = list(itertools.islice((trial for trial in own if not trial.cut_short), _LEADERS))
         guess = self._setup.problem.rows**0.2 * 2.5  # more rows support more rounds
         rounds = median(map(self._rounds_at_rate_one, known)) if known else guess
         return float(rounds * self._round_seconds(family, values, point.mask))

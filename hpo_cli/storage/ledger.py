@@ -28,10 +28,10 @@ class Ledger:
     def __init__(self, database: Database, study_id: int) -> None:
         self.database = database
         self.mirror = tables.Mirror()
-        self.version = 0  # changes when the finished trials do
+        self.ended: list[FrozenTrial] = []  # as they came to be known. It only grows, or is replaced
         self._study_id = study_id
         self._trial_ids: list[int] = []
-        self._unfinished: dict[int, tuple[object, object]] = {}  # by trial id: its state and start, as last seen
+        self.unfinished: dict[int, tuple[object, object]] = {}  # by number: its state and start, as last seen
         self._connection: sa.Connection | None = None
 
     @classmethod
@@ -83,25 +83,25 @@ class Ledger:
             nonlocal has_run
             if has_run:  # the copy here may hold what was never committed
                 self.mirror.trials.clear()
-                self._trial_ids, self._unfinished, self.version = [], {}, self.version + 1
+                self._trial_ids, self.unfinished, self.ended = [], {}, []
             has_run = True
             return self.read(work)
 
         return self._transact(attempt, write=True)
 
-    def refresh(self) -> set[int]:
-        """Reads what others have changed, and gives those trials' numbers."""
+    def refresh(self) -> None:
+        """Reads what others have changed."""
 
         def read_changes(connection: sa.Connection) -> list[tuple[Any, FrozenTrial]]:
             newest = self._trial_ids[-1] if self._trial_ids else -1
-            rows = tables.trial_rows(connection, self._study_id, newest, list(self._unfinished))
-            changed = [row for row in rows if self._unfinished.get(row.trial_id) != (row.state, row.datetime_start)]
+            rows = tables.trial_rows(
+                connection, self._study_id, newest, [self._trial_ids[at] for at in self.unfinished]
+            )
+            changed = [row for row in rows if self.unfinished.get(row.number) != (row.state, row.datetime_start)]
             return list(zip(changed, tables.read_trials(connection, changed), strict=True))
 
-        changes = self._transact(read_changes)
-        for row, trial in changes:
+        for row, trial in self._transact(read_changes):
             self._remember(row.trial_id, trial)
-        return {trial.number for _, trial in changes}
 
     def save(self, trial: FrozenTrial) -> None:
         assert self._connection is not None
@@ -112,10 +112,10 @@ class Ledger:
         self._trial_ids[trial.number : trial.number + 1] = [trial_id]
         self.mirror.put(trial)
         if trial.state.is_finished():
-            self._unfinished.pop(trial_id, None)
-            self.version += 1
+            self.unfinished.pop(trial.number, None)
+            self.ended.append(trial)
         else:
-            self._unfinished[trial_id] = (trial.state, tables.utc(trial.datetime_start))
+            self.unfinished[trial.number] = (trial.state, tables.utc(trial.datetime_start))
 
     def get(self, key: str) -> Any:
         return self.under(key).get("")

@@ -1,7 +1,7 @@
 """Every use of Optuna's private names: its tables, and its in-memory storage.
 
 Optuna writes a trial one value and one transaction at a time. Written whole, a trial is either there or not after
-a kill, and costs a tenth as much. The rows are those that Optuna itself would write.
+a kill, and costs far less. The rows are those that Optuna itself would write.
 """
 
 import json

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from itertools import chain, zip_longest
 from statistics import stdev
 
-from hpo_cli.config.names import FAMILIES
 from hpo_cli.evaluation.evidence import KEPT_TRIALS
-from hpo_cli.families import REFERENCE_FAMILY
+from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
@@ -59,16 +58,21 @@ def remembered(study: Study) -> list[int]:
 
 def worth_averaging(study: Study) -> list[int]:
     """The trials whose predictions are stored: the best, and then the best of each family in turn."""
-    by_family: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
-    for trial in sorted(by_proxy(study.ranked), key=study.loss_of) or study.ranked:
-        by_family[study.space.family_of(trial.params)].append(trial)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*by_family.values())))
-    return list(dict.fromkeys(trial.number for trial in (*study.ranked[: KEPT_TRIALS // 2], *in_turn)))[:KEPT_TRIALS]
+    ranked = study.ranked
+    others = sorted(by_proxy(ranked), key=study.loss_of) if ranked[0].proxy_scores else ranked
+    if study.space.is_mixed:
+        by_family: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
+        for trial in others:
+            by_family[study.space.family_of(trial.params)].append(trial)
+        others = list(filter(None, chain.from_iterable(zip_longest(*by_family.values()))))
+    return list(dict.fromkeys(trial.number for trial in ranked[: KEPT_TRIALS // 2] + others[:KEPT_TRIALS]))[
+        :KEPT_TRIALS
+    ]
 
 
 def quickest_first(space: JointSpace) -> list[str]:
     """Families that a deadline can stop go before those that it cannot."""
-    return sorted(space.families, key=lambda name: (name != REFERENCE_FAMILY, name not in FAMILIES))
+    return sorted(space.families, key=lambda name: (name != REFERENCE_FAMILY, not family_named(name).rounds_name))
 
 
 def untried_families(study: Study) -> list[str]:

@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from hpo_cli.config.sections import Loss
 from hpo_cli.errors import InputError
-from hpo_cli.inspection.choices import Choices
 from hpo_cli.metrics import METRICS
+from hpo_cli.problem import Choices
 from hpo_cli.storage.ledger import Ledger
 
 FORMAT = 3

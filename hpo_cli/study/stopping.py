@@ -48,7 +48,8 @@ def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop 
         return Stop.SPACE
     if len(taken) >= (config.trial_budget or math.inf):
         return Stop.TRIALS
-    if tried >= (trials_of_all_generations(job, study) or math.inf):
+    is_bred = tried >= (trials_of_all_generations(job, study) or math.inf)
+    if is_bred and not any(trial.is_enqueued for trial in study.trials("waiting")):
         return Stop.GENERATIONS
     return Stop.TIME if TimeBudget(job, study).seconds_left() <= 0 else None
 

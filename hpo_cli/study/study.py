@@ -1,5 +1,6 @@
 """What hpo stores about a study, and opening or creating one."""
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -54,7 +55,8 @@ class Study:
         self.ledger = ledger
         self.settings = ledger.read(lambda: read_settings(ledger, name))
         self.sign = self.settings.objectives[0].sign
-        self._version = -1
+        self._sorted: tuple[object, int] = (None, 0)  # the ledger's ended trials, and how many of them
+        self._failed: list[TrialRecord] = []
         self._finished: list[TrialRecord] = []
         self._ranked: list[TrialRecord] = []
         ledger.mirror.identify(name, self.settings.directions)
@@ -90,8 +92,11 @@ class Study:
 
     def trials(self, *states: State) -> list[TrialRecord]:
         """Those in any of the states, or all, as of the ledger's last look."""
-        wanted = [stored for stored, name in STATES.items() if name in states or not states]
-        return [TrialRecord(stored) for stored in self.ledger.trials if stored.state in wanted]
+        if states and {"complete", "pruned"}.isdisjoint(states):
+            self._sort_out()
+            few = [*map(self.trial, sorted(self.ledger.unfinished)), *self._failed]
+            return [trial for trial in few if trial.state in states]
+        return [trial for trial in map(TrialRecord, self.ledger.trials) if not states or trial.state in states]
 
     def save(self, trial: TrialRecord) -> None:
         self.ledger.save(trial.stored)
@@ -102,11 +107,17 @@ class Study:
         return {name: counts[stored] for stored, name in STATES.items()}
 
     def _sort_out(self) -> None:
-        if self._version != self.ledger.version:
-            self._version = self.ledger.version
-            self._finished = [trial for trial in self.trials("complete", "pruned") if trial.seconds is not None]
-            own = [trial for trial in self._finished if trial.has_candidate and trial.repeat_of is None]
-            self._ranked = sorted(own, key=lambda trial: (self.losses_of(trial), (trial.mask or "").count("1")))
+        """Looks only at what is new, so that a long study's trials cost no more than its first."""
+        if self._sorted[0] is not (ended := self.ledger.ended):
+            self._sorted, self._finished, self._ranked, self._failed = (ended, 0), [], [], []
+        for trial in map(TrialRecord, ended[self._sorted[1] :]):
+            if trial.state == "failed" or trial.seconds is not None:
+                insort(self._failed if trial.state == "failed" else self._finished, trial, key=lambda one: one.number)
+            if trial.has_candidate and trial.repeat_of is None:
+                insort(
+                    self._ranked, trial, key=lambda one: (self.losses_of(one), (one.mask or "").count("1"), one.number)
+                )
+        self._sorted = (ended, len(ended))
 
     @property
     def finished(self) -> list[TrialRecord]:

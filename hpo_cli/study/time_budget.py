@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from hpo_cli.evaluation.cross_validation import Forecast
 from hpo_cli.evaluation.evidence import KEPT_VALUES
+from hpo_cli.families import family_named
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Study
 
@@ -17,7 +18,7 @@ _ENSEMBLE_SHARE = 0.15  # of the timeout, at most; beyond that the search makes 
 ENSEMBLE_MODELS = 8  # what averaging gains falls as one over the models, so these have most of it
 _CHEAPEST_ROUNDS = 50  # of a model that is worth having
 _FEWEST_ROUNDS = 5  # of a first model; with fewer it would only stand in the way of a real one
-# A scikit-learn estimator can be stopped only with its worker, and the final fit then needs a new one.
+# A model that is fitted in one go can be stopped only with its worker, and the final fit then needs a new one.
 _RESTART_SECONDS = 1.5
 
 
@@ -54,7 +55,8 @@ class TimeBudget:
     def __init__(self, job: Job, study: Study) -> None:
         self._job = job
         self._leaders = study.ranked[: job.config.ensemble.trials]
-        self._restart = _RESTART_SECONDS if any("." in family for family in study.space.families) else 0.0
+        in_one_go = study.has_table and not all(family_named(name).rounds_name for name in study.space.families)
+        self._restart = _RESTART_SECONDS if in_one_go else 0.0
 
     def seconds_left(self, own_fit_seconds: float = 0.0) -> float:
         """For searching, after setting aside the final fits, which may include the running trial's own."""

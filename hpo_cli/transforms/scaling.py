@@ -52,7 +52,7 @@ class Scaling(Transform):
 
     @classmethod
     def chosen(cls, problem: "Problem", mask: Mask | None, tolerance: Tolerance) -> "Scaling | None":
-        scaling = problem.scalings.get(tolerance)
+        scaling = problem.choices.scalings.get(tolerance)
         return None if scaling == cls() else scaling
 
     @property

@@ -95,7 +95,8 @@ class _TrialLoop:
 
     def _report(self, trial: TrialRecord, step: int, score: float) -> bool:
         """Reports stay in this process until the trial ends, since it is stored whole."""
-        if trial.number in self._study.ledger.refresh():
+        self._study.ledger.refresh()
+        if not self._is_mine(self._study.trial(trial.number)):
             raise _TakenOver
         trial.reports[step] = score
         return self._pruner.prunes(trial)

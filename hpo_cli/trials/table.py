@@ -59,7 +59,7 @@ class TableObjective(Objective):
                 for family in families
             }
             self.space = JointSpace(spaces)
-        self.findings = findings = list(setup.choices.findings)
+        self.findings = findings = list(setup.problem.choices.findings)
         named = {(finding.topic, finding.columns) for finding in findings}
         findings += [finding for finding in advise(setup.table) if (finding.topic, finding.columns) not in named]
         self.setup = replace(setup, test=rows_for_the_verdict(config, setup, notices, findings))
@@ -81,7 +81,7 @@ class TableObjective(Objective):
         criteria = (Criterion(problem.metric, problem.scorer.metric.maximize), *others)
         return Settings(
             identity, criteria, declared_families(self.space), problem.loss, setup.folds.description,
-            config.select_features, setup.choices, declaration_of_config(config),
+            config.select_features, setup.problem.choices, declaration_of_config(config),
         )  # fmt: skip
 
     def describe(self) -> list[str]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
 
-from hpo_cli.config.names import FAMILIES
 from hpo_cli.errors import HpoError, listing
+from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
 from hpo_cli.study.job import Job
 from hpo_cli.study.queue import owner_name, recover, requeue, tries
@@ -140,7 +140,7 @@ class Supervisor:
         own = [trial for trial in study.trials("running") if trial.token == self._job.token]
         share, now = timeout / (2 * len(study.space.families)), datetime.now()
         return bool(own) and all(
-            study.space.family_of(trial.params) not in FAMILIES
+            not family_named(str(study.space.family_of(trial.params))).rounds_name
             and (now - (trial.started or now)).total_seconds() > share
             for trial in own
         )
@@ -162,7 +162,7 @@ class Supervisor:
         self._pool.stop(slot)
         orphans = recover(self._study, owner_name(self._job.token, crash.pid), crash.cause, crash.was_killed)
         if not orphans and self._calls[slot]:
-            (then, count), now = self._idle_deaths[slot], self._study.ledger.version
+            (then, count), now = self._idle_deaths[slot], len(self._study.ledger.ended)
             self._idle_deaths[slot] = (now, count + 1 if then == now else 1)
             if self._idle_deaths[slot][1] > tries(crash.was_killed):
                 raise HpoError(f"Workers keep dying: {crash.cause}. Finished trials are kept.")

@@ -127,7 +127,7 @@ def _most_columns(problem: Problem) -> float:
 
 def _implied(problem: Problem) -> dict[str, Any]:
     loss, is_multiclass = problem.loss, problem.task == "multiclass"
-    alpha = loss.alpha or problem.huber_threshold
+    alpha = loss.alpha or problem.scorer.huber_threshold
     if loss.name == "huber":
         alpha = problem.in_scaled_units(alpha, CatBoost.tolerance)
     function = _LOSSES[loss.name].format(alpha=alpha, power=loss.power or 1.5)
