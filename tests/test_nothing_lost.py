@@ -62,9 +62,9 @@ def test_fit_does_not_replace_another_studys_model(finished, project):
     assert "part of a study's folder" in project.refusal("fit", "-o", finished.study_folder / "model")
 
 
-def test_a_model_that_is_replaced_while_it_is_read_loads_whole(finished, project, monkeypatch):
-    shutil.copytree(finished.study_folder / "model", "model")
+def test_a_model_that_is_replaced_while_it_is_read_loads_whole(project, monkeypatch):
     project.write().search()
+    assert project.hpo("fit", "--trial", 0, "-o", "model").status == 0
     read_member = model_folder._read_member
 
     def after_a_save(*arguments):
@@ -158,3 +158,11 @@ def test_run_and_check_name_an_assumed_encoding(project):
     project.write(n_trials=1)
     table().replace({"red": "café"}).to_csv("train.csv", index=False, encoding="cp1252")
     assert "1252" in project.run().err
+
+
+@pytest.mark.parametrize("slip", ["n_trails: 5", "seed: [1"])
+def test_a_config_with_a_slip_still_guards_itself_and_its_files(finished, project, slip):
+    shutil.copytree(finished.folder, project.folder, dirs_exist_ok=True)
+    project.config.write_text(f"{project.config.read_text()}{slip}\n")
+    for path in ("c.yaml", "test.csv"):
+        assert "would be overwritten" in hpo("export", "studies/c", "-o", path).err

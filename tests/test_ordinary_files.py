@@ -279,3 +279,23 @@ def test_any_frame_with_the_arrow_stream_interface():
 def test_what_is_no_frame_is_named():
     with pytest.raises(InputError, match="not a ndarray"):
         read_frame(np.zeros((2, 2)))
+
+
+def test_every_parquet_part_is_read_whatever_its_suffix_and_index(tmp_path):
+    frame = table(rows=90)
+    frame[:30].to_parquet(tmp_path / "0.parquet")
+    frame.iloc[[*range(30, 59), 89]].to_parquet(tmp_path / "1.parq")
+    frame[59:89].to_parquet(tmp_path / "2_0")
+    (tmp_path / "README").write_text("Three parts.")
+    cells = read_file(tmp_path, FileOptions())
+    assert (len(cells.rows), list(cells.columns)) == (90, list(frame))
+
+
+@pytest.mark.parametrize(
+    "names", [("wages.txt", "data_dictionary.csv"), ("job_descriptions.txt", "README.txt"), ("names.csv", "about.txt")]
+)
+def test_an_archives_table_is_told_from_its_notes(tmp_path, names):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr(names[0], "a,y\n1,2\n3,4\n")
+        archive.writestr(names[1], "column,meaning\na,age\n")
+    assert list(read_file(tmp_path / "t.zip", FileOptions()).columns) == ["a", "y"]

@@ -166,6 +166,9 @@ def test_the_unit_of_the_exposure_changes_little(project, unit):
 def test_a_model_fitted_over_the_final_one_takes_its_verdict_away(project):
     project.write().run()
     assert "would be overwritten" in project.refusal("predict", "train.csv", "-o", "studies/c/model/model.json")
-    project.hpo("fit", "--trial", 0, "-o", "studies/c/model")
+    assert "holds an ensemble" in project.refusal("fit", "--trial", 0, "-o", "studies/c/model")
+    assert "would replace" in project.refusal("fit", "--data", "train.csv", "-o", "studies/c/model")
+    (project.study_folder / "model" / "model.json").unlink()
+    assert project.hpo("fit", "--trial", 0, "-o", "studies/c/model").status == 0
     assert project.hpo("status", "--format", "json").json()["verdict"] is None
     assert "Verdict" in project.run().out

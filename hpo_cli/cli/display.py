@@ -136,9 +136,7 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
     if not summaries:
         _say("There is no study under ./studies/. To see one elsewhere, name its config.")
         return
-    rows = (
-        (study.study, study.metric, study.best and study.best["score"], _counts(study.trials)) for study in summaries
-    )
+    rows = ((one.study, one.metric, one.best and one.best["score"], _counts(one.trials)) for one in summaries)
     _show_table(("study", "metric", "best", "trials"), rows)
 
 

@@ -1,11 +1,13 @@
 """The one check on every `-o`: it must not replace a file that hpo or any study depends on."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError
+from hpo_cli.io.reading import PARQUET_SUFFIXES
 from hpo_cli.model.folder import DESCRIPTION, config_of_model, is_model_file
 
 _SQLITE = b"SQLite format 3\0"
@@ -41,7 +43,7 @@ def _role_of(path: Path, inputs: list[Path]) -> str | None:
 def _is_a_part(path: Path, table: Path) -> bool:
     """A table may be a folder of Parquet files."""
     if table.is_dir():
-        return path.suffix.lower() in (".parquet", ".pq") and path.is_relative_to(table.resolve())
+        return path.suffix.lower() in PARQUET_SUFFIXES and path.is_relative_to(table.resolve())
     return table.exists() and path.samefile(table)
 
 
@@ -62,7 +64,12 @@ def _files_of_studies(path: Path, inputs: list[Path]) -> Iterator[tuple[Path, st
     nearby = (file for folder in {Path.cwd(), *path.parents[:2], *above} for file in folder.glob("*.y*ml"))
     itself = [path] if path.suffix in (*_CONFIG_SUFFIXES, ".json") else []
     for config in itself + sorted(nearby)[:_MOST_CONFIGS]:
-        with suppress(InputError):
+        try:
             files = load_config(config).config.files
-            yield config, "a config"
-            yield from ((file, f"read by {config.name}") for file in files)
+        except InputError:  # one that is being edited still counts, with any file that it mentions
+            text = config.read_bytes() if config.suffix in _CONFIG_SUFFIXES and config.is_file() else None
+            if text is None:
+                continue
+            files = [path] if os.fsencode(path.name) in text else []
+        yield config, "a config"
+        yield from ((file, f"read by {config.name}") for file in files)

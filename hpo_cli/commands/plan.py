@@ -54,12 +54,8 @@ def plan_for(config: Config, address: Address, notices: list[str]) -> Plan:
 def make_plan(config: Config, notices: list[str], study: Study | None = None) -> Plan:
     objective = objective_for(config, notices, study)
     grid_size = sampler_class(config, objective.space).check(config, objective.space, notices)
-    return Plan(
-        config=config,
-        objective=objective,
-        grid_size=grid_size,
-        enqueued=enqueued_points(config.enqueue, objective.space),
-    )
+    enqueued = enqueued_points(config.enqueue, objective.space)
+    return Plan(config=config, objective=objective, grid_size=grid_size, enqueued=enqueued)
 
 
 def job_for(plan: Plan, address: Address, workers: int, started: float, has_final_fit: bool = True) -> Job:
@@ -75,12 +71,8 @@ def _threads(plan: Plan, workers: int) -> int:
 
 
 def describe_plan(plan: Plan, workers: int, cluster: str | None = None) -> list[str]:
-    config, space, pruner, place = (
-        plan.config,
-        plan.objective.space,
-        plan.config.pruner.name,
-        counted(workers, "worker"),
-    )
+    config, space = plan.config, plan.objective.space
+    pruner, place = config.pruner.name, counted(workers, "worker")
     if plan.setup is not None:
         place += f" of {counted(_threads(plan, workers), 'thread')}"
         pruner += f" (by {plan.objective.axis})" if hasattr(config.pruner, "by") else ""

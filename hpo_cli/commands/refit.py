@@ -1,6 +1,7 @@
 """Training one trial again: `hpo fit` and `hpo oof`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from hpo_cli.inspection.setup import Setup
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_file
 from hpo_cli.metrics import METRICS
-from hpo_cli.model.folder import DESCRIPTION, save_model
+from hpo_cli.model.folder import DESCRIPTION, load_model, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.model.sheets import prediction_columns
 from hpo_cli.problem import define_problem
@@ -44,13 +45,17 @@ def fit_trial(
     options, trial = config.table, complete_trial(study, number)
     candidate = trial.candidate
     if folder is None:
-        # The model of a finished run is replaced only when asked for by name.
         is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
         folder = config.folder / "model" if is_first else config.folder / "fits" / name
     check_output(folder, renews=config.folder / "model")
+    is_the_studys = folder.resolve() == (config.folder / "model").resolve()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
+    if is_the_studys and data is not None:
+        raise InputError(f"The next hpo run would replace a model in {folder}. Name another folder.")
+    if _holds_an_ensemble(folder):
+        raise InputError(f"{folder} holds an ensemble, which one trial would be a step down from. Name another folder.")
     if data is None:
         table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
         table = table.narrowed(candidate.mask)
@@ -58,10 +63,16 @@ def fit_trial(
         table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
     fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
     member = Member.of(trial.number, 1.0, candidate, fitted.transforms, table.schema)
-    if folder.resolve() == (config.folder / "model").resolve():
+    if is_the_studys:
         study.store_result(None)  # its verdict would speak of a model that is gone
     save_model(folder, table.schema, trial.threshold, [(member, fitted.saved)], study.settings.declared)
     return trial.number, folder
+
+
+def _holds_an_ensemble(folder: Path) -> bool:
+    with suppress(InputError):  # one that no longer loads may be replaced
+        return len(load_model(folder).members) > 1
+    return False
 
 
 def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, notices: list[str]) -> Table:

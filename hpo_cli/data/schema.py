@@ -1,5 +1,6 @@
 """How a table's columns become a matrix. It is stored with the study and with the model."""
 
+import itertools
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
-from hpo_cli.data.masks import Mask, mask_of
+from hpo_cli.data.masks import Mask, flags_of, mask_of
 from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.target import Target
 from hpo_cli.errors import InputError, listing
@@ -46,9 +47,7 @@ class Schema:
     def narrowed(self, mask: Mask | None) -> "Schema":
         if mask is None:
             return self
-        return replace(
-            self, columns=tuple(column for column, bit in zip(self.columns, mask, strict=True) if bit == "1")
-        )
+        return replace(self, columns=tuple(itertools.compress(self.columns, flags_of(mask))))
 
     def without(self, names: Collection[str]) -> Mask:
         return mask_of(name not in names for name in self.names)
@@ -113,11 +112,7 @@ class Encoder:
     def reader(self, cells: Cells) -> ColumnReader:
         alike = cells.delimiter == self.schema.delimiter
         schema = self.schema
-        numeric = [
-            schema.weight,
-            schema.exposure,
-            *(column.name for column in schema.columns if column.kind == "number"),
-        ]
+        numeric = [schema.weight, schema.exposure, *(own.name for own in schema.columns if own.kind == "number")]
         used = {found for name in numeric if name and (found := cells.lookup(name))}
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
         reader.novelty, reader.date_orders, self._mark = self.novelty, self._date_orders, reader.mark

@@ -47,10 +47,8 @@ def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
     time, units = table.splits.time, table.splits.units()
     place = codes_of(time.values[rows] if time else rows if units is None else units[rows])
     count = int(place.max()) + 1
+    if time:
+        return Evidence(table.truth.take(rows), place * min(_TIME_BLOCKS, count) // count)
     # Independent units may as well be resampled in random bundles, which is quicker.
-    blocks = (
-        place * min(_TIME_BLOCKS, count) // count
-        if time
-        else np.random.default_rng(0).permutation(count)[place] % _MOST_BLOCKS
-    )
+    blocks = np.random.default_rng(0).permutation(count)[place] % _MOST_BLOCKS
     return Evidence(table.truth.take(rows), blocks)

@@ -152,11 +152,7 @@ class Combinations:
                     continue
                 condition = self._condition_for(space, parameter, need, met)
                 fixed = _FIXED_WITH_A_CONDITION if isinstance(parameter.domain, Fixed) else ""
-                fix = (
-                    f"Add when: {inline(condition)}{fixed}"
-                    if condition
-                    else "Add a when that keeps it to where it works"
-                )
+                fix = f"Add when: {inline(condition)}{fixed}" if condition else "Add a when that keeps it to that"
                 raise InputError(f"{need.reason}. {fix}.", key)
         for conflict in self.conflicts:
             if any(conflict.occurs(values, problem) for values in self.scenarios(space, conflict.names)):

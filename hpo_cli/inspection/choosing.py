@@ -122,7 +122,7 @@ def _ids(config: Config, table: Table, needed: set[str]) -> Choices:
     if not ids or len(ids) == len(table.schema.columns):
         return Choices(keeps_copies_together=True)
     text = (
-        f"Not trained on, as ids that nearly every row has its own of: {listing(map(repr, ids))}. "
+        f"These have another value in nearly every row, like ids, so they are not used: {listing(map(repr, ids))}. "
         "To train on one, list only the others under data.ids."
     )
     return Choices(tuple(ids), keeps_copies_together=True, findings=(Finding("id", tuple(ids), text),))

@@ -20,6 +20,7 @@ _DATES = vocabulary("date datetime timestamp unixtime")
 _STEPS = vocabulary("time t day week month quarter period step wave tick trend")
 _YEARS = vocabulary("year yr yyyy season")
 _WITHIN_A_YEAR = (vocabulary("month mo mon mnth"), vocabulary("quarter qtr"), vocabulary("week wk"))
+_COUNTERS = vocabulary("index idx id no num number step period")
 _DAYS = vocabulary("day")
 FEWEST_TIMES = 5  # four to score, which an interval needs, and one to train on first
 _MOST_BLANK_SHARE = 0.2
@@ -72,11 +73,7 @@ def _clock(column: Column, values: Floats) -> Floats | None:
     if mentions(column.name, _STEPS | _YEARS) and _lie_between(values, 1800, 2200) and not is_whole(values):
         return values  # 1949.083 is February
     # A time may be a duration, and a day that of the month, so these need the rows' order as well.
-    if (
-        words
-        and words[0] in _STEPS
-        and set(words[1:]) <= {"index", "idx", "id", "no", "num", "number", "step", "period"}
-    ):
+    if words and words[0] in _STEPS and _COUNTERS.issuperset(words[1:]):
         return values if _is_in_order(values) or (_is_a_panel(values) and _count_times(values) > 53) else None
     return None
 

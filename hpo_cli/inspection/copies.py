@@ -31,9 +31,7 @@ def copies_in(table: Table) -> Ints | None:
     """A number for each row, which its copies share. None if there are none, or if rows are alike by nature."""
     columns = list(table.matrix.T)
     # A row id may go by any name, or be the time of a copy's making.
-    kept = table.schema.without(
-        {column.name for column, values in table.by_column() if _tells_rows_apart(column, values)}
-    )
+    kept = table.schema.without({own.name for own, values in table.by_column() if _tells_rows_apart(own, values)})
     telling = [columns[position] for position in table.schema.positions(kept)]
     for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
         if (copies := _copies(compared, table.truth.y)) is not None:

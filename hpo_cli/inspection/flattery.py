@@ -139,9 +139,7 @@ def _as_category(sample: Table, group: Split | None) -> Table:
     matrix, name = sample.matrix.copy(), group.names[0]
     position = sample.schema.features.index(name)
     matrix[:, position] = np.where(np.isnan(matrix[:, position]), np.nan, codes_of(matrix[:, position]))
-    columns = tuple(
-        replace(column, kind="category") if column.name == name else column for column in sample.schema.columns
-    )
+    columns = tuple(replace(own, kind="category") if own.name == name else own for own in sample.schema.columns)
     return replace(sample, matrix=matrix, schema=replace(sample.schema, columns=columns))
 
 

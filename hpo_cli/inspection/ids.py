@@ -34,12 +34,8 @@ def _may_be_an_id(column: Column, values: Floats) -> bool:
     """A quick look. Even a table of ten copies of each row has a tenth as many ids as rows."""
     if column.kind == "category":
         return len(column.levels) >= max(_FEWEST_IDS, len(values) / 50)
-    return (
-        column.span is not None
-        and column.kind == "number"
-        and np.ptp(column.span) >= len(values) / 50
-        and is_whole(values)
-    )
+    is_wide = column.span is not None and np.ptp(column.span) >= len(values) / 50
+    return bool(is_wide and column.kind == "number" and is_whole(values))
 
 
 def _is_an_id(column: Column, values: Floats) -> bool:

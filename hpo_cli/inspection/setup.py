@@ -117,6 +117,5 @@ def _new_rows(test: Table, table: Table) -> np.ndarray:
     if copies is not None:
         return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
     keys = row_keys([*matrix.T, y], len(y))
-    return np.arange(
-        0 if keys[len(table) :].tobytes() in keys[: len(table)].tobytes() and len(test) >= 20 else len(test)
-    )
+    is_a_stretch = len(test) >= 20 and keys[len(table) :].tobytes() in keys[: len(table)].tobytes()
+    return np.arange(0 if is_a_stretch else len(test))

@@ -30,7 +30,10 @@ _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "s
 _MARK = re.compile("[,;\t|]")
 _ESCAPED = re.compile(r'\\"(?!"[^,;|\s])')  # not a backslash before a doubled quote, as JSON in a cell has
 _ALIGNED_VALUE = re.compile(rb'"(?:\\.|""|[^"\\])*"(?!\S)|\S+')
-_NOTES = re.compile(r"read.?me|licen[cs]e|names|descr|^index$|\.(md|pdf|html?|docx?|rtf)$", re.IGNORECASE)
+_NOTES = re.compile(
+    r"read.?me|licen[cs]e|\.names$|^(data.?)?descr|dictionary|codebook|^index$|\.(md|pdf|html?|docx?|rtf)$",
+    re.IGNORECASE,
+)
 _OTHER_FORMATS = {
     "ARFF": re.compile(r"\s*(%[^\r\n]*[\r\n]\s*)*@relation\s", re.IGNORECASE),
     "LibSVM": re.compile(r"\s*(#[^\r\n]*[\r\n]\s*)*[-+\d.,e]+([ \t]+(qid|\d+):[-+\d.e]+)+[ \t]*[#\r\n]"),
@@ -101,8 +104,8 @@ def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], float]]:
 
 def _table_in(path: Path, archive: zipfile.ZipFile) -> str:
     names = [name for name in archive.namelist() if not name.endswith("/") and Path(name).name[0] != "."]
-    tables = [name for name in names if name.lower().endswith((".csv", ".tsv", ".data"))]
-    tables = tables or [name for name in names if not _NOTES.search(Path(name).name)] or names
+    names = [name for name in names if not _NOTES.search(Path(name).name)] or names
+    tables = [name for name in names if name.lower().endswith((".csv", ".tsv", ".data"))] or names
     if len(tables) != 1:
         raise InputError(f"{path} must hold one table, but holds {listing(tables) or 'nothing'}. Unpack it first.")
     return tables[0]
@@ -118,7 +121,7 @@ def _refuse_other_formats(path: Path, text: str) -> None:
     if nul:
         raise InputError(
             f"{path} is a binary file, not a table. Parquet, workbooks and archives are known by their suffix, and "
-            "only text is read inside an archive. UTF-16 without a byte-order mark needs data.encoding."
+            "only text is read inside .gz or .zip. UTF-16 without a byte-order mark needs data.encoding."
         )
 
 

@@ -16,6 +16,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.io.cells import BYTES_PER_CELL, Cells, check_memory, name_columns
 from hpo_cli.io.delimited import read_delimited
 
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 _PARQUET_BATCH_CELLS = 2_000_000
 
 
@@ -91,7 +92,7 @@ def read_builtin(name: str) -> Cells:
 
 
 def _batches_by_suffix(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
-    if path.suffix.lower() in (".parquet", ".pq") or path.is_dir():
+    if path.suffix.lower() in PARQUET_SUFFIXES or path.is_dir():
         return _read_parquet(path, at_once)
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         from hpo_cli.io.workbook import read_workbook
@@ -105,6 +106,8 @@ def _read_parquet(path: Path, at_once: bool) -> Iterator[Cells]:
 
     parts = _parts_in(path) if path.is_dir() else {path: {}}
     schemas = [pq.read_schema(part) for part in parts]
+    if schemas[1:]:  # pandas stores the index of only those parts that it had filtered
+        schemas = [pa.schema(field for field in own if not field.name.startswith("__index_level_")) for own in schemas]
     if odd := set().union(*(set(own.names) ^ set(schemas[0].names) for own in schemas)):
         raise InputError(f"The files in {path} are not parts of one table: only some have {min(odd)!r}.")
     schema = pa.unify_schemas(schemas, promote_options="permissive") if schemas[1:] else schemas[0]
@@ -122,10 +125,15 @@ def _read_parquet(path: Path, at_once: bool) -> Iterator[Cells]:
                 rows += len(table)
 
 
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as stream:  # Hive gives its parts no suffix
+        return path.suffix.lower() in PARQUET_SUFFIXES or stream.read(4) == b"PAR1"
+
+
 def _parts_in(folder: Path) -> dict[Path, dict[str, str]]:
     """In the order of their numbers, each with the columns that folders such as year=2024 stand for."""
-    found = [part.relative_to(folder) for part in folder.rglob("*") if part.suffix.lower() in (".parquet", ".pq")]
-    found = [part for part in found if (folder / part).is_file() and not any(step[0] in "._" for step in part.parts)]
+    found = [part.relative_to(folder) for part in folder.rglob("*") if part.is_file() and _is_parquet(part)]
+    found = [part for part in found if not any(step[0] in "._" for step in part.parts)]
     found.sort(key=lambda part: re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.as_posix()))
     parts = {folder / part: dict(re.findall("([^/=]+)=([^/]*)/", part.as_posix())) for part in found}
     if len({tuple(keys) for keys in parts.values()}) != 1:

@@ -141,11 +141,8 @@ def _implied(problem: Problem) -> dict[str, Any]:
     }
     if problem.categorical:
         # The second keeps a fold's validation rows out of the counts of its levels.
-        params |= {
-            "cat_features": list(problem.categorical),
-            "counter_calc_method": "SkipTest",
-            "max_ctr_complexity": 4,
-        }
+        params |= {"cat_features": list(problem.categorical), "counter_calc_method": "SkipTest"}
+        params["max_ctr_complexity"] = 4
     if problem.monotone:
         # By default, constraints make every round shrink the earlier ones.
         params |= {"monotone_constraints": list(problem.monotone), "model_shrink_rate": 0}

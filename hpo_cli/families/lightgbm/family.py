@@ -17,10 +17,8 @@ from hpo_cli.metrics import METRIC_OF_LOSS
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
 
-_OBJECTIVES = {loss: loss for loss in METRIC_OF_LOSS} | {
-    "squared_error": "regression",
-    "absolute_error": "regression_l1",
-}
+_OBJECTIVES = {loss: loss for loss in METRIC_OF_LOSS}
+_OBJECTIVES |= {"squared_error": "regression", "absolute_error": "regression_l1"}
 _ROUNDS_WITHOUT_STOPPING = 200  # dart changes its earlier trees, and rf's never overfit
 _HISTOGRAM_MEGABYTES = 128  # for each fold
 _USUAL_BINS = 255

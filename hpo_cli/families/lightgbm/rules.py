@@ -54,9 +54,7 @@ NEEDS = (
         lambda v: v.get("boosting") == "dart",
         "it does nothing without boosting: dart",
     ),
-    Need(
-        ("linear_lambda",), ("linear_tree",), lambda v: "linear_tree" in v and v["linear_tree"], "it needs linear_tree"
-    ),
+    Need(("linear_lambda",), ("linear_tree",), lambda v: bool(v.get("linear_tree")), "it needs linear_tree"),
     Need(
         ("num_grad_quant_bins", "quant_train_renew_leaf", "stochastic_rounding"),
         ("use_quantized_grad",),

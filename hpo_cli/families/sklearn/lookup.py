@@ -39,9 +39,7 @@ def estimator_class(name: str) -> Any:
 
 @cache
 def defaults(name: str) -> dict[str, Any]:
-    return {
-        argument.name: argument.default for argument in inspect.signature(estimator_class(name)).parameters.values()
-    }
+    return {key: own.default for key, own in inspect.signature(estimator_class(name)).parameters.items()}
 
 
 def constraints(name: str, parameter: str) -> Any:

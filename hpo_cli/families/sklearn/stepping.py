@@ -11,11 +11,10 @@ from hpo_cli.families.resumable_fit import AfterRound, PausedFit
 
 # From a number of rounds, higher at each call, to the predictions there.
 Steps = Callable[[int], Floats]
+Apply = Callable[[Any], Floats]
 
 
-def steps_of(
-    estimator: Any, rounds_name: str | None, fit: Callable[[], None], predict: Callable[[Any], Floats]
-) -> Steps:
+def steps_of(estimator: Any, rounds_name: str | None, fit: Callable[[], None], predict: Apply) -> Steps:
     """`fit` fits the estimator as it then stands, and `predict` applies an estimator to the validation rows."""
     if isinstance(estimator, MLPClassifier | MLPRegressor) and rounds_name:
         return PausedFit(lambda after_round: _fit_network(estimator, fit, predict, after_round)).at
@@ -39,9 +38,7 @@ def _has_stopped_itself(estimator: Any) -> bool:
     return len(scores) > recent and not (scores[-recent:] > scores[-recent - 1] + estimator.tol).any()
 
 
-def _fit_network(
-    network: Any, fit: Callable[[], None], predict: Callable[[Any], Floats], after_round: AfterRound
-) -> Floats:
+def _fit_network(network: Any, fit: Callable[[], None], predict: Apply, after_round: AfterRound) -> Floats:
     """A warm start resets the optimiser and `partial_fit` repeats the shuffle, so this hooks a private method."""
     end_epoch = network._update_no_improvement_count
 
