@@ -3,6 +3,7 @@ import importlib
 
 NAMES = (
     "race",
+    "companions",
     "scale",
     "overhead",
     "work",

@@ -97,7 +97,8 @@ def measure():
     with scratch() as folder:
         train = SUITE["churn"].write_split(folder, 0) / "train.csv"
         results.add(
-            measure="share outside LightGBM", value=share_outside_lightgbm(write_config(folder, train, "churn"))
+            measure="share outside LightGBM",
+            value=share_outside_lightgbm(write_config(folder, train, "churn", companions=False)),
         )
         for workers in (1, 2):
             results.add(measure=f"trials per second, workers: {workers}", value=trials_per_second(train, workers))

@@ -52,7 +52,7 @@ def write_config(folder, train, target, **keys):
     return path
 
 
-def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, **keys):
+def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, of_model=lambda folder: {}, **keys):
     """Test losses of `hpo predict`, and of plain LightGBM trained from the exported parameters."""
     split = Split.read(folder, table.target, table.task)
     with scratch() as place:
@@ -60,6 +60,7 @@ def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, 
         summary, cost = timed(*HPO, "run", config, "--timeout", f"{budget:.1f}", watch_memory=watch_memory)
         best = json.loads((place / "studies" / "study" / "best.json").read_text())
         predicted = pd.read_csv(io.StringIO(timed(*HPO, "predict", config, folder / "test.csv")[0]))
+        cost |= of_model(place / "studies" / "study" / "model")
     columns = [f"proba_{label}" for label in split.labels] or "prediction"
     result = {
         "budget": round(budget, 1),

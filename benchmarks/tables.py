@@ -40,6 +40,12 @@ SUITE = {
     "hotels": Table("modeldata", "hotel_rates", "avg_price_per_room", "regression", ("arrival_date",)),
     "diamonds": Table("ggplot2", "diamonds", "price", "regression"),
 }
+WIDER_SUITE = SUITE | {
+    "cells": Table("modeldata", "cells", "class", "binary", ("case",)),
+    "concrete": Table("modeldata", "concrete", "compressive_strength", "regression"),
+    "lending": Table("modeldata", "lending_club", "Class", "binary"),
+    "remote": Table("modeldata", "stackoverflow", "Remote", "binary"),
+}
 # Columns that are known only once the flight has left are unused.
 FLIGHTS = Table(
     "nycflights13",

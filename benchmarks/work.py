@@ -28,7 +28,7 @@ def any_value(parameter, rng):
 def seconds_per_round(family, values, setup):
     """On one thread and one fold, scaled to all rows."""
     fold = setup.folds.folds[0]
-    learner, _ = Trainers(setup.table, 1).start(family.candidate(values, setup.problem), fold)
+    learner = Trainers(setup.table, 1).start(family.candidate(values, setup.problem), fold)[0]
     learner.grow_to(1)
     started = time.perf_counter()
     learner.grow_to(1 + ROUNDS)

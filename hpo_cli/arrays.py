@@ -1,8 +1,8 @@
 """The arrays that pass between layers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,16 @@ Flags = NDArray[np.bool_]
 Predict = Callable[[Floats, Floats | None], Floats]
 # Well inside single precision, since libraries add values and take midpoints.
 _LARGEST = 1e37
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a model may look at of some rows."""
+
+    matrix: Floats
+    exposure: Floats | None = None
+    texts: Mapping[str, Any] = field(default_factory=dict)  # by column: sparse counts of words
+    start: Floats | None = None  # raw scores for boosting to go on from: numbers, or for classes their log odds
 
 
 @dataclass(frozen=True)
@@ -35,3 +45,14 @@ def finite_singles(matrix: Floats) -> Floats:
 def unit_weights(weight: Floats | None) -> Floats | None:
     """With a mean of 1. A forest draws rows, and XGBoost sizes leaves, by sums of weights, whatever their unit."""
     return None if weight is None else weight / weight.mean()
+
+
+def added_to(start: Floats | None, predictions: Floats, has_classes: bool) -> Floats:
+    """LightGBM trains from a start, but does not save it, and so predicts without it."""
+    if start is None or not has_classes:
+        return predictions if start is None else start + predictions
+    if start.ndim == 1:
+        ours = predictions * np.exp(start.clip(-50, 50))
+        return np.asarray(ours / (ours + 1 - predictions))
+    odds = predictions * np.exp(start - start.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -41,6 +41,8 @@ class Choices:
     huber_threshold: float | None = None
     keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
     allows_square_root: bool = True
+    companions: tuple[str, ...] = ()
+    all_trials_read_text: bool = False  # otherwise only companions do, and the export needs no more than LightGBM
     findings: tuple[Finding, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
 
@@ -64,6 +66,7 @@ class Problem:
     may_rescale: bool = False
     has_weights: bool = False
     selects_features: bool = False
+    has_text: bool = False
     choices: Choices = field(default_factory=Choices)
 
     @property
@@ -149,6 +152,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         may_rescale=config.loss is None and usual == "squared_error" and bool(table.truth.y.min() > 0),
         has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
+        has_text=any(column.kind == "text" for column in table.schema.columns),
     )
 
 

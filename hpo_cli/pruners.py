@@ -33,6 +33,8 @@ _ROW_NOISE = 0.7
 _COARSE_NOISE = 1.5
 # A model of another kind adds much to an ensemble, even if it trails by this share.
 _KIND_MARGIN = 0.05
+# A companion is nearer to the plain model. Where a trial takes over this share of the timeout, it must keep level.
+_COMPANION_MARGIN, _SLOW = 0.02, 0.08
 _LAST_FORMAT_WITH_BRACKETS_BY_NAME = 2
 
 
@@ -148,7 +150,7 @@ class Paired(Pruner):
         self._tolerance = cast(PairedOptions, job.config.pruner).tolerance
 
     def prunes(self, trial: TrialRecord) -> bool:
-        step, ranked = trial.last_step, self.study.ranked
+        step, ranked = trial.last_step, self.study.ranked_as(trial.companion) or self.study.ranked
         if step is None or not ranked or step not in ranked[0].reports:
             return False
         if (own := by_proxy([trial])) and (rivals := by_proxy(ranked)):
@@ -166,7 +168,12 @@ class Paired(Pruner):
         family_of = self.study.space.family_of
         if family_of(trial.params) != family_of(best.params):
             share += _KIND_MARGIN
-        elif trial.is_new_kind:
+        elif trial.companion != best.companion:
+            is_short_of_time = self.job.follows_the_clock and (best.seconds or 0) > _SLOW * (
+                self.job.config.timeout or 0
+            )
+            share = share / 4 if is_short_of_time else share + _COMPANION_MARGIN
+        elif trial.is_new_kind and trial.companion is None:
             share = max(share, _KIND_MARGIN)
         return self._gap(trial, best, step) > self._tolerance * share * self._scale(best, step, is_proxy)
 

@@ -51,6 +51,13 @@ def wide_table(rows=300, noise=9, seed=0):
     return table(rows=rows, seed=seed).join(pd.DataFrame(rng.normal(size=(rows, noise)).round(3)).add_prefix("n"))
 
 
+def reviews(liked, seed=0):
+    """Texts of one length, in which three words of twelve tell whether the writer liked the thing."""
+    rng, telling = np.random.default_rng(seed), {True: ["great", "tasty", "fresh"], False: ["awful", "stale", "bland"]}
+    filler = [f"word{letter}{other}" for letter in "abcdefgh" for other in "abcdefgh"]
+    return [" ".join(rng.permutation([*rng.choice(telling[bool(one)], 3), *rng.choice(filler, 9)])) for one in liked]
+
+
 def choices(*values, **more):
     return {"type": "categorical", "choices": list(values), **more}
 

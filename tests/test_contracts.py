@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from support import floats, ints, require, table, without_times
+from support import floats, ints, require, reviews, table, without_times
 
 from hpo_cli.arrays import Truth
 from hpo_cli.candidate import Candidate
@@ -26,7 +26,7 @@ from hpo_cli.pruners import make_pruner
 from hpo_cli.study.record import Point, TrialRecord
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms import TRANSFORMS, around, transformed
-from hpo_cli.transforms.base import Transform
+from hpo_cli.transforms.base import Request, Transform
 
 
 def options_for(name, known, **wanted):
@@ -92,8 +92,8 @@ def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project
     assert not family.is_random(again) or family.export(again) != family.export(outcome.candidate)
     assert family.floored_rate(space) is None or family.round_seconds(values, setup.problem) > 0
     fitted = trainers.fit(outcome.candidate)
-    loaded = around(family.load(fitted.saved), fitted.transforms, data.schema)(data.matrix, None)
-    np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, None))
+    loaded = around([family.load(fitted.saved)], fitted.transforms, data.schema)(data.inputs)[0]
+    np.testing.assert_array_equal(loaded, fitted.predict(data.inputs))
     assert loaded.size == len(data) * TASKS[task].outputs(setup.problem.classes)
     assert len(fitted.importances) == setup.problem.features
 
@@ -114,12 +114,19 @@ def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(nam
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
     frame = table("regression")
-    setup = project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9)).plan().setup
+    setup = (
+        project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))).plan().setup
+    )
     data, before = setup.table, setup.table.matrix.copy()
-    transform = TRANSFORMS[name].chosen(setup.problem, "101", "singles").fitted(data)
+    chosen = (
+        TRANSFORMS[name].chosen(setup.problem, Request("1011", kind)) for kind in setup.problem.choices.companions
+    )
+    transform, of_training_rows = next(filter(None, chosen)).fitted(data)
     assert TRANSFORMS[name].from_stored(json.loads(json.dumps(transform.stored()))) == transform
     after = transformed(data, transform)
     np.testing.assert_array_equal(data.matrix, before)
+    assert of_training_rows is None or of_training_rows.shape == after.matrix.shape
+    np.testing.assert_allclose(transformed(data.take(np.arange(9)), transform).matrix, after.matrix[:9])
     assert after.matrix.shape == (len(data), len(after.schema.features))
     np.testing.assert_allclose(transform.undone(after.truth.y), data.truth.y)
     assert len(transform.importances_before([1.0] * after.matrix.shape[1], data.schema)) == data.matrix.shape[1]
@@ -131,11 +138,11 @@ class Centre(Transform):
     learns = True
 
     @classmethod
-    def chosen(cls, problem, mask, tolerance):
+    def chosen(cls, problem, request):
         return cls()
 
     def fitted(self, training_rows):
-        return Centre(float(training_rows.truth.y.mean()))
+        return Centre(float(training_rows.truth.y.mean())), None
 
     def truth(self, truth):
         return Truth(truth.y - self.mean, truth.weight)

@@ -120,9 +120,9 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
     by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in setup.folds.folds])
     np.testing.assert_allclose(outcome.predictions, by_fold, rtol=1e-5, atol=1e-6)
     every = np.arange(len(data))
-    loaded = around(family.load(fitted.saved), fitted.transforms, data.schema)(data.matrix, data.exposure)
+    loaded = around([family.load(fitted.saved)], fitted.transforms, data.schema)(data.inputs)[0]
     np.testing.assert_allclose(loaded, plain(every, every), rtol=1e-5, atol=1e-6)
-    np.testing.assert_array_equal(loaded, fitted.predict(data.matrix, data.exposure))
+    np.testing.assert_array_equal(loaded, fitted.predict(data.inputs))
     assert loaded.dtype == outcome.predictions.dtype == np.float64
     assert len(fitted.importances) == setup.problem.features
     if case in ("binary", "multiclass", "weighted") and (name in NAMED or any(fitted.importances)):

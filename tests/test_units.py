@@ -242,7 +242,7 @@ def test_the_export_gives_the_same_model_on_any_number_of_threads(project, value
     candidate, data = family.candidate(values | {"num_iterations": 15}, setup.problem), setup.table
     params = {"num_threads": 3, "verbosity": -1} | family.export(candidate)
     plain = lgb.train(params, lgb.Dataset(data.matrix, data.truth.y)).predict(data.matrix)
-    np.testing.assert_array_equal(Trainers(data, 2).fit(candidate).predict(data.matrix, None), plain)
+    np.testing.assert_array_equal(Trainers(data, 2).fit(candidate).predict(data.inputs), plain)
 
 
 def test_finer_monotone_methods_keep_all_their_histograms(project):

@@ -115,6 +115,8 @@ def show_summary(summary: "Summary", ended: bool) -> None:
             "bold",
         )
         _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
+        if (gain := summary.gain_over_export) is not None:
+            _say(f"Out of fold, that ensemble gains {gain:.2g} in {summary.metric} over the exported trial.")
     for finding in summary.findings:
         if finding.topic != "baseline":  # the verdict begins with that one
             _say(f"Note: {finding.text}", "yellow")
@@ -143,7 +145,9 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
 def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
     flat = [trial | trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
     scores = [name for key in ("objectives", "also_report") for trial in records for name in trial.get(key, ())]
-    names = [name for name in dict.fromkeys([*scores, "n_features", "generation", "rounds"]) if name != metric]
+    names = [
+        name for name in dict.fromkeys([*scores, "n_features", "generation", "companion", "rounds"]) if name != metric
+    ]
     names = [name for name in names if any(trial.get(name) is not None for trial in flat)]
     names += ["model"] if len({record["model"] for record in records}) > 1 else []
     rows = (

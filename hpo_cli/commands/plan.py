@@ -85,6 +85,8 @@ def describe_plan(plan: Plan, workers: int, cluster: str | None = None) -> list[
     searched = counted(sum(len(own.searched) for own in space.families.values()), "parameter")
     searched += f" of {listing(space.families)}" if space.is_mixed else ""
     searched += " and the columns" if config.select_features else ""
+    if plan.setup is not None and plan.setup.problem.choices.companions and not config.against_companions:
+        searched += f" with the companions {listing(plan.setup.problem.choices.companions)}"
     until = " or ".join(str(limit) for limit in limits if limit)
     place = place if cluster is None else f"the Dask cluster at {cluster}"
     search = f"Search: {searched}, sampler {config.sampler.name}, pruner {pruner}, until {until}, on {place}."

@@ -62,7 +62,7 @@ def fit_trial(
     else:
         table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
     fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
-    member = Member.of(trial.number, 1.0, candidate, fitted.transforms, table.schema)
+    member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
     if is_the_studys:
         study.store_result(None)  # its verdict would speak of a model that is gone
     save_model(folder, table.schema, trial.threshold, [(member, fitted.saved)], study.settings.declared)
@@ -82,7 +82,7 @@ def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, not
     columns = {name: cells.columns[cells.find(name)] for name in wanted}
     cells = replace(cells, columns=columns, repeats={}, nameless={})
     changes = {
-        "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (),
+        "target": target.name, "weight": schema.weight, "exposure": schema.exposure, "drop": (), "text": None,
         "categorical": tuple({target.name} & set(config.table.categorical)),
         "positive": target.classes[1] if target.task == "binary" else None,
     }  # fmt: skip

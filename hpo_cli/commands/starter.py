@@ -84,6 +84,8 @@ def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:
         lines += _comment(finding.text)
     lines += [*_cv_lines(setup), ""]
     lines += ["n_trials: 100", "# timeout: 10m  # with n_trials removed, the search fills the time", ""]
+    if problem.choices.companions:
+        lines += ["companions: auto  # other kinds of model for the ensemble, which a written space must ask for", ""]
     lines += ["# The built-in space for this table. Edit it freely: a plain value fixes a parameter.", "space:"]
     for family, space in plan.objective.space.families.items():
         lines += [f"  {family}:", *(f"    {name}: {inline(value)}" for name, value in declarations_of(space).items())]

@@ -17,6 +17,7 @@ from hpo_cli.tasks import TASKS
 
 _FOR_TABLES = (
     "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
+    "companions", "features",
 )  # fmt: skip
 
 
@@ -47,6 +48,10 @@ class Config(Section):
     ensemble: sections.Averaging = Field(
         default_factory=Ensemble, description="false: predict with the best trial alone."
     )
+    companions: sections.Switch | None = Field(
+        None, description="Also try models of other kinds, for the ensemble. Default: with the built-in space alone."
+    )
+    features: sections.Switch | None = Field(None, description="Also try made features. Default: as companions.")
     n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
     timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
@@ -97,6 +102,9 @@ class Config(Section):
             raise refusal("no column is dropped without select_features: true. Add that, or remove this.", "keep")
         if self.cv.holdout and self.data.test is not None:
             raise refusal("holdout cannot go with data.test, which the verdict uses. Remove one.", "cv")
+        for key in ("companions", "features"):
+            if getattr(self, key) and (obstacle := self.against_companions):
+                raise refusal(f"this cannot go with {obstacle}. Remove one.", key)
         holdout = selects and self.data.test is None if self.cv.holdout is None else self.cv.holdout
         settled: dict[str, Any] = {"select_features": selects, "cv": self.cv.model_copy(update={"holdout": holdout})}
         if selects and self.sampler.name == "auto":
@@ -120,6 +128,18 @@ class Config(Section):
             raise refusal("an ensemble is not a point on the Pareto front. Remove this.", "ensemble")
         ordered = (metrics[0], *(name for name in self.pareto if name != metrics[0]))
         return {"pareto": ordered, "metric": metrics[0], "pruner": Options(name="none"), "ensemble": alone}
+
+    @property
+    def against_companions(self) -> str | None:
+        """Companions are LightGBM trials that the default sampler adds, for the ensemble alone."""
+        obstacles = {
+            "another family than lightgbm": list(self.space) != ["lightgbm"],
+            "select_features": self.select_features,
+            "pareto": bool(self.pareto),
+            f"sampler: {self.sampler.name}": self.sampler.name != "auto",
+            "an ensemble of one trial": self.ensemble.trials == 1,
+        }
+        return next((name for name, is_there in obstacles.items() if is_there), None)
 
     @property
     def table(self) -> Data:

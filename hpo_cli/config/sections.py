@@ -74,6 +74,7 @@ class Data(FileOptions):
         (), description="Targets that are real, though they look like codes for missing."
     )
     categorical: Texts = Field((), description="Columns to read as categories. Text columns are already.")
+    text: Texts | None = Field(None, description="Columns of free text, such as reviews. Found if left out.")
     weight: Text | None = Field(None, description="Row weights, for training and for metrics.")
     exposure: Text | None = Field(None, description="For counts: a column whose log is the offset.")
     test: Place | None = Field(None, description="Rows for the verdict. Never used to choose anything.")
@@ -179,6 +180,10 @@ def _ensemble(given: Any) -> Any:
     return {"trials": 1, "seeds": 1} if word in ("false", "no", "none") else given
 
 
+def _switch(given: Any) -> Any:
+    return str(given).lower() == "auto" or given
+
+
 def _workers(given: Any) -> Any:
     return None if str(given).lower() == "auto" else given
 
@@ -191,4 +196,5 @@ _METRIC_SPELLINGS = fields.literal(METRICS) | fields.CodeText
 AnyMetric = Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=_METRIC_SPELLINGS)]
 Metrics = Annotated[tuple[MetricField, ...], listed(MetricField)]
 Averaging = Annotated[Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)]
+Switch = Annotated[bool, BeforeValidator(_switch, json_schema_input_type=bool | Literal["auto"])]
 Workers = Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])]

@@ -14,6 +14,7 @@ import pyarrow as pa
 from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.novelty import Novelty
+from hpo_cli.data.text import lengths_of
 from hpo_cli.errors import InputError, listing
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.dates import DAY, DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
@@ -21,7 +22,7 @@ from hpo_cli.io.numbers import Spellings, are_strays, has_codes, plain_numbers, 
 from hpo_cli.io.times import read_best_as_times, seconds_of_times, stored_durations
 from hpo_cli.io.words import Words, in_natural_order, level_of, matching, words_of
 
-Kind = Literal["number", "boolean", "category", "date", "time", "empty"]
+Kind = Literal["number", "boolean", "category", "date", "time", "text", "empty"]
 # What the training file's dates said of their zone. Those that have one are read in UTC.
 Zones = Literal["none", "utc", "offsets"]
 TRUTH_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0}
@@ -115,7 +116,7 @@ class ColumnReader:
 
     def infer_as_before(self, column: Column) -> tuple[Column, Floats]:
         """For a study that goes on. Its numbers, dates and times keep the reading that they were given."""
-        if column.kind in ("number", "date", "time"):
+        if column.kind in ("number", "date", "time", "text"):
             return self.relearn(column)
         with suppress(InputError):  # levels that would be refused as dates stay levels
             if (inferred := self.infer(column.name))[0].kind not in ("date", "time"):
@@ -132,6 +133,8 @@ class ColumnReader:
         """The cells called `name`, read as `column` says. Nothing is inferred."""
         if column.kind == "category":
             values = self._codes(column, name, self.words(name))
+        elif column.kind == "text":
+            return lengths_of(self.words(name))
         elif column.kind == "boolean":
             values = self._booleans(name, self.words(name))
         elif column.kind == "date":

@@ -7,6 +7,7 @@ import numpy as np
 
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
+from hpo_cli.data.text import text_keys
 
 
 def digest(*arrays: np.ndarray) -> str:
@@ -24,6 +25,8 @@ def fingerprint_of_table(table: Table) -> dict[str, Any]:
         if column.levels:
             levels = "\0".join(map(column.key_of, column.levels)).encode()
             columns[column.name] += hashlib.sha256(levels).hexdigest()[:8]
+    for name, keys in zip(table.texts, text_keys(table.texts), strict=True):
+        columns |= {name: digest(keys)} if name in columns else {}
     roles = {"target": table.truth.y, "weight": table.truth.weight, "exposure": table.exposure}
     return {"rows": len(table), "features": columns} | {
         role: digest(values) for role, values in roles.items() if values is not None

@@ -14,6 +14,7 @@ from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask, flags_of, mask_of
 from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.target import Target
+from hpo_cli.data.text import counts_of
 from hpo_cli.errors import InputError, listing
 from hpo_cli.io.cells import Cells
 
@@ -69,6 +70,7 @@ class Schema:
             },
             "in_utc": [column.name for column in self.columns if column.zones == "offsets"],
             "in_seconds": [column.name for column in self.columns if column.kind == "time"],
+            "word_counts": [column.name for column in self.columns if column.kind == "text"],
             "missing": list(self.missing),
             "weight": self.weight,
             "exposure": self.exposure,
@@ -95,6 +97,11 @@ def read_amounts(reader: ColumnReader, name: str, role: str) -> Floats:
         problem = f"is no {role}, which must be a number {least}. Mend or remove the row."
         raise reader.cells.error_at(name, int(np.argmin(valid)), problem)
     return values
+
+
+def read_texts(reader: ColumnReader, schema: Schema) -> dict[str, Any]:
+    names = [column.name for column in schema.columns if column.kind == "text"]
+    return {name: counts_of(reader.words(reader.cells.find(name))) for name in names}
 
 
 class Encoder:

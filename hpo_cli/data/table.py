@@ -1,19 +1,20 @@
 """The rows that a study learns from or is tested on, as arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints, Truth
+from hpo_cli.arrays import Floats, Inputs, Ints, Truth
 from hpo_cli.config.sections import Cv, Data
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
-from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts
+from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
 from hpo_cli.data.splits import Splits, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
+from hpo_cli.data.text import is_free_text
 from hpo_cli.errors import InputError, Key, counted, listing
 from hpo_cli.io.cells import Cells, is_blank
 
@@ -37,9 +38,15 @@ class Table:
     exposure: Floats | None
     positions: Ints  # each row's place among the file's rows, from 0; rows without a target leave gaps
     splits: Splits = Splits()  # noqa: RUF009
+    texts: Mapping[str, Any] = field(default_factory=dict)  # these two are as in `Inputs`
+    start: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.matrix, self.exposure, self.texts, self.start)
 
     def by_column(self) -> Iterator[tuple[Column, Floats]]:
         """Each column with its first feature, which for a date is its days."""
@@ -65,6 +72,8 @@ class Table:
             exposure=None if self.exposure is None else self.exposure[rows],
             positions=self.positions[rows],
             splits=self.splits.take(rows),
+            texts={name: counts[rows] for name, counts in self.texts.items()},
+            start=None if self.start is None else self.start[rows],
         )
 
 
@@ -84,6 +93,7 @@ def learn_table(
     dropped = {cells.find(name, ("data", "drop")) for name in data.drop}
     categorical = {cells.find(name, ("data", "categorical")) for name in data.categorical}
     reader = ColumnReader(cells, data, cells.columns.keys() - dropped - categorical)
+    texts = None if data.text is None else {cells.find(name, ("data", "text")) for name in data.text}
     is_text = roles["target"] in categorical
     was_positive = stored.target.classes[1] if stored and stored.target.task == "binary" else None
     target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices, was_positive)
@@ -93,7 +103,7 @@ def learn_table(
     # The time of a row is known when it is predicted, so it stays a feature.
     not_features = dropped | {name for role, name in roles.items() if not role.startswith("time")}
     if like is None:
-        columns, matrix = _infer_features(reader, not_features, categorical, stored, notices)
+        columns, matrix = _infer_features(reader, not_features, categorical, texts, stored, notices)
     else:
         columns = [reader.relearn(column) for column in like.columns]
         matrix = matrix_of(columns, len(y))
@@ -113,7 +123,8 @@ def learn_table(
         exposure = exposure * schema.exposure_scale
         if schema.exposure_scale != 1:
             notices.append(f"The exposure is multiplied by {schema.exposure_scale:g}, to bring the rate near 1.")
-    return Table(schema, matrix, Truth(y, weight), exposure, positions, read_splits(reader, cv, schema.columns))
+    splits = read_splits(reader, cv, schema.columns)
+    return Table(schema, matrix, Truth(y, weight), exposure, positions, splits, read_texts(reader, schema))
 
 
 def with_splits(table: Table, cells: Cells, data: Data, cv: Cv) -> Table:
@@ -140,6 +151,7 @@ def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list
     reader = encoder.reader(reader.cells)
     weight = None if schema.weight is None else read_amounts(reader, cells.find(schema.weight), "weight")
     table = Table(schema, encoder.matrix(reader), Truth(y, weight), encoder.exposure(reader), positions)
+    table = replace(table, texts=read_texts(reader, schema))
     if cv.fold is None and all(map(cells.lookup, [*cv.time, *filter(None, [cv.group])])):
         table = replace(table, splits=read_splits(reader, cv, schema.columns, allows_blanks=True))
     notices.extend(f"{cells.source}: {notice}" for notice in encoder.notices)
@@ -173,7 +185,12 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
 
 
 def _infer_features(
-    reader: ColumnReader, left_out: set[str], categorical: set[str], stored: Schema | None, notices: list[str]
+    reader: ColumnReader,
+    left_out: set[str],
+    categorical: set[str],
+    texts: set[str] | None,
+    stored: Schema | None,
+    notices: list[str],
 ) -> tuple[list[tuple[Column, Floats]], Floats]:
     cells = reader.cells
     for position, values in cells.nameless.items():
@@ -193,9 +210,14 @@ def _infer_features(
     before = {column.name: column for column in (stored.columns if stored else ()) if column.name not in categorical}
 
     def infer(name: str, place: Floats) -> tuple[Column, Floats]:
-        column, place[:] = (
-            reader.infer_as_before(before[name]) if name in before else reader.infer(name, name in categorical)
-        )
+        if name in (texts or ()):
+            column, place[:] = reader.relearn(Column(name, "text"))
+        elif name in before and (texts is None or before[name].kind != "text"):
+            column, place[:] = reader.infer_as_before(before[name])
+        else:
+            column, place[:] = reader.infer(name, name in categorical)
+            if texts is None and name not in categorical and is_free_text(column.levels, len(place)):
+                column, place[:] = reader.relearn(Column(name, "text"))
         return column, place
 
     # Arrow works without the interpreter's lock, so threads help once there is enough to do.
@@ -203,6 +225,8 @@ def _infer_features(
         inferred = list(threads.map(infer, names, block.T))
     if empty := [repr(column.name) for column, _ in inferred if column.kind == "empty"]:
         notices.append(f"Left out for having no values: {listing(empty)}.")
+    if texts is None and (found := [repr(column.name) for column, _ in inferred if column.kind == "text"]):
+        notices.append(f"Read as free text: {listing(found)}. To choose yourself, list such columns under data.text.")
     columns = [(column, values) for column, values in inferred if column.kind != "empty"]
     if not columns:
         raise InputError(f"{cells.source} has no column left to learn from.")

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hpo_cli.metrics import Scorer, Weighted, weights_of
 # Trial numbers, sorted. A trial that is there twice counts double.
 Picks = tuple[int, ...]
 _POOL = 12  # the best trials that may join; more would mostly add chances to be lucky
+_WORTH_DOUBLE_THE_COST = 5e-4  # of the loss. Less is far below what new rows could show
 _STEPS = 8  # each member costs a final fit, and time in every prediction
 
 
@@ -27,13 +28,19 @@ class Combiner(ABC):
     the verdict can repeat the choice on resamples."""
 
     def __init__(
-        self, scorer: Scorer, evidence: Evidence, predictions: Mapping[int, Floats], is_mixed: bool = False
+        self,
+        scorer: Scorer,
+        evidence: Evidence,
+        predictions: Mapping[int, Floats],
+        is_mixed: bool = False,
+        costs: Mapping[int, float] | None = None,
     ) -> None:
         self.scorer = scorer
         self.evidence = evidence
         self.block_count = int(evidence.blocks.max()) + 1
-        self._predictions = predictions
+        self.predictions = predictions
         self._is_mixed = is_mixed
+        self._costs = costs or dict.fromkeys(predictions, 1.0)  # of predicting, in any one unit
         self._weights = weights_of(evidence.truth)
         self._block_losses: dict[Picks, Floats] = {}
         self._prepared = lru_cache(len(predictions) + 16)(self._prepare)
@@ -48,13 +55,17 @@ class Combiner(ABC):
         return np.asarray(sum(share * predictions for share, predictions in members))
 
     def blend(self, picks: Picks) -> Floats:
-        return self.combine((share, self._predictions[number]) for number, share in shares_of(picks).items())
+        return self.combine((share, self.predictions[number]) for number, share in shares_of(picks).items())
 
     def row_weights(self, block_weights: Floats) -> Floats:
         return self._weights * block_weights[self.evidence.blocks]
 
     def threshold(self, picks: Picks, row_weights: Floats) -> float | None:
         return self.scorer.threshold(Truth(self.evidence.truth.y, row_weights), self.blend(picks))
+
+    def metric_loss(self, picks: Picks, row_weights: Floats) -> float:
+        value = self.scorer.sign * self._prepared(picks)(row_weights)
+        return math.inf if math.isnan(value) else value
 
     def loss_of(self, picks: Picks) -> float:
         """The smooth loss on all rows, which is comparable between runs."""
@@ -77,13 +88,13 @@ class GreedyAverage(Combiner):
     def choose(self, block_weights: Floats, allowed: Callable[[set[int]], bool], first: int | None = None) -> Picks:
         """An average must beat the best trial on the metric. Where the metric has a proxy loss, that decides: the
         best of many coarse scores is too lucky to be beaten."""
-        row_weights = self.row_weights(block_weights)
+        loss = partial(self.metric_loss, row_weights=self.row_weights(block_weights))
 
-        def loss(picks: Picks) -> float:
-            value = self.scorer.sign * self._prepared(picks)(row_weights)
-            return math.inf if math.isnan(value) else value
+        def priced(picks: Picks) -> float:
+            cost = sum(self._costs.get(number, 1.0) for number in set(picks))
+            return self._smooth_loss(picks, block_weights) * (1 + _WORTH_DOUBLE_THE_COST * math.log2(cost))
 
-        pool = sorted(self._predictions, key=lambda number: loss((number,)))
+        pool = sorted(self.predictions, key=lambda number: loss((number,)))
         # With several families or a proxy, trials are kept for what they add, which their own scores do not show.
         pool = pool if self._is_mixed or self.scorer.metric.proxy else pool[:_POOL]
         alone: Picks = (pool[0] if first is None else first,)
@@ -92,8 +103,8 @@ class GreedyAverage(Combiner):
             options = [tuple(sorted((*picks, number))) for number in pool if allowed({*picks, number})]
             if not options:
                 break
-            picks = min(options, key=lambda option: self._smooth_loss(option, block_weights))
-            best = min(best, picks, key=lambda option: self._smooth_loss(option, block_weights))
+            picks = min(options, key=priced)
+            best = min(best, picks, key=priced)
             if len(picks) > len(best) + 1:  # two steps with no gain
                 break
         is_better = self.scorer.metric.proxy is not None or loss(best) < loss(alone)

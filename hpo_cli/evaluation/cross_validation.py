@@ -122,7 +122,7 @@ class CrossValidation:
         if self._stopping.averages:
             self._checkpoints = sorted({*self._checkpoints[::_REPORT_EVERY], self._stopping.most_rounds})
         self._runs: list[_FoldRun] = []
-        self._start_seconds = 0.0
+        self._start_seconds = self._learning_seconds = 0.0
         self._best_rounds = 1
         self._factor = 1.0
         self.cut_short = False
@@ -186,7 +186,7 @@ class CrossValidation:
 
     def _start(self, fold: Fold) -> None:
         started = time.perf_counter()
-        learner, transforms = self._trainers.start(self._candidate, fold)
+        learner, transforms, self._learning_seconds = self._trainers.start(self._candidate, fold)
         # Not a method: a cycle back to this object would keep the folds' models alive until garbage is collected.
         loss = partial(_stopping_loss, self._problem.scorer, self._stopping.on_the_metric)
         self._runs.append(_FoldRun(learner, transforms, self._table.truth.take(fold.valid), loss))
@@ -235,6 +235,8 @@ class CrossValidation:
             return (behind + target * waiting_rows) * per_row_round + waiting_rows * per_row_start
 
         fit_seconds = len(self._table) * (rounds * per_row_round + per_row_start)
+        # A fold's transforms may have been kept from an earlier trial, and the final fit must make its own.
+        fit_seconds += max(0.0, self._learning_seconds - self._start_seconds / len(started))
         given = self._candidate.rounds
         whole = sum(len(fold.train) for fold in self._folds) * fit_seconds / len(self._table) + fit_seconds
         return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given), whole)

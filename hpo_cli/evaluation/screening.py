@@ -17,6 +17,7 @@ from hpo_cli.problem import Problem
 
 _FITS, _LEAST_FITS = 10, 2
 _ROW_SHARE = 0.8
+_TEXT_RELEVANCE = 3.0
 _MOST_CELLS, _LEAST_ROWS = 250_000, 1000
 _SHARED = {"learning_rate": 0.15, "min_data_in_leaf": 5, "max_bin": 31}
 # Greedy trees single out strong columns, and random ones find those that matter only together.
@@ -36,6 +37,7 @@ def relevance_of_columns(
     searched = np.unique(np.concatenate([rows for fold in folds.folds for rows in (fold.train, fold.valid)]))
     most_rows = max(_LEAST_ROWS, _MOST_CELLS // (problem.features * max(1, problem.classes - 1)))
     schema = replace(table.schema, columns=table.schema.columns * 2)
+    problem = replace(problem, has_text=False)
     doubled = replace(problem, monotone=(), categorical=tuple(schema.categorical), features=2 * problem.features)
     owners = [index for index, column in enumerate(schema.columns) for _ in column.features]
     shares = []
@@ -49,7 +51,9 @@ def relevance_of_columns(
         gains = np.bincount(owners, Trainers(sample, threads).fit(candidate).importances)
         shares.append(gains / (gains.sum() or 1))
     real, shuffled = np.hsplit(np.array(shares), 2)
-    return [round(float(ratio), 3) for ratio in _against_luck(real, shuffled)]
+    # A text stands here as its number of words, which says nothing of what its words are worth.
+    least = [_TEXT_RELEVANCE if column.kind == "text" else 0 for column in table.schema.columns]
+    return [round(float(ratio), 3) for ratio in np.maximum(least, _against_luck(real, shuffled))]
 
 
 def _against_luck(real: Floats, shuffled: Floats) -> Floats:

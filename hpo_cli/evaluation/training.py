@@ -1,49 +1,90 @@
 """Training candidates of any family behind their transforms."""
 
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
 from hpo_cli.families import family_named
-from hpo_cli.families.base import Fitted, Learner, Trainer
+from hpo_cli.families.base import Learner, Trainer
 from hpo_cli.transforms import Transforms, around, transformed, with_schemas
+from hpo_cli.transforms.base import Transform
+
+_KEPT_BYTES = 300 << 20  # of transformed tables. Beyond that, those used longest ago are made again when needed
+
+
+@dataclass(frozen=True)
+class FittedCandidate:
+    """Its `importances` and its `predict` are for the whole table's features."""
+
+    saved: bytes
+    importances: list[float]
+    transforms: Transforms  # as they were fitted
+    predict: Callable[[Inputs], Floats]
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """The table after some transforms."""
+
+    table: Table
+    learned: Transforms = field(default_factory=dict)
+    seconds: float = 0.0  # that learning took
+    trainers: dict[str, Trainer] = field(default_factory=dict)  # by family; they hold its binned folds
 
 
 class Trainers:
-    """A family's trainer is kept until its transforms change, since it holds binned folds."""
-
     def __init__(self, table: Table, threads: int) -> None:
         self.table = table
         self._threads = threads
-        self._effects: dict[str, list[object]] = {}
-        self._kept: dict[tuple[str, object], tuple[Trainer, Transforms]] = {}
+        self._plain = _Stage(table)
+        self._stages: dict[tuple[object, ...], _Stage] = {}  # the latest last
 
-    def start(self, candidate: Candidate, fold: Fold) -> tuple[Learner, Transforms]:
-        """The learner's predictions are still to be `undone` by those transforms."""
-        trainer, transforms = self._prepared(candidate, fold)
-        return trainer.start(candidate, fold), transforms
+    def start(self, candidate: Candidate, fold: Fold) -> tuple[Learner, Transforms, float]:
+        """With the transforms that must undo its predictions, and the seconds that fitting those once takes."""
+        stage = self._stage(candidate, fold)
+        return (
+            stage.trainers[candidate.family].start(candidate, fold),
+            {**candidate.transforms, **stage.learned},
+            stage.seconds,
+        )
 
-    def fit(self, candidate: Candidate) -> Fitted:
-        """On all rows. Its `importances` and its `predict` are for the whole table's features."""
-        (trainer, transforms), schema = self._prepared(candidate, None), self.table.schema
-        fitted = trainer.fit(candidate)
-        importances = fitted.importances
+    def fit(self, candidate: Candidate) -> FittedCandidate:
+        """On all rows."""
+        stage, schema = self._stage(candidate, None), self.table.schema
+        fitted, transforms = stage.trainers[candidate.family].fit(candidate), {**candidate.transforms, **stage.learned}
+        importances, predict = fitted.importances, around([fitted.predict], transforms, schema)
         for _, transform, given in reversed([*with_schemas(transforms, schema)]):
             importances = transform.importances_before(importances, given)
-        return Fitted(fitted.saved, importances, around(fitted.predict, transforms, schema), transforms)
+        return FittedCandidate(fitted.saved, importances, transforms, lambda rows: predict(rows)[0])
 
-    def _prepared(self, candidate: Candidate, fold: Fold | None) -> tuple[Trainer, Transforms]:
-        family, transforms = candidate.family, candidate.transforms
-        effects = [effect for step in transforms.values() if (effect := step.effect_on_training) is not None]
-        if self._effects.setdefault(family, effects) != effects:
-            self._effects, self._kept = {family: effects}, {}
-        by_fold = fold is not None and any(step.learns for step in transforms.values())
-        key = (family, (fold.repeat, fold.name) if fold and by_fold else None)
-        if key not in self._kept:
-            table, learned = self.table, {}
-            for name, step in transforms.items():
-                if step.learns:
-                    learned[name] = step = step.fitted(table if fold is None else table.take(fold.train))
-                table = transformed(table, step)
-            self._kept[key] = family_named(family).trainer(table, self._threads), learned
-        trainer, fitted = self._kept[key]
-        return trainer, {**transforms, **fitted}
+    def _stage(self, candidate: Candidate, fold: Fold | None) -> _Stage:
+        stage, key = self._plain, tuple[object, ...]()
+        for name, step in candidate.transforms.items():
+            if step.effect_on_training is not None:
+                key += (repr(step.effect_on_training), step.learns and fold and (fold.repeat, fold.name))
+                stage = self._stages.pop(key) if key in self._stages else _after(stage, name, step, fold)
+                self._stages[key] = stage
+        for old in list(self._stages):
+            is_stale = "mask" in candidate.transforms and old[0] != key[0]  # a mask seldom comes back
+            if old != key and (
+                is_stale or sum(kept.table.matrix.nbytes for kept in self._stages.values()) > _KEPT_BYTES
+            ):
+                del self._stages[old]
+        if candidate.family not in stage.trainers:
+            stage.trainers[candidate.family] = family_named(candidate.family).trainer(stage.table, self._threads)
+        return stage
+
+
+def _after(stage: _Stage, name: str, step: Transform, fold: Fold | None) -> _Stage:
+    if not step.learns:
+        return _Stage(transformed(stage.table, step), stage.learned, stage.seconds)
+    started = time.perf_counter()
+    step, of_training_rows = step.fitted(stage.table if fold is None else stage.table.take(fold.train))
+    table = transformed(stage.table, step)
+    if of_training_rows is not None:
+        table.matrix[slice(None) if fold is None else fold.train] = of_training_rows
+    return _Stage(table, {**stage.learned, name: step}, stage.seconds + time.perf_counter() - started)

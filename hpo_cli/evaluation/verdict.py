@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -247,3 +247,16 @@ def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
         return 0.0
     by_class = np.unique(evidence.truth.y, return_counts=True)[1]
     return float(3 / (by_class.sum() if scorer.name == "accuracy" else by_class.min() * (len(by_class) - 1 or 1)))
+
+
+def gain_over_one(combiner: Combiner, allowed: Callable[[set[int]], bool], plain: Sequence[int]) -> float | None:
+    """Of the ensemble over the best of the `plain` trials. Both are chosen on a resample, and scored on the rest."""
+    gains = []
+    for counts in _resamples(combiner.block_count, _LEAST_RESAMPLES, None):
+        inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
+        alone = min(plain, key=lambda number: combiner.metric_loss((number,), inside))
+        gains.append(
+            combiner.metric_loss((alone,), outside) - combiner.metric_loss(combiner.choose(counts, allowed), outside)
+        )
+    finite = [gain for gain in gains if math.isfinite(gain)]
+    return float(np.mean(finite)) if finite else None

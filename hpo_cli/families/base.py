@@ -4,7 +4,7 @@ import json
 import math
 import operator
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, cast
@@ -16,8 +16,8 @@ from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
-from hpo_cli.transforms import TRANSFORMS, Transforms
-from hpo_cli.transforms.base import Tolerance
+from hpo_cli.transforms import TRANSFORMS
+from hpo_cli.transforms.base import Request, Tolerance
 
 _SNAPSHOT_BYTES = 64 << 20  # for each fold
 _MOST_ROUNDS = 10_000  # early stopping ends a fit long before, at any rate of the built-in spaces
@@ -46,7 +46,6 @@ class Fitted:
     saved: bytes  # the family's own format
     importances: list[float]
     predict: Predict
-    transforms: Transforms = field(default_factory=dict)  # as they were fitted; a family leaves this out
 
 
 class Learner(ABC):
@@ -119,9 +118,13 @@ class Family(ABC):
     @abstractmethod
     def load(self, saved: bytes) -> Predict: ...
 
-    def candidate(self, values: Values, problem: Problem, mask: Mask | None = None) -> Candidate:
+    def candidate(
+        self, values: Values, problem: Problem, mask: Mask | None = None, companion: str | None = None
+    ) -> Candidate:
         """`problem` is already narrowed to the mask."""
-        transforms = {name: kind.chosen(problem, mask, self.tolerance) for name, kind in TRANSFORMS.items()}
+        transforms = {
+            name: kind.chosen(problem, Request(mask, companion, self.tolerance)) for name, kind in TRANSFORMS.items()
+        }
         return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem)).with_transforms(**transforms)
 
     def stopping(self, candidate: Candidate) -> Stopping:

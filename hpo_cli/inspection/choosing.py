@@ -11,6 +11,7 @@ from hpo_cli.data.folds import Folds, make_folds
 from hpo_cli.data.table import Table, with_splits
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.inspection.clocks import clock_candidates
+from hpo_cli.inspection.companions import companions_for
 from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.dominance import dominant_column
 from hpo_cli.inspection.flattery import choose_scheme
@@ -96,6 +97,8 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
     # Later rows differ in total because things change, and a factor that is fitted to them would know the future.
     keeps_totals = choices.keeps_totals and table.splits.time is None
     allows_root = problem.may_rescale and _square_root_keeps_the_total(table, problem)
+    companions = companions_for(config, problem)
+    choices = replace(choices, companions=companions, all_trials_read_text=not companions)
     return replace(choices, keeps_totals=keeps_totals, allows_square_root=allows_root), table
 
 

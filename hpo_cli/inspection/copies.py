@@ -9,6 +9,7 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.columns import Column
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
+from hpo_cli.data.text import text_keys
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SAMPLE_ROWS = 2000
@@ -34,7 +35,7 @@ def copies_in(table: Table) -> Ints | None:
     kept = table.schema.without({own.name for own, values in table.by_column() if _tells_rows_apart(own, values)})
     telling = [columns[position] for position in table.schema.positions(kept)]
     for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
-        if (copies := _copies(compared, table.truth.y)) is not None:
+        if (copies := _copies([*compared, *text_keys(table.texts)], table.truth.y)) is not None:
             return copies
     return None
 

@@ -66,9 +66,11 @@ def save_model(
     config: dict[str, Any] | None,
 ) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
-    members = []
+    members: list[Member] = []
     for member, saved in fitted:
         suffix = family_named(member.family).suffix
+        if members and members[-1].trial == member.trial:  # the first of a trial's members holds their transforms
+            member = member.described()
         members.append(member.model_copy(update={"file": f"trial-{member.trial}-{_checksum(saved)}{suffix}"}))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
@@ -126,7 +128,7 @@ def holds(folder: Path, members: Sequence[Member]) -> bool:
     saved = _description_in(folder)
     if saved is None or not all((folder / member.file).exists() for member in saved.members):
         return False
-    return [member.model_copy(update={"file": ""}) for member in saved.members] == list(members)
+    return [member.described() for member in saved.members] == list(members)
 
 
 def config_of_model(folder: Path) -> dict[str, Any] | None:

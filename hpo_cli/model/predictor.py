@@ -1,24 +1,27 @@
 """A saved model, ready to predict."""
 
+import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import BaseModel
 
-from hpo_cli.arrays import Floats, Predict
+from hpo_cli.arrays import Floats, Inputs, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.masks import mask_of
-from hpo_cli.data.schema import Encoder, Schema
+from hpo_cli.data.schema import Encoder, Schema, read_texts
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.evaluation.combining import COMBINERS
 from hpo_cli.families import family_named
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import predicted_codes
-from hpo_cli.transforms import Transforms, around, stored_transforms, transforms_in
+from hpo_cli.model.familiar_rows import FamiliarRows
+from hpo_cli.transforms import TRANSFORMS, Transforms, around, stored_transforms, transforms_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,13 +38,37 @@ class Member(BaseModel, extra="allow", frozen=True):
     params: dict[str, Any]
     file: str = ""
     columns: tuple[str, ...] | None = None  # None: all of the model's
+    companion: str | None = None
 
     @classmethod
-    def of(cls, trial: int, share: float, candidate: Candidate, transforms: Transforms, schema: Schema) -> Self:
+    def of(
+        cls,
+        companion: str | None,
+        trial: int,
+        share: float,
+        candidate: Candidate,
+        transforms: Transforms,
+        schema: Schema,
+    ) -> Self:
         """`transforms` are the candidate's, as they were fitted on a table of that schema."""
         params, stored = family_named(candidate.family).export(candidate), stored_transforms(transforms)
         columns = tuple(schema.narrowed(stored.pop("mask")).names) if "mask" in stored else None
-        return cls(trial=trial, family=candidate.family, share=share, params=params, columns=columns, **stored)
+        return cls(
+            trial=trial,
+            family=candidate.family,
+            share=share,
+            params=params,
+            columns=columns,
+            companion=companion,
+            **stored,
+        )
+
+    def described(self) -> Self:
+        """Without its file and what its transforms learned, which may be megabytes."""
+        kept = {
+            key: value for key, value in self if key != "file" and not (key in TRANSFORMS and TRANSFORMS[key].learns)
+        }
+        return type(self)(**kept)
 
 
 def describe(members: Sequence[Member]) -> str:
@@ -54,9 +81,14 @@ def describe(members: Sequence[Member]) -> str:
     return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
 
 
-def _on_its_own_data(member: Member, predict: Predict, schema: Schema) -> Predict:
-    mask = None if member.columns is None else mask_of(name in member.columns for name in schema.names)
-    return around(predict, transforms_in(dict(member, mask=mask)), schema)
+def _by_trial(
+    members: Sequence[Member], predictors: Sequence[Predict], schema: Schema
+) -> Iterator[Callable[[Inputs], list[Floats]]]:
+    """A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
+    for _, pairs in itertools.groupby(zip(members, predictors, strict=True), lambda pair: pair[0].trial):
+        (first, *_), models = zip(*pairs, strict=True)
+        mask = None if first.columns is None else mask_of(name in first.columns for name in schema.names)
+        yield around(models, transforms_in(dict(first, mask=mask)), schema)
 
 
 def all_classes(probabilities: Floats) -> Floats:
@@ -77,10 +109,11 @@ class Model:
         self.schema = schema
         self.threshold = threshold
         self.members = members
+        self._familiar = FamiliarRows(schema)
         self._combine = COMBINERS[combiner].combine
-        self._predictors = [_on_its_own_data(*pair, schema) for pair in zip(members, predictors, strict=True)]
+        self._predictors = list(_by_trial(members, predictors, schema))
 
-    @property
+    @cached_property
     def classes(self) -> Sequence[object]:
         """The labels, in the order of `predict_proba`'s columns. Of two, the second is the positive one."""
         return self.schema.target.labels
@@ -101,10 +134,15 @@ class Model:
         matrix, exposure = np.ascontiguousarray(encoder.matrix(reader)), encoder.exposure(reader)
         if not len(matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        parts = zip(self.members, self._predictors, strict=True)
-        return self._combine((member.share, predict(matrix, exposure)) for member, predict in parts)
+        return self._predict(Inputs(matrix, exposure, read_texts(reader, self.schema)))
+
+    def _predict(self, rows: Inputs) -> Floats:
+        predictions = (one for predict in self._predictors for one in predict(rows))
+        return self._combine(zip((member.share for member in self.members), predictions, strict=True))
 
     def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
+        if (matrix := self._familiar.matrix_of(frame)) is not None:
+            return self._predict(Inputs(matrix))
         encoder = Encoder(self.schema, FileOptions())
         values = self.predict_cells(read_frame(frame), encoder)
         for notice in encoder.notices:

@@ -16,6 +16,7 @@ from hpo_cli.results.parameters import edges
 from hpo_cli.results.summary import summarize
 from hpo_cli.results.trials import export_record
 from hpo_cli.study.study import Study
+from hpo_cli.transforms import TRANSFORMS
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -23,7 +24,7 @@ def write_report(study: Study, path: Path) -> None:
         loader=jinja2.PackageLoader("hpo_cli.report", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["figure"] = figure
-    summary = summarize(study, path.parent)
+    summary, export = summarize(study, path.parent), export_record(study) if study.ranked else {}
     failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,
@@ -40,7 +41,7 @@ def write_report(study: Study, path: Path) -> None:
             "The model": model_charts(study),
         },
         params=_one_per_line(summary.params or {}),
-        steps=export_record(study).get("scaling", {}).get("steps") if study.ranked else None,
+        steps=[step for name in TRANSFORMS for step in export.get(name, {}).get("steps", ())],
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
         version=__version__,
     )

@@ -32,6 +32,7 @@ class Summary:
     pareto_front: list[dict[str, Any]]  # trials, as `best` is; empty with one objective
     pick: str | None  # how `best` was picked from them
     findings: list[Finding]
+    gain_over_export: float | None = None  # of the saved model, in the metric
     changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
 
     @property
@@ -72,6 +73,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         pareto_front=[describe_trial(study, trial) for trial in study.front] if study.is_pareto else [],
         pick=default_pick(study) if study.is_pareto else None,
         findings=study.findings,
+        gain_over_export=result.gain_over_export if result else None,
     )
 
 

@@ -32,6 +32,8 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
         record |= {"n_features": trial.mask.count("1"), "features": study.schema.narrowed(trial.mask).names}
     if trial.state == "pruned":
         record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
+    if trial.companion is not None:
+        record["companion"] = trial.companion
     if trial.repeat_of is not None:
         record["repeat_of"] = trial.repeat_of
     optional = {"fold_scores": trial.fold_scores, "also_report": trial.other_scores, "cut_short": trial.cut_short}
@@ -46,7 +48,7 @@ def describe_trials(study: Study) -> list[dict[str, Any]]:
 def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     """The records side by side, with a column for each parameter and each other metric."""
     names = ["number", "state", "score", "model", "seconds", "rounds"]
-    names += [name for name in ("generation", "n_features") if any(name in trial for trial in records)]
+    names += [name for name in ("companion", "generation", "n_features") if any(name in trial for trial in records)]
     flat = [
         {f"params.{name}" if name in (*names, "failure") else name: value for name, value in trial["params"].items()}
         for trial in records
@@ -79,6 +81,9 @@ def default_pick(study: Study) -> str:
 
 def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     trial = complete_trial(study, number)
+    if trial.companion is not None:
+        fix = f"hpo fit --trial {trial.number} saves its model."
+        raise InputError(f"Trial {trial.number} is a companion, which its parameters alone do not describe. {fix}")
     candidate = trial.candidate
     record = {
         "study": study.name,

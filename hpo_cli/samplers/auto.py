@@ -1,6 +1,8 @@
 """The default sampler. With few trials to learn from, TPE can do little better than chance, so the openings go
 first: the families' starting points, and then single changes to the best trial so far."""
 
+from dataclasses import replace
+
 import optuna
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
@@ -10,6 +12,7 @@ from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.samplers.base import NoTrial, Sampler
 from hpo_cli.samplers.columns import Columns
+from hpo_cli.samplers.companions import next_companion
 from hpo_cli.samplers.from_optuna import by_family
 from hpo_cli.samplers.rate_floor import RateFloor
 from hpo_cli.space.joint import JointSpace
@@ -30,9 +33,9 @@ _OTHER_RELEVANCES = (0.0, 1.4, 0.75, 2.2)  # all columns, and then cuts on eithe
 def _next_opening(study: Study, setup: Setup, columns: Columns | None) -> TrialRecord | None:
     """The first opening that has not been used and would be something new."""
     space = study.space
-    if study.trial_count >= _OPENING_TRIALS * (2 if space.is_mixed else 1):
+    if study.trial_count >= _OPENING_TRIALS * (2 if study.is_varied else 1):
         return None
-    trials = study.trials()
+    trials = [trial for trial in study.trials() if trial.companion is None]
     kinds, others = _starting_points(space, setup, None if columns is None else columns.above(1))
     # A change is judged fairly only at the same rate, so with no complete trial yet it goes from the first one drawn.
     best = next((trial.point for trial in (*study.ranked, *trials) if trial.started), kinds[0])
@@ -47,12 +50,33 @@ def _next_opening(study: Study, setup: Setup, columns: Columns | None) -> TrialR
         # The family that trails may only have started badly, and its best helps an ensemble.
         *(_neighbours(Point(rival.params, best.mask), space, setup) if rival else ()),
     ]
+    return _first_new(study, trials, openings, len(kinds))
+
+
+def _next_of_companion(study: Study, setup: Setup, companion: str) -> TrialRecord | None:
+    """The best plain trial's values whenever those are new to it, and otherwise single changes to its own best."""
+    trials = [trial for trial in study.trials() if trial.companion == companion]
+    first = _starting_points(study.space, setup, None)[0][0]
+    borrowed = replace(study.ranked[0].point if study.ranked else first, companion=companion)
+    if not any(trial.has(_without_rate(borrowed)) for trial in trials):
+        opening = TrialRecord.waiting(study.trial_count, borrowed)
+        opening.is_new_kind = True
+        return opening
+    best = next((trial.point for trial in (*study.ranked_as(companion), *trials) if trial.started), borrowed)
+    return _first_new(study, trials, _neighbours(best, study.space, setup), kinds=0)
+
+
+def _without_rate(point: Point) -> Point:
+    return replace(point, values={name: value for name, value in point.values.items() if name != "learning_rate"})
+
+
+def _first_new(study: Study, trials: list[TrialRecord], openings: list[Point], kinds: int) -> TrialRecord | None:
     start = 1 + max((trial.opening for trial in trials), default=-1)
     for position, point in enumerate(openings[start:], start):
-        if (point.values or point.mask) and not any(trial.has(point) for trial in trials):
-            opening = TrialRecord.waiting(len(trials), point)
+        if (point.values or point.mask or point.companion) and not any(trial.has(point) for trial in trials):
+            opening = TrialRecord.waiting(study.trial_count, point)
             opening.opening = position
-            if position < len(kinds):
+            if position < kinds:
                 opening.is_new_kind = True
             return opening
     return None
@@ -61,7 +85,7 @@ def _next_opening(study: Study, setup: Setup, columns: Columns | None) -> TrialR
 def _neighbours(centre: Point, space: JointSpace, setup: Setup) -> list[Point]:
     family, values = space.unpack(centre.values)
     changed = family_named(family).neighbours(values, setup.problem.narrowed(setup.table.schema, centre.mask))
-    return [Point(nearest_point(values, space, family), centre.mask) for values in changed]
+    return [replace(centre, values=nearest_point(values, space, family)) for values in changed]
 
 
 def _starting_points(space: JointSpace, setup: Setup, mask: Mask | None) -> tuple[list[Point], list[Point]]:
@@ -89,11 +113,14 @@ class Informed(Sampler):
         self._setup = job.setup if is_informed else None
         self._floor = None if self._setup is None else RateFloor(job, self._setup, study)
 
-    def advised(self, seconds_left: float) -> TrialRecord | None:
+    def advised(self, seconds_left: float, companion: str | None = None) -> TrialRecord | None:
         if self._setup is None or self._floor is None:
             return None
-        slower = self._floor.slower_best(seconds_left)
-        return self.trial_at(slower) if slower else _next_opening(self.study, self._setup, self.columns)
+        if slower := self._floor.slower_best(seconds_left):
+            return self.trial_at(slower)
+        if companion is not None:
+            return _next_of_companion(self.study, self._setup, companion)
+        return _next_opening(self.study, self._setup, self.columns)
 
     def affordable(self, point: Point) -> Point:
         return point if self._floor is None else self._floor.applied(point)
@@ -108,10 +135,13 @@ class Informed(Sampler):
 
 class Auto(Informed):
     def propose(self, seconds_left: float) -> TrialRecord | NoTrial:
-        return self.advised(seconds_left) or super().propose(seconds_left)
+        companion = next_companion(self.job, self.study)
+        if advised := self.advised(seconds_left, companion):
+            return advised
+        return super().propose(seconds_left) if companion is None else self.trial_at(Point({}, companion=companion))
 
     def optuna_sampler(self, seed: int) -> BaseSampler:
         return optuna.samplers.TPESampler(seed=seed, n_startup_trials=_STARTUP_TRIALS, **by_family(self.study))
 
-    def shown_to_optuna(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
-        return [trials[number] for number in remembered(self.study)]
+    def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
+        return [trials[number] for number in remembered(self.study, companion)]

@@ -5,6 +5,7 @@ study equals an uninterrupted one, and no two workers draw alike.
 """
 
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class Sampler:
         """Draws the values that `propose` left open."""
         return optuna.samplers.RandomSampler(seed=seed)
 
-    def shown_to_optuna(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+    def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
         return trials
 
     def draw(self, trial: TrialRecord) -> TrialRecord:
@@ -73,7 +74,7 @@ class Sampler:
         if self.columns is not None and trial.mask is None:
             trial.mask = self.columns.above(0) if trial.is_enqueued else self.draw_mask(self.columns, seed)
         mirror.put(trial.stored)
-        with mirror.seen_through(self.shown_to_optuna):
+        with mirror.seen_through(partial(self._history, trial.companion)):
             live = optuna.Trial(optuna.Study(study.name, mirror, self.optuna_sampler(seed)), trial.number)
             values = study.space.flat.draw(lambda parameter: _suggest(live, parameter))
         drawn = mirror.trials[trial.number]
@@ -83,6 +84,12 @@ class Sampler:
             key: note for key, note in drawn.system_attrs.items() if not key.startswith(("tpe:", "gp:"))
         }
         return TrialRecord(drawn)
+
+    def _history(self, companion: str | None, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+        """The same values give another score with a companion, so each has a history of its own."""
+        shown = self.shown_to_optuna(trials, companion)
+        has_companions = bool(self.study.settings.choices.companions)
+        return [trial for trial in shown if TrialRecord(trial).companion == companion] if has_companions else shown
 
     def draw_mask(self, columns: Columns, seed: int) -> Mask:
         """Apart from the values: as parameters, hundreds of columns would swamp a sampler."""

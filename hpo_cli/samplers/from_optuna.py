@@ -64,7 +64,7 @@ class CmaEs(Sampler):
     def optuna_sampler(self, seed: int) -> BaseSampler:
         return optuna.samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False, **_options(self.job))
 
-    def shown_to_optuna(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+    def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
         """Optuna ranks a pruned trial by its last report, which flatters one that saw only an easy fold."""
         estimates, shown = estimated_scores(self.study), _unconditional(self.study, trials)
         for trial in shown:
@@ -90,7 +90,7 @@ class Gp(Sampler):
     def optuna_sampler(self, seed: int) -> BaseSampler:
         return optuna.samplers.GPSampler(seed=seed, warn_independent_sampling=False, **_options(self.job))
 
-    def shown_to_optuna(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+    def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
         """Optuna's GP learns nothing from pruned trials, and would go back to the same bad place again and again."""
         estimates = estimated_scores(self.study)
         shown = _unconditional(self.study, [trials[number] for number in remembered(self.study)])

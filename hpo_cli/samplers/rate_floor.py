@@ -62,19 +62,19 @@ class RateFloor:
     def slower_best(self, seconds_left: float) -> Point | None:
         """Near the end of a timed run: the best trial again, at the lowest rate that there is still time for."""
         study = self._study
-        if not study.ranked or not self._job.follows_the_clock:
+        if not study.ranked or not self._job.follows_the_clock or len(study.finished) < _TRIALS_BEFORE_SLOWING:
             return None
-        best = study.ranked[0].point
-        if (rate := self._rate_in(best)) is None:
+        return self._slower(study.contenders[0], seconds_left) or self._slower(study.ranked[0], seconds_left)
+
+    def _slower(self, trial: TrialRecord, seconds_left: float) -> Point | None:
+        # The final fit slows down with it, and rounds grow a little faster than the rate falls.
+        best, room = trial.point, seconds_left / (1.3 * (trial.seconds or math.inf))
+        if (rate := self._rate_in(best)) is None or room >= 3.5:
             return None
         name, domain = rate
-        # The final fit slows down with it, and rounds grow a little faster than the rate falls.
-        room = seconds_left / (1.3 * (study.ranked[0].seconds or math.inf))
-        if room >= 3.5 or len(study.finished) < _TRIALS_BEFORE_SLOWING:
-            return None
         slower = domain.nearest(float(f"{max(_LOWEST_USEFUL_RATE, best.values[name] / min(3, max(1, room))):.2g}"))
         rest = replace(best, values={key: value for key, value in best.values.items() if key != name})
-        tried = (trial.params[name] for trial in study.trials() if name in trial.params and trial.has(rest))
+        tried = (other.params[name] for other in self._study.trials() if name in other.params and other.has(rest))
         return replace(best, values=best.values | {name: slower}) if slower * 1.4 < min(tried) else None
 
     def _round_seconds(self, family: str, values: Values, mask: Mask | None) -> float:
@@ -84,7 +84,8 @@ class RateFloor:
     def _seconds_at_rate_one(self, point: Point) -> float:
         space = self._study.space
         family, values = space.completed(point.values)
-        own = (trial for trial in self._study.ranked if space.family_of(trial.params) == family)
+        ranked = self._study.ranked_as(point.companion) or self._study.ranked
+        own = (trial for trial in ranked if space.family_of(trial.params) == family)
         known = list(itertools.islice((trial for trial in own if not trial.cut_short), _LEADERS))
         guess = self._setup.problem.rows**0.2 * 2.5  # more rows support more rounds
         rounds = median(map(self._rounds_at_rate_one, known)) if known else guess

@@ -14,7 +14,7 @@ from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_parameter
 
 # What hpo's own choices follow from, and the rest.
-_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep")
+_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep", "companions", "features")
 _OTHERS = ("direction", "pareto", "select_features", "seed", "function")
 
 

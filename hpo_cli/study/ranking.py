@@ -21,10 +21,11 @@ def by_proxy(trials: Iterable[TrialRecord]) -> list[TrialRecord]:
     return [trial.by_proxy() for trial in trials if trial.proxy_scores]
 
 
-def estimated_scores(study: Study, with_proxy: bool = False) -> dict[int, float]:
+def estimated_scores(study: Study, with_proxy: bool = False, companion: str | None = None) -> dict[int, float]:
     """Complete trials' scores. A pruned one gets the score of the best trial before it, plus its gap to that trial
     when it ended, so that later trials do not change its estimate."""
-    sign, scores, finished = study.sign, {}, (with_proxy and by_proxy(study.finished)) or study.finished
+    sign, scores, own = study.sign, {}, [trial for trial in study.finished if trial.companion == companion]
+    finished = (with_proxy and by_proxy(own)) or own
     best = next((trial for trial in finished if trial.state == "complete"), None)
     if best is None:
         return {trial.number: trial.score for trial in finished if trial.scores}
@@ -49,25 +50,24 @@ def standard_error(trial: TrialRecord) -> float:
     return stdev(scores) / math.sqrt(len(scores)) if len(scores) > 1 else 0.0
 
 
-def remembered(study: Study) -> list[int]:
+def remembered(study: Study, companion: str | None = None) -> list[int]:
     """The numbers of the best trials and the latest, for samplers whose cost grows with their history."""
     count = study.trial_count
-    best = study.front if study.is_pareto else study.ranked[:_BEST_REMEMBERED]
+    best = study.front if study.is_pareto else study.ranked_as(companion)[:_BEST_REMEMBERED]
     return sorted({trial.number for trial in best}.union(range(max(0, count - _LATEST_REMEMBERED), count)))
 
 
 def worth_averaging(study: Study) -> list[int]:
-    """The trials whose predictions are stored: the best, and then the best of each family in turn."""
-    ranked = study.ranked
+    """The trials whose predictions are stored: the best, and then the best of each family or companion in turn."""
+    ranked = study.contenders if study.settings.choices.companions else study.ranked
     others = sorted(by_proxy(ranked), key=study.loss_of) if ranked[0].proxy_scores else ranked
-    if study.space.is_mixed:
-        by_family: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
+    if study.is_varied:
+        by_kind: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
         for trial in others:
-            by_family[study.space.family_of(trial.params)].append(trial)
-        others = list(filter(None, chain.from_iterable(zip_longest(*by_family.values()))))
-    return list(dict.fromkeys(trial.number for trial in ranked[: KEPT_TRIALS // 2] + others[:KEPT_TRIALS]))[
-        :KEPT_TRIALS
-    ]
+            by_kind[trial.companion or study.space.family_of(trial.params)].append(trial)
+        others = list(filter(None, chain.from_iterable(zip_longest(*by_kind.values()))))
+    best = [*study.ranked[:1], *ranked[: KEPT_TRIALS // 2], *others[:KEPT_TRIALS]]
+    return list(dict.fromkeys(trial.number for trial in best))[:KEPT_TRIALS]
 
 
 def quickest_first(space: JointSpace) -> list[str]:

@@ -29,6 +29,7 @@ class Point:
 
     values: Values
     mask: Mask | None = None
+    companion: str | None = None
 
 
 class _Field(Generic[T]):
@@ -82,6 +83,7 @@ class TrialRecord:
 
     preset = _Attribute[Values | None]("fixed_params", None, system=True)  # Optuna's own key for values that are given
     mask = _Attribute[Mask | None]("hpo:mask", None, system=True)
+    companion = _Attribute[str | None]("hpo:companion", None, system=True)
     is_enqueued = _Attribute[bool]("hpo:enqueued", False, system=True)
     opening = _Attribute[int]("hpo:opening", -1, system=True)  # its place among the first trials
     is_new_kind = _Attribute[bool]("hpo:kind", False, system=True)  # an opening that is unlike those before it
@@ -101,6 +103,8 @@ class TrialRecord:
             trial.preset = point.values
         if point.mask is not None:
             trial.mask = point.mask
+        if point.companion is not None:
+            trial.companion = point.companion
         return trial
 
     @property
@@ -123,7 +127,7 @@ class TrialRecord:
 
     @property
     def point(self) -> Point:
-        return Point(self.params, self.mask)
+        return Point(self.params, self.mask, self.companion)
 
     @property
     def has_candidate(self) -> bool:
@@ -144,8 +148,11 @@ class TrialRecord:
         self._test = {"rows": rows, "score": score}
 
     def has(self, point: Point) -> bool:
-        """Whether the trial has these columns and all these values."""
-        return point.values.items() <= self.stored.params.items() and point.mask == self.mask
+        """Whether the trial has these columns, this companion and all these values."""
+        return point.values.items() <= self.stored.params.items() and (point.mask, point.companion) == (
+            self.mask,
+            self.companion,
+        )
 
     def copy(self) -> Self:
         stored = copy.copy(self.stored)

@@ -40,7 +40,7 @@ def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop 
     if _keep_failing(failed, study, job):
         return Stop.FAILING
     if config.patience and study.ranked:
-        best = study.ranked[0].number
+        best = max(study.ranked[0].number, study.contenders[0].number)
         if sum(trial.number > best for trial in study.finished) >= config.patience:
             return Stop.PATIENCE
     size = job.grid_size or math.inf

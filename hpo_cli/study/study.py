@@ -1,11 +1,12 @@
 """What hpo stores about a study, and opening or creating one."""
 
 from bisect import insort
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
-from hpo_cli.evaluation.evidence import Evidence
+from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import Member
 from hpo_cli.space.joint import FUNCTION, JointSpace
@@ -43,6 +44,7 @@ class Result:
     importances: list[float]
     is_rushed: bool = False  # a timeout left members out
     loss: float | None = None  # out of fold
+    gain_over_export: float | None = None
 
 
 _RESULT = TypeAdapter(Result)
@@ -58,12 +60,17 @@ class Study:
         self._sorted: tuple[object, int] = (None, 0)  # the ledger's ended trials, and how many of them
         self._failed: list[TrialRecord] = []
         self._finished: list[TrialRecord] = []
-        self._ranked: list[TrialRecord] = []
+        self._ranked: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)  # by companion
         ledger.mirror.identify(name, self.settings.directions)
 
     @property
     def has_table(self) -> bool:
         return FUNCTION not in self.settings.spaces
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether its trials are of several kinds of model."""
+        return self.space.is_mixed or bool(self.settings.choices.companions)
 
     @property
     def is_pareto(self) -> bool:
@@ -109,14 +116,12 @@ class Study:
     def _sort_out(self) -> None:
         """Looks only at what is new, so that a long study's trials cost no more than its first."""
         if self._sorted[0] is not (ended := self.ledger.ended):
-            self._sorted, self._finished, self._ranked, self._failed = (ended, 0), [], [], []
+            self._sorted, self._finished, self._ranked, self._failed = (ended, 0), [], defaultdict(list), []
         for trial in map(TrialRecord, ended[self._sorted[1] :]):
             if trial.state == "failed" or trial.seconds is not None:
                 insort(self._failed if trial.state == "failed" else self._finished, trial, key=lambda one: one.number)
             if trial.has_candidate and trial.repeat_of is None:
-                insort(
-                    self._ranked, trial, key=lambda one: (self.losses_of(one), (one.mask or "").count("1"), one.number)
-                )
+                insort(self._ranked[trial.companion], trial, key=self._rank)
         self._sorted = (ended, len(ended))
 
     @property
@@ -125,11 +130,24 @@ class Study:
         self._sort_out()
         return self._finished
 
-    @property
-    def ranked(self) -> list[TrialRecord]:
+    def _rank(self, trial: TrialRecord) -> tuple[object, ...]:
+        return self.losses_of(trial), (trial.mask or "").count("1"), trial.number
+
+    def ranked_as(self, companion: str | None) -> list[TrialRecord]:
         """Complete trials, best first, without repeats; of equals, the one with fewer columns, then the earlier."""
         self._sort_out()
-        return self._ranked
+        return self._ranked[companion]
+
+    @property
+    def ranked(self) -> list[TrialRecord]:
+        """Those that are no companions, and so can be exported."""
+        return self.ranked_as(None)
+
+    @property
+    def contenders(self) -> list[TrialRecord]:
+        """For the ensemble: the best trials, with companions among them."""
+        tracks = (self.ranked_as(name)[:KEPT_TRIALS] for name in (None, *self.settings.choices.companions))
+        return sorted(chain(*tracks), key=self._rank)
 
     def loss_of(self, trial: TrialRecord) -> float:
         return float(self.sign * trial.score)

@@ -54,7 +54,7 @@ class TimeBudget:
 
     def __init__(self, job: Job, study: Study) -> None:
         self._job = job
-        self._leaders = study.ranked[: job.config.ensemble.trials]
+        self._leaders = study.contenders[: job.config.ensemble.trials] if study.ranked else []
         in_one_go = study.has_table and not all(family_named(name).rounds_name for name in study.space.families)
         self._restart = _RESTART_SECONDS if in_one_go else 0.0
 

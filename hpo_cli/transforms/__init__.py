@@ -1,20 +1,26 @@
 """What is done to a table before a family sees it, and undone in the family's predictions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from hpo_cli.arrays import Floats, Predict
+from hpo_cli.arrays import Floats, Inputs, Predict, added_to
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.column_mask import ColumnMask
+from hpo_cli.transforms.made_features import MadeFeatures
 from hpo_cli.transforms.scaling import Scaling
+from hpo_cli.transforms.smooth_start import SmoothStart
+from hpo_cli.transforms.text_scores import TextScores
 
 # By the name under which each is stored, in the order in which they are applied.
 TRANSFORMS: dict[str, type[Transform]] = {
     "mask": ColumnMask,
     "scaling": Scaling,
+    "text": TextScores,
+    "made_features": MadeFeatures,
+    "smooth": SmoothStart,
 }
 Transforms = Mapping[str, Transform]
 
@@ -28,9 +34,8 @@ def transforms_in(stored: Mapping[str, Any]) -> Transforms:
 
 
 def transformed(table: Table, transform: Transform) -> Table:
-    matrix, exposure = transform.inputs(table.matrix, table.exposure, table.schema)
     schema, truth = transform.schema_after(table.schema), transform.truth(table.truth)
-    return replace(table, schema=schema, matrix=matrix, truth=truth, exposure=exposure)
+    return replace(table, schema=schema, truth=truth, **vars(transform.inputs(table.inputs, table.schema)))
 
 
 def with_schemas(transforms: Transforms, schema: Schema) -> Iterator[tuple[str, Transform, Schema]]:
@@ -46,13 +51,15 @@ def undone(predictions: Floats, transforms: Transforms) -> Floats:
     return predictions
 
 
-def around(predict: Predict, transforms: Transforms, schema: Schema) -> Predict:
-    """A model of transformed data, as a model of all the schema's features in the user's units."""
-    steps = list(with_schemas(transforms, schema))
+def around(models: Sequence[Predict], transforms: Transforms, schema: Schema) -> Callable[[Inputs], list[Floats]]:
+    """Models of the same transformed data, as models of all the schema's features in the user's units."""
+    steps, has_classes = list(with_schemas(transforms, schema)), schema.target.has_classes
 
-    def predict_from_the_table(matrix: Floats, exposure: Floats | None) -> Floats:
+    def predict(rows: Inputs) -> list[Floats]:
         for _, transform, given in steps:
-            matrix, exposure = transform.inputs(matrix, exposure, given)
-        return undone(predict(matrix, exposure), transforms)
+            rows = transform.inputs(rows, given)
+        return [
+            undone(added_to(rows.start, model(rows.matrix, rows.exposure), has_classes), transforms) for model in models
+        ]
 
-    return predict_from_the_table
+    return predict

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 from pydantic import TypeAdapter
 
-from hpo_cli.arrays import Floats, Truth
+from hpo_cli.arrays import Floats, Inputs, Truth
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
@@ -20,6 +21,15 @@ if TYPE_CHECKING:
 Tolerance = Literal["doubles", "singles", "standard"]
 
 
+@dataclass(frozen=True)
+class Request:
+    """What a trial asks for, beside its parameters."""
+
+    mask: Mask | None = None
+    companion: str | None = None
+    tolerance: Tolerance = "singles"
+
+
 class Transform(ABC):
     """A step between a table and a family, which knows nothing of it. It is a frozen dataclass of plain data, so
     that it is stored with a trial and saved with a model. Each method's default changes nothing."""
@@ -28,18 +38,19 @@ class Transform(ABC):
 
     @classmethod
     @abstractmethod
-    def chosen(cls, problem: "Problem", mask: Mask | None, tolerance: Tolerance) -> Self | None:
+    def chosen(cls, problem: "Problem", request: Request) -> Self | None:
         """The one for a trial, if the trial needs one."""
 
-    def fitted(self, training_rows: Table) -> Self:
-        return self
+    def fitted(self, training_rows: Table) -> tuple[Self, Floats | None]:
+        """With those rows' new matrix, if it must differ from what `inputs` gives, so as not to hold their targets."""
+        return self, None
 
     def schema_after(self, schema: Schema) -> Schema:
         return schema
 
-    def inputs(self, matrix: Floats, exposure: Floats | None, schema: Schema) -> tuple[Floats, Floats | None]:
+    def inputs(self, given: Inputs, schema: Schema) -> Inputs:
         """Must not write to its arguments."""
-        return matrix, exposure
+        return given
 
     def truth(self, truth: Truth) -> Truth:
         return truth

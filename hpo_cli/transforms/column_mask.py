@@ -1,12 +1,12 @@
 """Leaving out the columns that a trial does not use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Inputs
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
-from hpo_cli.transforms.base import Tolerance, Transform
+from hpo_cli.transforms.base import Request, Transform
 
 
 @dataclass(frozen=True)
@@ -14,14 +14,14 @@ class ColumnMask(Transform):
     mask: Mask
 
     @classmethod
-    def chosen(cls, problem: object, mask: Mask | None, tolerance: Tolerance) -> Self | None:
-        return None if mask is None else cls(mask)
+    def chosen(cls, problem: object, request: Request) -> Self | None:
+        return None if request.mask is None else cls(request.mask)
 
     def schema_after(self, schema: Schema) -> Schema:
         return schema.narrowed(self.mask)
 
-    def inputs(self, matrix: Floats, exposure: Floats | None, schema: Schema) -> tuple[Floats, Floats | None]:
-        return matrix[:, schema.positions(self.mask)] if "0" in self.mask else matrix, exposure
+    def inputs(self, given: Inputs, schema: Schema) -> Inputs:
+        return replace(given, matrix=given.matrix[:, schema.positions(self.mask)]) if "0" in self.mask else given
 
     def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
         kept = dict(zip(schema.positions(self.mask), importances, strict=True))

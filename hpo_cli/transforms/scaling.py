@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Truth, unit_weights
-from hpo_cli.data.masks import Mask
+from hpo_cli.arrays import Floats, Inputs, Truth, unit_weights
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
-from hpo_cli.transforms.base import Tolerance, Transform
+from hpo_cli.transforms.base import Request, Tolerance, Transform
 
 if TYPE_CHECKING:
     from hpo_cli.problem import Problem
@@ -51,8 +50,8 @@ class Scaling(Transform):
     never_negative: bool = False
 
     @classmethod
-    def chosen(cls, problem: "Problem", mask: Mask | None, tolerance: Tolerance) -> "Scaling | None":
-        scaling = problem.choices.scalings.get(tolerance)
+    def chosen(cls, problem: "Problem", request: Request) -> "Scaling | None":
+        scaling = problem.choices.scalings.get(request.tolerance)
         return None if scaling == cls() else scaling
 
     @property
@@ -73,13 +72,15 @@ class Scaling(Transform):
             predictions = np.maximum(predictions, 0)
         return predictions if self.factor == 1 else predictions * self.factor
 
-    def inputs(self, matrix: Floats, exposure: Floats | None, schema: Schema) -> tuple[Floats, Floats | None]:
+    def inputs(self, given: Inputs, schema: Schema) -> Inputs:
+        matrix, exposure = given.matrix, given.exposure
         if self.features and not self.features.keys().isdisjoint(schema.features):
             matrix = matrix.copy(order="K")
             for position, name in enumerate(schema.features):
                 if name in self.features:
                     matrix[:, position] = self.features[name].of(matrix[:, position])
-        return matrix, None if exposure is None else exposure / self.target.scale  # so that the rate stays as it is
+        # The exposure follows the target, so that the rate stays as it is.
+        return replace(given, matrix=matrix, exposure=None if exposure is None else exposure / self.target.scale)
 
     def exported(self, schema: Schema) -> dict[str, Any]:
         """For someone who trains the plain library: the numbers, and the same in words."""

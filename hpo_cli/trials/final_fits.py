@@ -23,6 +23,8 @@ from hpo_cli.transforms import Transforms
 
 # With one worker, the untuned model goes first, and must leave time for a tuned one.
 _UNTUNED_SHARE_ALONE = 0.35
+# No seed is added beyond so many rounds in all. Many rounds mean a low rate, at which the seed hardly matters.
+_MOST_ROUNDS = 1500
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ def trainers_of(job: Job) -> Trainers:
     return Trainers(job.setup.table, job.threads)
 
 
+def cost_of(candidate: Candidate) -> float:
+    """Of a prediction, in rounds. Transforms that learn take about as long as fifty."""
+    return (candidate.rounds or 1) + 50 * sum(step.learns for step in candidate.transforms.values())
+
+
 def untuned(problem: Problem) -> Candidate:
     return family_named(REFERENCE_FAMILY).candidate({"num_iterations": 100}, problem)
 
@@ -51,7 +58,7 @@ def fit_on_all_rows(candidate: Candidate, job: Job) -> FinalFit:
     fitted = judged = trainers_of(job).fit(candidate)
     if holdout is not None:
         judged = Trainers(table.take(holdout.train), job.threads).fit(candidate)
-    predictions = None if test is None else judged.predict(test.matrix, test.exposure)
+    predictions = None if test is None else judged.predict(test.inputs)
     return FinalFit(fitted.saved, fitted.importances, fitted.transforms, predictions)
 
 
@@ -75,8 +82,8 @@ def cross_validate_untuned(job: Job) -> None:
 class FitSchedule:
     def __init__(self, job: Job, setup: Setup, study: Study) -> None:
         self._job = job
-        self._trials = {trial.number: trial for trial in study.ranked}
-        self._best = study.ranked[0].number
+        self._trials = {trial.number: trial for trial in study.finished}
+        self._best = study.contenders[0].number
         # The best trial may lack a good column by luck, so an ensemble may also use those that beat shuffled ones.
         relevance, self._columns = study.ledger.get(RELEVANCE), study.ranked[0].mask
         if relevance is not None:
@@ -109,7 +116,9 @@ class FitSchedule:
             return fits + [(number, offset) for offset in range(1, seeds) for number in varying]
         counts = Counter(numbers)
         while len(fits) < ENSEMBLE_MODELS:
-            options = [option for option in varying if self._has_time_for([*counts.elements(), option])]
+            room = _MOST_ROUNDS - sum(candidates[number].rounds or 1 for number in counts.elements())
+            cheap = [number for number in varying if (candidates[number].rounds or 1) <= room]
+            options = [option for option in cheap if self._has_time_for([*counts.elements(), option])]
             if not options:
                 break
             number = max(options, key=lambda option: shares[option] / counts[option])

@@ -18,6 +18,7 @@ from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
 from hpo_cli.evaluation.verdict import (
     Verdict,
     best_constant,
+    gain_over_one,
     new_rows_of,
     predictions_of,
     verdict_from_folds,
@@ -31,7 +32,7 @@ from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Result, Study
 from hpo_cli.study.time_budget import fitting_seconds
-from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cross_validate_untuned, fit_on_all_rows, untuned
+from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cost_of, cross_validate_untuned, fit_on_all_rows, untuned
 from hpo_cli.workers.supervisor import Supervisor
 
 _FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
@@ -83,15 +84,19 @@ class FinalModel:
             supervisor.submit(cross_validate_untuned)
 
     def finish(self, write_files: Callable[[], None]) -> None:
-        study, kind, scorer = self._study, COMBINERS[DEFAULT_COMBINER], self._setup.problem.scorer
         # In one transaction, since workers elsewhere may still be adding trials.
-        self._settle(study.ledger.read(lambda: kind(scorer, study.evidence, study.predictions, study.space.is_mixed)))
+        self._settle(self._study.ledger.read(self._combiner))
         write_files()
+
+    def _combiner(self) -> Combiner:
+        study, predictions, scorer = self._study, self._study.predictions, self._setup.problem.scorer
+        costs = {number: cost_of(study.trial(number).candidate) for number in predictions}
+        return COMBINERS[DEFAULT_COMBINER](scorer, study.evidence, predictions, study.is_varied, costs)
 
     def _settle(self, combiner: Combiner) -> None:
         """A saved model gives way only to one that is as complete, or clearly better."""
         job, study, notice = self._job, self._study, self._listener.notice
-        best, basis, saved = study.ranked[0], _basis(job, self._setup, study), _saved_result(job, study)
+        best, basis, saved = study.contenders[0], _basis(job, self._setup, study), _saved_result(job, study)
         schedule = FitSchedule(job, self._setup, study)
         picks = combiner.choose(np.ones(combiner.block_count), schedule.allows, first=best.number)
         wanted = schedule.seeded(shares_of(picks))
@@ -131,8 +136,15 @@ class FinalModel:
         total, schema, members = sum(shares[number] for number in set(numbers)), self._setup.table.schema, []
         for number, (position, fit) in zip(numbers, fits.items(), strict=True):
             share = shares[number] / total / numbers.count(number)
-            members.append((Member.of(number, share, candidates[position], fit.transforms, schema), fit))
-        return members
+            members.append(
+                (
+                    Member.of(
+                        self._study.trial(number).companion, number, share, candidates[position], fit.transforms, schema
+                    ),
+                    fit,
+                )
+            )
+        return sorted(members, key=lambda pair: numbers.index(pair[0].trial))
 
     def _save(self, combiner: Combiner, picks: Picks, fits: Fits, basis: dict[str, Any], is_rushed: bool) -> None:
         study, folder, members = self._study, self._job.config.folder, tuple(member for member, _ in fits)
@@ -150,7 +162,11 @@ class FinalModel:
         save_model(folder / "model", schema, threshold, files, study.settings.declared)
         shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
         importances = (np.array([member.share for member in members]) @ shares).tolist()
-        result = Result(basis, members, threshold, verdict, importances, is_rushed, combiner.loss_of(picks))
+        gain, plain = None, [number for number in combiner.predictions if study.trial(number).companion is None]
+        if any(member.companion for member in members):
+            gain = gain_over_one(combiner, lambda trials: len(trials) <= len(set(picks)), plain)
+        members = tuple(member.described() for member in members)
+        result = Result(basis, members, threshold, verdict, importances, is_rushed, combiner.loss_of(picks), gain)
         study.store_result(result, on_test if _lacks_untuned(result) else None)
 
     def _verdict(

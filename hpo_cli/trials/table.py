@@ -73,6 +73,7 @@ class TableObjective(Objective):
             "pruner.by": self.axis,
             "select_features": config.select_features or None,
             "keep": [setup.table.schema.columns[index].name for index in setup.keep] or None,
+            "companions": problem.choices.companions or None,
             "pareto": config.pareto or None,
             "direction": config.direction,
             CODE: problem.own_metric and problem.own_metric.code.digest,
@@ -111,7 +112,9 @@ class TableObjective(Objective):
     def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> Floats | None:
         table, folds, problem = self.setup.table, self.setup.folds.folds, self.setup.problem
         family, values = study.space.completed(trial.params)
-        candidate = family_named(family).candidate(values, problem.narrowed(table.schema, trial.mask), trial.mask)
+        candidate = family_named(family).candidate(
+            values, problem.narrowed(table.schema, trial.mask), trial.mask, trial.companion
+        )
         validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study).affords)
         for step, score in validation.steps(self.axis):
             if problem.scorer.metric.proxy and self.axis == "folds":
@@ -139,7 +142,7 @@ class TableObjective(Objective):
             score = outcome.other_scores[name]
             return finite(np.nan if score is None else score)
         rows, predict = table.take(np.arange(_TIMED_ROWS) % len(table)), trainers_of(job).fit(outcome.candidate).predict
-        return min(timeit.repeat(lambda: predict(rows.matrix, rows.exposure), number=1, repeat=_TIMINGS))
+        return min(timeit.repeat(lambda: predict(rows.inputs), number=1, repeat=_TIMINGS))
 
     def annotate(self, job: Job, study: Study, trial: TrialRecord) -> None:
         """For the report alone: the score on the test file of a trial that is the best of its generation."""
@@ -153,7 +156,7 @@ class TableObjective(Objective):
         is_beaten = any(rival.state == "complete" and study.loss_of(rival) < study.loss_of(trial) for rival in rivals)
         if is_beaten or 2 * fitting_seconds(job, [trial.fit_seconds]) > TimeBudget(job, study).seconds_left():
             return
-        predictions = trainers_of(job).fit(trial.candidate).predict(test.matrix, test.exposure)
+        predictions = trainers_of(job).fit(trial.candidate).predict(test.inputs)
         if np.isfinite(score := self.setup.problem.scorer.score(test.truth, predictions, trial.threshold)):
             trial.record_test_score(digest(test.matrix.ravel(), test.truth.y), score)
 

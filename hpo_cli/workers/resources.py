@@ -21,6 +21,7 @@ MAX_FUNCTION_WORKERS = 256
 _THREADS_FROM_CELLS = 250_000
 # For a worker's libraries, each cell and each prediction. LightGBM on five folds took about two thirds of this.
 _WORKER_BYTES, _CELL_BYTES, _PREDICTION_BYTES = 250_000_000, 32, 160
+_COMPANION_BYTES, _COMPANION_ROW_BYTES = 300_000_000, 8000  # for the folds' own tables: at most, and for each row
 
 
 def worker_count(config: Config, notices: list[str]) -> int:
@@ -43,6 +44,7 @@ def workers_that_fit(config: Config, workers: int, table: "Table | None", notice
     needed = _WORKER_BYTES
     if table is not None:
         needed += _CELL_BYTES * table.matrix.size + _PREDICTION_BYTES * len(table) * table.schema.target.outputs
+        needed += 0 if config.against_companions else min(_COMPANION_BYTES, _COMPANION_ROW_BYTES * len(table))
     room = max(0, available_memory() + held)
     fitting = max(1, min(workers, room // needed))
     if fitting < workers:

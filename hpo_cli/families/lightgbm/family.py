@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
+from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.errors import Key
 from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
@@ -127,6 +129,14 @@ class LightGbm(ListedFamily):
         columns, trees = problem.features * values.get("feature_fraction", 1.0), problem.outputs
         histograms = problem.rows * (columns + 12) * math.log2(1 + leaves)
         return histograms * trees, leaves * columns * trees, trees
+
+    def candidate(
+        self, values: Values, problem: Problem, mask: Mask | None = None, companion: str | None = None
+    ) -> Candidate:
+        made = super().candidate(values, problem, mask, companion)
+        # These two change the scale of the raw scores, and a start is on the usual one.
+        unfit = ("reg_sqrt", "sigmoid") if "smooth" in made.transforms else ()
+        return replace(made, params={name: value for name, value in made.params.items() if name not in unfit})
 
     def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
         params = _implied(problem) | values

@@ -6,7 +6,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints, Predict
+from hpo_cli.arrays import Floats, Ints, Predict, added_to
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import Table
@@ -67,6 +67,8 @@ class LightGbmTrainer(Trainer):
     def _bin(self, params: dict[str, Any], rows: Ints | slice, reference: lgb.Dataset | None = None) -> lgb.Dataset:
         matrix, y, weight, exposure = self.table.data(rows)
         offset = None if exposure is None else np.log(exposure)
+        if self.table.start is not None:
+            offset = self.table.start[rows]
         return lgb.Dataset(
             matrix, y.astype(np.float32), reference, weight, init_score=offset, params=params
         ).construct()
@@ -93,8 +95,9 @@ class GrowingBooster(Learner):
         self._booster.eval_valid(self._take_snapshot)
 
     def compute(self, rounds: int) -> Floats:
-        valid = self._table.data(self._fold.valid)
-        return predictor(self._booster, self._threads, self._iterations[rounds])(valid.matrix, valid.exposure)
+        valid = self._table.take(self._fold.valid)
+        own = predictor(self._booster, self._threads, self._iterations[rounds])(valid.matrix, valid.exposure)
+        return added_to(valid.start, own, valid.schema.target.has_classes)
 
     def _take_snapshot(self, predictions: np.ndarray, _: lgb.Dataset) -> list[Any]:
         self.keep(self.rounds, predictions.copy())

@@ -1,0 +1,65 @@
+"""What companions and more time are worth, what free text gives, and how fast the default model predicts."""
+
+import time
+import timeit
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import hpo_cli
+from benchmarks.race import geometric_mean
+from benchmarks.running import HPO, Results, load, run_hpo, scratch, timed, write_config
+from benchmarks.tables import WIDER_SUITE, Table
+
+BASE = "no companions, 15 s"
+VARIANTS = {
+    BASE: (15, {"companions": False}),
+    "no made features, 15 s": (15, {"features": False}),
+    "default, 15 s": (15, {}),
+    "default, 60 s": (60, {}),
+}
+ROWS_PREDICTED = 20_000
+
+
+def prediction_speed(folder, frame):
+    model, many = hpo_cli.load_model(folder), frame.sample(ROWS_PREDICTED, replace=True, random_state=0)
+    model.predict(many[:100])
+    started = time.perf_counter()
+    model.predict(many)
+    rate = ROWS_PREDICTED / (time.perf_counter() - started)
+    rows = [frame[at : at + 1] for at in range(30)]
+    one = np.median([min(timeit.repeat(lambda row=row: model.predict(row), number=1, repeat=3)) for row in rows])
+    return {"rows_per_second": round(rate), "one_row_ms": round(1000 * one, 2)}
+
+
+def auc_on_reviews(folder):
+    train, test = (Table("modeldata", item, "score", "binary").frame() for item in ("training_data", "testing_data"))
+    train.to_csv(folder / "reviews.csv", index=False)
+    timed(*HPO, "run", write_config(folder, folder / "reviews.csv", "score", metric="auc"), "--timeout", 30)
+    model = hpo_cli.load_model(folder / "studies" / "study" / "model")
+    return roc_auc_score(test["score"] == model.classes[1], model.predict_proba(test)[:, 1])
+
+
+def measure():
+    results = Results("companions")
+    with scratch() as folder:
+        results.add(table="reviews", auc=auc_on_reviews(folder))
+    for name, table in WIDER_SUITE.items():
+        with scratch() as folder:
+            test = pd.read_csv(table.write_split(folder, 0) / "test.csv")
+            for variant, (seconds, keys) in VARIANTS.items():
+                timing = partial(prediction_speed, frame=test)
+                results.add(table=name, variant=variant, **run_hpo(table, folder, 0, seconds, of_model=timing, **keys))
+
+
+def summarize():
+    rows = load("companions")
+    print("auc on the reviews:", round(rows["auc"].max(), 4))
+    rows = rows.dropna(subset="variant")
+    for measure in ("predict", "exported", "rows_per_second", "one_row_ms"):
+        table = rows.pivot_table(measure, "variant", "table", sort=False)
+        if measure in ("predict", "exported"):
+            table /= rows[rows["variant"] == BASE].set_index("table")["predict"]
+        print(f"\n{measure}\n{table.assign(all=table.apply(geometric_mean, axis=1)).round(3).to_string()}")
