@@ -69,7 +69,7 @@ def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
 
 
 def test_the_best_trial_is_tried_at_a_lower_rate_when_there_is_just_time(project):
-    project.write(n_trials=8).search()
+    project.write(n_trials=8, companions=False).search()
     job = project.job(timeout=60, n_trials=None)
     with project.study() as study:
         best, floor = study.ranked[0], RateFloor(job, job.setup, study)

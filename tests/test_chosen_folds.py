@@ -118,7 +118,7 @@ def test_a_few_kinds_of_device_are_no_entities(project):
 
 def test_a_rank_or_an_even_scale_is_no_id(project):
     frame = table().assign(class_rank=np.random.default_rng(0).permutation(300), size=np.arange(300) * 5)
-    assert setup_of(project, frame).choices.ids == ()
+    assert setup_of(project, frame).problem.choices.ids == ()
 
 
 def test_an_entity_that_makes_no_difference_changes_nothing(project):

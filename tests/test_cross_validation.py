@@ -145,7 +145,7 @@ def test_a_score_does_not_depend_on_the_trials_before_it(project):
 
 
 def test_each_fold_is_binned_once(project, monkeypatch):
-    built, real, job = [], lgb.Dataset._lazy_init, project.write(pruner="none", n_trials=4).job()
+    built, real, job = [], lgb.Dataset._lazy_init, project.write(pruner="none", n_trials=4, companions=False).job()
     monkeypatch.setattr(lgb.Dataset, "_lazy_init", lambda *args, **kwargs: built.append(1) or real(*args, **kwargs))
     search(job)
     assert len(built) == 2 * 5

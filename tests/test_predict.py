@@ -106,7 +106,7 @@ def test_a_file_is_streamed_and_a_late_error_leaves_the_old_output(project, monk
 
 def test_the_final_model_is_the_stated_average_of_plain_lightgbm_files(project):
     frame = table("regression").drop(columns="colour")
-    done = project.write(frame, n_trials=10, pruner="none", ensemble={"trials": 3, "seeds": 2}).run()
+    done = project.write(frame, n_trials=10, pruner="none", companions=False, ensemble={"trials": 3, "seeds": 2}).run()
     folder = project.study_folder / "model"
     members = json.loads((folder / "model.json").read_text())["members"]
     assert f"hpo predict uses an average of {len(members)} models" in done.out

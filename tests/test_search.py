@@ -93,7 +93,7 @@ def test_cmaes_advances_under_pruning_and_names_what_it_cannot_model(project):
 
 def test_the_untuned_default_is_an_opening_and_all_stay_in_the_users_space(project):
     defaults = lgb.LGBMClassifier().get_params()
-    first = project.write(table(rows=1000), n_trials=3).search()[2]["params"]
+    first = project.write(table(rows=1000), n_trials=3, companions=False).search()[2]["params"]
     assert (first["learning_rate"], first["num_leaves"]) == (defaults["learning_rate"], defaults["num_leaves"])
     own = project.write(space={"eta": floats(0.3, 0.4), "num_leaves": ints(3, 9, step=3)}, n_trials=12).search(
         name="own"

@@ -88,10 +88,10 @@ class Terminal(Listener):
             self.notice(f"{progress.phase}: {'; '.join(parts)}")
 
 
-def _show_best(best: dict[str, Any], metric: str) -> None:
+def _show_best(best: dict[str, Any], metric: str, label: str) -> None:
     others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
     how = "" if best["model"] == FUNCTION else "cross-validated "
-    _say(f"Best: trial {best['number']}, {how}{metric} {_number(best['score'])}{others}.")
+    _say(f"{label}: trial {best['number']}, {how}{metric} {_number(best['score'])}{others}.")
     rounds = {"rounds": best["rounds"]} if best.get("rounds") else {}
     family = "" if best["model"] == FUNCTION else f"{best['model']}: "
     _say(f"  {family}{_params(best['params'] | rounds)}", "dim")
@@ -107,7 +107,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
         _show_table(("trial", *front[0]["objectives"], "model"), rows)
         _say(summary.pick)
     if summary.best is not None:
-        _show_best(summary.best, summary.metric)
+        _show_best(summary.best, summary.metric, "Best" if summary.gain_over_export is None else "Best to export")
     if summary.verdict is not None:
         is_current = summary.model_trials == summary.finished
         _say(

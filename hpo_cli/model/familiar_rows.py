@@ -12,7 +12,7 @@ from hpo_cli.data.columns import Column
 from hpo_cli.data.schema import Schema
 
 _MOST_ROWS = 8  # the reader's notices about gaps need more than this
-_NUMBERS = (float, int)
+_NUMBERS, _SCALARS = (float, int), (np.integer, np.floating, np.bool_)
 
 
 class FamiliarRows:
@@ -34,7 +34,8 @@ class FamiliarRows:
         ):
             return None
         names, matrix = frame.columns.tolist(), np.empty((len(frame), len(self._columns)))
-        for row, cells in zip(matrix, frame.to_numpy(object).tolist(), strict=True):
+        for at, row in enumerate(matrix):
+            cells = [cell.item() if isinstance(cell, _SCALARS) else cell for cell in frame.iloc[at].tolist()]
             given = dict(zip(names, cells, strict=True))
             values = [_value(column, given.get(column.name)) for column in self._columns]
             if None in values or len(given) < len(names):

@@ -23,7 +23,7 @@ from hpo_cli.transforms import Transforms
 
 # With one worker, the untuned model goes first, and must leave time for a tuned one.
 _UNTUNED_SHARE_ALONE = 0.35
-# No seed is added beyond so many rounds in all. Many rounds mean a low rate, at which the seed hardly matters.
+# A second model gains most. Further seeds are added only up to so many rounds in all, for prediction's sake.
 _MOST_ROUNDS = 1500
 
 
@@ -117,7 +117,7 @@ class FitSchedule:
         counts = Counter(numbers)
         while len(fits) < ENSEMBLE_MODELS:
             room = _MOST_ROUNDS - sum(candidates[number].rounds or 1 for number in counts.elements())
-            cheap = [number for number in varying if (candidates[number].rounds or 1) <= room]
+            cheap = [number for number in varying if len(fits) == 1 or (candidates[number].rounds or 1) <= room]
             options = [option for option in cheap if self._has_time_for([*counts.elements(), option])]
             if not options:
                 break

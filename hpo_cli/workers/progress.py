@@ -17,7 +17,7 @@ class ProgressMeter:
 
     def read(self, phase: str) -> Progress:
         study, job, now = self._study, self._job, time.time()
-        finished, ranked = len(study.finished), study.ranked
+        finished, ranked = len(study.finished), study.contenders
         shares, waits = [0.0], []
         if job.deadline is not None:
             shares.append((now - job.started) / (job.deadline - job.started))
