@@ -13,7 +13,7 @@ from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError, counted
 from hpo_cli.tasks import TASKS
 
-LARGE_ROWS = 100_000
+LARGE_ROWS = 100_000  # from here on, three folds score precisely enough, in half the time of five
 MAX_OWN_FOLDS = 100
 Scheme = Literal["plain", "stratified", "group", "fold", "time", "group and time"]
 

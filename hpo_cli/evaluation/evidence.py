@@ -11,9 +11,9 @@ from hpo_cli.data.table import Table
 
 # With `KEPT_TRIALS`, this bounds what the verdict stores at about 20 MB.
 KEPT_VALUES = 100_000
-KEPT_TRIALS = 24
-_MOST_BLOCKS = 1000
-_TIME_BLOCKS = 20
+KEPT_TRIALS = 24  # twice the pool that an ensemble is chosen from
+_MOST_BLOCKS = 1000  # more would slow the resampling, and not narrow it
+_TIME_BLOCKS = 20  # long enough to be nearly independent, and enough of them to resample
 
 
 @dataclass(frozen=True)

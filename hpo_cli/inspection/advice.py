@@ -8,10 +8,10 @@ from hpo_cli.data.findings import Finding
 from hpo_cli.data.table import Table
 from hpo_cli.errors import listing
 
-_SAMPLE_CELLS = 1_000_000
+_SAMPLE_CELLS = 1_000_000  # these two bound the time
 _SAMPLE_ROWS = 10_000
-_LEAK_SHARE = 0.98
-_RARE_ROWS = 20
+_LEAK_SHARE = 0.98  # a leak may be spoiled by a few rows
+_RARE_ROWS = 20  # which leaves a fold about four
 
 
 def advise(table: Table) -> list[Finding]:

@@ -25,7 +25,7 @@ from hpo_cli.transforms.scaling import Affine, scalings_for
 
 # Of the target's spread. Below it, errors count as squared, and a smaller one would make boosting crawl.
 _HUBER_SHARE = 0.5
-_DEVIATIONS_IN_A_MAD = 1.4826
+_DEVIATIONS_IN_A_MAD = 1.4826  # for normal data
 _ROOT_SHORTFALL = 0.01  # half of what totals may miss by
 _COPIES_WORTH_SAYING = 0.01
 

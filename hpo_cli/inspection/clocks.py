@@ -23,8 +23,8 @@ _WITHIN_A_YEAR = (vocabulary("month mo mon mnth"), vocabulary("quarter qtr"), vo
 _COUNTERS = vocabulary("index idx id no num number step period")
 _DAYS = vocabulary("day")
 FEWEST_TIMES = 5  # four to score, which an interval needs, and one to train on first
-_MOST_BLANK_SHARE = 0.2
-_LIFETIME_DAYS = 30 * 365
+_MOST_BLANK_SHARE = 0.2  # rows with no time are in no fold
+_LIFETIME_DAYS = 30 * 365  # birth dates span more, and few tables of events do
 
 
 def clock_candidates(table: Table) -> list[Split]:

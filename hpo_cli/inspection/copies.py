@@ -12,8 +12,8 @@ from hpo_cli.data.table import Table
 from hpo_cli.data.text import text_keys
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_SAMPLE_ROWS = 2000
-_FEWEST_DISTINCT = 25
+_SAMPLE_ROWS = 2000  # enough to see whether a column's values repeat
+_FEWEST_DISTINCT = 25  # with fewer, rows are alike by nature, and folds could not part them
 
 
 def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:

@@ -25,11 +25,11 @@ _ORDINARY = vocabulary(
 )
 _PLACES = vocabulary("location place")
 _CODE = re.compile(r"[^\W\d]*[\W_]?\d+|[0-9a-fA-F-]{8,}")
-_FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _MANY = 8, 10, 20, 100
+_FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _MANY = 8, 10, 20, 100  # weaker signs need more values
 _OWN_SHARE = 0.8  # of a column's variance, for it to be an entity's own
 _FEW_ROWS = 50  # for each one; an ordinary level mostly has more
 _FEWEST_JUMPS = 5  # one or two are thresholds of a measurement
-_SAMPLE_ROWS, _MOST_ATTRIBUTES, _MOST_NUMBERS = 5000, 30, 200
+_SAMPLE_ROWS, _MOST_ATTRIBUTES, _MOST_NUMBERS = 5000, 30, 200  # these bound the time
 
 
 def entity_candidates(table: Table) -> list[Split]:

@@ -16,8 +16,8 @@ from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold,
 from hpo_cli.problem import Problem
 
 _MOST_CANDIDATES = 2  # of each kind
-_BLOCKS, _PERIODS = 24, 12
-_LEVEL_ROWS = 20_000
+_BLOCKS, _PERIODS = 24, 12  # for a standard error; and so that each fold scores two periods
+_LEVEL_ROWS = 20_000  # enough to see the target's level wander
 # Clearly worse: a loss so many times as high, by so many standard errors. A large gap needs less proof.
 _CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
 # Losses are noisy on a small table. There, errors that rows share show a gap far sooner than the gap itself does.

@@ -8,9 +8,9 @@ from hpo_cli.data.table import Table
 from hpo_cli.inspection.copies import row_keys
 from hpo_cli.inspection.names import is_named_as_id, mentions, vocabulary
 
-_FEWEST_IDS = 20
+_FEWEST_IDS = 20  # fewer values may all differ by chance
 _RANKS = vocabulary("rank ranking position place percentile")
-_OWN_SHARE = 0.9
+_OWN_SHARE = 0.9  # some ids repeat after a careless join
 # Measured values that are drawn from a range so narrow would repeat 7 times, and never repeat once in 1,000 tables.
 _EXPECTED_REPEATS = 7
 

@@ -19,10 +19,10 @@ from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
 
-FOLDS = 3
-FEWEST_ROWS = 40
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROUNDS = 4000, 30, 5, 30
-_FEWEST_UNITS = 200
+FOLDS = 3  # the fewest that train on most of the rows
+FEWEST_ROWS = 40  # on fewer, no gap could be told from noise
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROUNDS = 4000, 30, 5, 30  # these bound the time
+_FEWEST_UNITS = 200  # groups in a sample, so that large ones do not leave too few
 _LOOKUP_CELLS, _LOOKUP_BINS = 1_000_000, 24
 # Quick to learn, and as ready to memorise a level as a tuned model would be.
 _SETTINGS = {

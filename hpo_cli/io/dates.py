@@ -28,7 +28,7 @@ _MONTHS_ALONE = rf"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|(?:0[1-9]/|1[0-2]/|{_MONTH
 _NUMERIC = rf"\d\d?(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?){_YEAR}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"
 _FIELDS = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<third>\d+)"
 _SHORT_YEAR = re.compile(rf"(?i)^(\D*\d\d?\D+)(\d\d)(?=$|{_CLOCK})")
-_CENTURY_PIVOT = 50
+_CENTURY_PIVOT = 50  # as in RFC 2822: 49 is 2049, and 50 is 1950
 # Periods and compact forms, each as its first moment in a spelling from above. Weeks need the calendar.
 _REWRITES = (
     *((rf"(?i)^({_YEAR})[- /]?Q{quarter}$", rf"\1-{3 * quarter - 2:02}-01") for quarter in range(1, 5)),

@@ -11,7 +11,7 @@ from hpo_cli.io.words import MISSING_SPELLINGS
 
 _LABEL = re.compile(r"(?:(?:grand|sub)[ -]?)?total(?:s|e|es|t)?|sum|summe|gesamt|totaal|(?:total|sum) \(.*\)", re.I)
 _PROBLEM = "{}, so this looks like a row of totals. Remove the row, or move it up if it is data."
-_FEWEST_ROWS_TO_TRUST_A_SUM = 10
+_FEWEST_ROWS_TO_TRUST_A_SUM = 10  # a few rows may add up by chance
 
 
 def refuse_labelled_totals(cells: Cells, target: str) -> None:

@@ -15,7 +15,7 @@ from hpo_cli.storage.optuna_tables import Mirror, new_trial
 from hpo_cli.study.ranking import estimated_scores
 from hpo_cli.study.study import Study
 
-_LEAST_TRIALS = 8
+_LEAST_TRIALS = 8  # fewer say nothing of a parameter
 _IMPORTANCE_TRIALS = 300
 _AT_THE_EDGE, _NEAR_THE_EDGE = 0.05, 0.15  # as shares of a range
 

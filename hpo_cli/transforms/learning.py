@@ -9,7 +9,7 @@ from hpo_cli.data.columns import Column
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 
-_INNER_FOLDS = 5
+_INNER_FOLDS = 5  # a row is then taught by four fifths of the rows, nearly as new rows are
 
 
 def targets_of(table: Table, most_classes: int = 1000) -> Floats:

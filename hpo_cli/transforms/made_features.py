@@ -25,7 +25,7 @@ _FEWEST_VALUES = 7  # a number with fewer is treated as a category
 _KEPT, _COMBINED_AGAIN, _KEPT_AGAIN = 20, 4, 8  # each one slows every round
 _SMOOTHING = 10  # rows' worth of the overall mean in a level's mean
 _MOST_LEVELS, _MOST_CLASSES = 5000, 4  # bound the saved tables of means
-_SCREENING_ROWS, _SCREENING_TREES = 4000, 30
+_SCREENING_ROWS, _SCREENING_TREES = 4000, 30  # enough to rank features, at a fraction of a trial's cost
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _PENALTY = 2.0  # rows have length 1, so one penalty suits long and short texts
 _FEWEST_ROWS = 2  # for a term; one that a single row has can only be memorised
 _MOST_WEIGHTS = 200_000  # terms times outputs, which bounds the saved model
-_MOST_CLASSES = 20
+_MOST_CLASSES = 20  # the most common get a score; each takes a regression of its own
 
 
 @dataclass(frozen=True)
