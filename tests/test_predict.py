@@ -44,6 +44,17 @@ def test_a_row_scores_the_same_alone_and_codes_stay_codes(project):
         pd.testing.assert_series_equal(predict(frame.iloc[[row]]).csv().iloc[0], together.iloc[row], check_names=False)
 
 
+def test_a_frame_scores_the_same_row_by_row_as_whole(project):
+    frame = table("regression").assign(member=lambda rows: rows["y"] > 1)
+    fitted(project, frame)
+    model, rng = hpo_cli.load_model(project.study_folder / "model"), np.random.default_rng(0)
+    rows = frame[:120].assign(colour=rng.choice(["red", "green ", " blue", "Red", "mauve", "", None], 120))
+    rows["a"] *= rng.choice([1, 1, 1, 100, np.nan], 120)
+    for given in (rows, rows.astype({"b": "float32", "colour": "category", "member": "boolean"})):
+        singly = np.concatenate([model.predict(given[at : at + 1]) for at in range(len(given))])
+        np.testing.assert_allclose(singly, model.predict(given), rtol=1e-12)
+
+
 def test_unseen_levels_and_blank_columns_are_missing_values(project):
     predict = fitted(project, table())
     unseen, blank = (

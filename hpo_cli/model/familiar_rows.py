@@ -48,7 +48,7 @@ def _value(column: Column, cell: Any) -> float | None:
     if type(cell) is float and math.isnan(cell):
         return cell
     if column.kind == "category":
-        return column.codes.get(column.key_of(cell)) if type(cell) is str else None
+        return column.codes.get(column.key_of(cell.strip(" "))) if type(cell) is str else None
     if column.kind == "boolean":
         return float(cell) if type(cell) is bool else None
     if type(cell) not in _NUMBERS or column.span is None or not column.span[0] <= cell <= column.span[1]:
