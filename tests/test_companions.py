@@ -123,8 +123,13 @@ def test_companions_come_only_where_they_are_wanted_and_can_honour_the_config(pr
     assert project.write(table("positive"), **keys).plan().setup.problem.choices.companions == companions
 
 
-def test_asking_for_companions_that_cannot_be_had_is_refused(project):
-    assert "cannot go with sampler: tpe" in project.write(features="auto", sampler="tpe").refusal()
+def test_a_study_that_asks_for_companions_may_change_its_sampler_and_move_its_table(project):
+    frame = table()
+    project.write(frame, companions="auto", n_trials=3).search()
+    frame.to_csv("moved.csv", index=False)
+    done = project.run("--set", "sampler=tpe", "--set", "data.path=moved.csv", "--trials", 4)
+    assert "cannot go with sampler: tpe" in done.err
+    assert [trial.get("companion") for trial in project.trials()] == [None, None, "features", None]
 
 
 def test_predict_gains_from_companions_and_the_export_stays_plain_lightgbm(project):
@@ -173,6 +178,41 @@ def test_text_alone_predicts_several_classes_and_an_edit_of_it_is_noticed(projec
     assert (hpo_cli.load_model(project.study_folder / "model").predict(frame) == frame["y"]).all()
     project.write(frame.assign(note=frame["note"].str.replace("north", "east")))
     assert "values have changed in 'note'" in project.refusal("run")
+
+
+def test_fit_and_oof_read_the_words_and_blank_text_is_noticed(project):
+    y = np.arange(300) % 2
+    stars = [f"{text} {1 + 4 * one} stars" for text, one in zip(reviews(y >= 0), y, strict=True)]
+    frame = table()[["a"]].assign(note=stars, y=y, shop=np.arange(300) // 6)
+    done = project.write(frame, cv={"group": "shop"}).run()
+    assert "'note' carries nearly the whole score" in done.out + done.err and "constant, so" not in done.err
+    oof = project.hpo("oof").csv()
+    assert (oof["prediction"] == oof["actual"]).mean() > 0.95
+    frame.to_csv("newer.csv", index=False)
+    assert project.hpo("fit", "--data", "newer.csv", "-o", "newer").status == 0
+    assert (hpo_cli.load_model("newer").predict(frame) == y).mean() > 0.95
+    frame.drop(columns="shop").assign(note=None).to_csv("blank.csv", index=False)
+    assert "'note' has a value in 0 of 300 rows" in project.hpo("predict", "blank.csv").err
+    assert "'shop'" in project.refusal("fit", "--data", "blank.csv", "-o", "other")
+
+
+def test_a_text_that_repeats_can_be_an_entity_and_a_unique_one_hides_no_copies(project):
+    rng, product = np.random.default_rng(0), np.arange(480) % 80
+    frame = pd.DataFrame({"a": rng.normal(size=480), "about": np.array(reviews([1] * 80))[product]})
+    frame["y"] = 2 * rng.normal(size=80)[product] + frame["a"] / 2
+    assert project.write(frame).plan().setup.problem.choices.group == "about"
+    copied = pd.concat([table(rows=150)] * 3).assign(note=reviews([1] * 450))
+    for data in ({}, {"ids": ["note"]}):
+        assert project.write(copied, data=data).plan().setup.table.splits.copies.max() == 149
+
+
+def test_rows_of_no_weight_teach_a_text_nothing(project):
+    frame = table("regression").assign(note=reviews(np.arange(300) % 2), w=(np.arange(300) % 10 > 0).astype(int))
+    scores = []
+    for y in (frame["y"], frame["y"].where(frame["w"] > 0, 5000.5)):
+        rows = project.write(frame.assign(y=y), data={"weight": "w"}, cv={"shuffle": True}).plan().setup.table
+        scores.append(text_scores.TextScores().fitted(rows)[1])
+    np.testing.assert_allclose(*scores, atol=1e-6)
 
 
 def test_names_that_repeat_are_levels_and_the_config_can_overrule(project):

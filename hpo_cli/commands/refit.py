@@ -11,11 +11,14 @@ from hpo_cli.commands.outputs import check_output
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.schema import Schema
-from hpo_cli.data.table import Table, learn_table
+from hpo_cli.data.splits import Splits
+from hpo_cli.data.table import Table, learn_table, with_splits
 from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError, listing
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
+from hpo_cli.inspection.choosing import cv_under
+from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.io.cells import Cells
@@ -27,6 +30,7 @@ from hpo_cli.model.sheets import prediction_columns
 from hpo_cli.problem import define_problem
 from hpo_cli.results.trials import complete_trial
 from hpo_cli.study.identity import require_same
+from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
 from hpo_cli.trials.table import setup_for
 from hpo_cli.workers.resources import thread_count
@@ -38,11 +42,18 @@ def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
     return setup
 
 
+def _trial_to_train(study: Study, number: int | None = None) -> TrialRecord:
+    """By default the exported one, unless that would leave a text's words unread."""
+    trial = complete_trial(study, number)
+    has_text = any(column.kind == "text" for column in study.schema.columns)
+    return study.contenders[0] if has_text and number is None else trial
+
+
 def fit_trial(
     config: Config, study: Study, number: int | None, data: Path | None, folder: Path | None, notices: list[str]
 ) -> tuple[int, Path]:
     """Gives the trial's number and the folder of its model."""
-    options, trial = config.table, complete_trial(study, number)
+    options, trial = config.table, _trial_to_train(study, number)
     candidate = trial.candidate
     if folder is None:
         is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
@@ -60,7 +71,10 @@ def fit_trial(
         table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
         table = table.narrowed(candidate.mask)
     else:
-        table = _newer_table(config, study, study.schema.narrowed(candidate.mask), read_file(data, options), notices)
+        cells = read_file(data, options)
+        table = _newer_table(config, study, study.schema.narrowed(candidate.mask), cells, notices)
+        if any(transform.learns for transform in candidate.transforms.values()):
+            table = _split_as_in_the_study(config, study, table, cells)
     fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
     member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
     if is_the_studys:
@@ -104,9 +118,17 @@ def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, not
     return table
 
 
+def _split_as_in_the_study(config: Config, study: Study, table: Table, cells: Cells) -> Table:
+    """So that a row learns from no copy of itself, nor from its own group or from later rows."""
+    cv = cv_under(config, study.settings.choices)
+    by = {"group": cv.group and cells.find(cv.group), "time": tuple(map(cells.find, cv.time))}
+    table = replace(table, splits=Splits(copies=copies_in(table)))
+    return with_splits(table, cells, config.table, Cv().model_copy(update=by))
+
+
 def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[object]]:
     """Storage keeps a bounded sample of predictions, so the best trial's folds are trained again."""
-    trial = complete_trial(study)
+    trial = _trial_to_train(study)
     setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
     table, folds, candidate = setup.table, setup.folds.folds, trial.candidate
     trainers = Trainers(table, thread_count(1, table.matrix.size))

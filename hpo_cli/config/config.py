@@ -102,9 +102,6 @@ class Config(Section):
             raise refusal("no column is dropped without select_features: true. Add that, or remove this.", "keep")
         if self.cv.holdout and self.data.test is not None:
             raise refusal("holdout cannot go with data.test, which the verdict uses. Remove one.", "cv")
-        for key in ("companions", "features"):
-            if getattr(self, key) and (obstacle := self.against_companions):
-                raise refusal(f"this cannot go with {obstacle}. Remove one.", key)
         holdout = selects and self.data.test is None if self.cv.holdout is None else self.cv.holdout
         settled: dict[str, Any] = {"select_features": selects, "cv": self.cv.model_copy(update={"holdout": holdout})}
         if selects and self.sampler.name == "auto":

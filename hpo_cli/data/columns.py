@@ -134,7 +134,7 @@ class ColumnReader:
         if column.kind == "category":
             values = self._codes(column, name, self.words(name))
         elif column.kind == "text":
-            return lengths_of(self.words(name))
+            column, values = replace(column, span=None), lengths_of(self.words(name))  # a longer text is no surprise
         elif column.kind == "boolean":
             values = self._booleans(name, self.words(name))
         elif column.kind == "date":

@@ -12,9 +12,9 @@ from hpo_cli.config.sections import Cv, Data
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
-from hpo_cli.data.splits import Splits, read_splits
+from hpo_cli.data.splits import Splits, codes_of, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
-from hpo_cli.data.text import is_free_text
+from hpo_cli.data.text import is_free_text, text_keys
 from hpo_cli.errors import InputError, Key, counted, listing
 from hpo_cli.io.cells import Cells, is_blank
 
@@ -58,7 +58,20 @@ class Table:
     def narrowed(self, mask: Mask | None) -> Self:
         if mask is None or "0" not in mask:
             return self
-        return replace(self, schema=self.schema.narrowed(mask), matrix=self.matrix[:, self.schema.positions(mask)])
+        schema = self.schema.narrowed(mask)
+        texts = {name: counts for name, counts in self.texts.items() if name in schema.names}
+        return replace(self, schema=schema, matrix=self.matrix[:, self.schema.positions(mask)], texts=texts)
+
+    def with_texts_as_levels(self) -> Self:
+        """For checks that ask which rows are alike. Two texts of one length are not."""
+        if not self.texts:
+            return self
+        matrix, columns = self.matrix.copy(), {column.name: column for column in self.schema.columns}
+        for name, keys in zip(self.texts, text_keys(self.texts), strict=True):
+            values, codes = matrix[:, self.schema.features.index(name)], codes_of(keys)
+            values[:] = np.where(np.isnan(values), np.nan, codes)
+            columns[name] = Column(name, "category", tuple(map(str, range(int(codes.max()) + 1))))
+        return replace(self, schema=replace(self.schema, columns=tuple(columns.values())), matrix=matrix, texts={})
 
     def data(self, rows: Ints | slice = slice(None)) -> FoldData:
         weight, exposure = (None if values is None else values[rows] for values in (self.truth.weight, self.exposure))

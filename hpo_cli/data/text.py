@@ -15,6 +15,8 @@ _WORDS_IF_DISTINCT, _WORDS_IF_REPEATED = 3, 8  # in a typical value. Short ones 
 _SAMPLE = 500
 # Hashing needs no vocabulary, so it can come before the folds, and a saved model holds none of the text.
 _BUCKETS = 2**20
+# One character can be the point, as in "1 star". The ranges are accents and the vowel signs of India's scripts.
+_WORD = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+"
 
 
 def is_free_text(levels: Sequence[str], rows: int) -> bool:
@@ -32,7 +34,9 @@ def counts_of(words: Words) -> Any:
     """Of each row's words and pairs of words."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    counter = HashingVectorizer(ngram_range=(1, 2), n_features=_BUCKETS, alternate_sign=False, norm=None)
+    counter = HashingVectorizer(
+        token_pattern=_WORD, ngram_range=(1, 2), n_features=_BUCKETS, alternate_sign=False, norm=None
+    )
     return counter.transform(words.texts or [""])[words.index]
 
 

@@ -15,6 +15,7 @@ _RARE_ROWS = 20  # which leaves a fold about four
 
 
 def advise(table: Table) -> list[Finding]:
+    table = table.with_texts_as_levels()
     most = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // table.matrix.shape[1]))
     sample = np.random.default_rng(0).permutation(len(table))[:most]
     found = list(filter(None, (_about_column(table, *pair, sample) for pair in table.by_column())))

@@ -9,7 +9,6 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.columns import Column
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
-from hpo_cli.data.text import text_keys
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SAMPLE_ROWS = 2000  # enough to see whether a column's values repeat
@@ -30,12 +29,13 @@ def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
 
 def copies_in(table: Table) -> Ints | None:
     """A number for each row, which its copies share. None if there are none, or if rows are alike by nature."""
+    table = table.with_texts_as_levels()
     columns = list(table.matrix.T)
     # A row id may go by any name, or be the time of a copy's making.
     kept = table.schema.without({own.name for own, values in table.by_column() if _tells_rows_apart(own, values)})
     telling = [columns[position] for position in table.schema.positions(kept)]
     for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
-        if (copies := _copies([*compared, *text_keys(table.texts)], table.truth.y)) is not None:
+        if (copies := _copies(compared, table.truth.y)) is not None:
             return copies
     return None
 

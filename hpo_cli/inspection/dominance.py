@@ -12,15 +12,22 @@ from hpo_cli.problem import Problem
 
 _LEAST_SKILL = 0.1  # the share of a constant's loss that the model removes; with less, there is no score to carry
 _NEARLY_ALL = 0.85  # of that skill, for the column alone
+_MOST_TEXTS = 3  # this bounds the time
 
 
 def dominant_column(table: Table, problem: Problem) -> tuple[Finding, Alternative] | None:
     if len(table) < FEWEST_ROWS or len(table.schema.columns) < 2:
         return None
-    sample, scorer = sample_of(replace(table, splits=replace(table.splits, fold=None))), problem.scorer
-    name = strongest_first(sample)[0]
-    if table.splits.time is not None and name in table.splits.time.names:
-        return None
+    texts = tuple(table.texts)[:_MOST_TEXTS]  # their strength shows only to a model that reads them
+    sample = sample_of(replace(table, splits=replace(table.splits, fold=None)), always=texts)
+    problem = replace(problem, choices=replace(problem.choices, all_trials_read_text=True))
+    suspects = dict.fromkeys([strongest_first(sample)[0], *texts])
+    clock = () if table.splits.time is None else table.splits.time.names
+    return next(filter(None, (_if_dominant(name, sample, problem) for name in suspects if name not in clock)), None)
+
+
+def _if_dominant(name: str, sample: Table, problem: Problem) -> tuple[Finding, Alternative] | None:
+    scorer = problem.scorer
     alone = out_of_fold(sample.narrowed(mask_of(other == name for other in sample.schema.names)), problem)
     if alone is None:
         return None

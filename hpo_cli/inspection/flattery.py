@@ -47,7 +47,7 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
     """`features_only` are columns that the config needs as features, which a group is not."""
     if len(table) < FEWEST_ROWS:
         return Scheme()
-    clocks = clocks[:_MOST_CANDIDATES]
+    table, clocks = table.with_texts_as_levels(), clocks[:_MOST_CANDIDATES]
     taken = features_only.union(*(clock.names for clock in clocks))
     entities = [split for split in entity_candidates(table) if split.names[0] not in taken][:_MOST_CANDIDATES]
     by_time = _widest([_gap_in_time(table, problem, clock) for clock in clocks])

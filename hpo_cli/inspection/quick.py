@@ -62,7 +62,7 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
         return None
     problem = replace(
         problem, classes=len(sample.schema.target.classes), monotone=(), categorical=tuple(sample.schema.categorical),
-        features=sample.matrix.shape[1], also_report=(), seed=0,
+        features=sample.matrix.shape[1], also_report=(), seed=0, has_text=bool(sample.texts),
     )  # fmt: skip
     candidate = family_named(REFERENCE_FAMILY).candidate(_SETTINGS | settings, problem)
     validation = CrossValidation(candidate, Trainers(sample, 1), folds, problem, lambda to: to.rounds <= _MOST_ROUNDS)

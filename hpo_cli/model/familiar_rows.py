@@ -34,11 +34,13 @@ class FamiliarRows:
         ):
             return None
         names, matrix = frame.columns.tolist(), np.empty((len(frame), len(self._columns)))
+        if len({str(name).strip() for name in names}) < len(names):
+            return None
         for at, row in enumerate(matrix):
             cells = [cell.item() if isinstance(cell, _SCALARS) else cell for cell in frame.iloc[at].tolist()]
             given = dict(zip(names, cells, strict=True))
             values = [_value(column, given.get(column.name)) for column in self._columns]
-            if None in values or len(given) < len(names):
+            if None in values:
                 return None
             row[:] = values
         return matrix

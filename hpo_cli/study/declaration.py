@@ -13,8 +13,9 @@ from hpo_cli.errors import InputError
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_parameter
 
+COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
-_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep", "companions", "features")
+_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep", *COMPANION_KEYS)
 _OTHERS = ("direction", "pareto", "select_features", "seed", "function")
 
 
@@ -39,10 +40,10 @@ def _digest(reference: Reference) -> str | None:
         return None
 
 
-def reads_alike(declared: Mapping[str, Any] | None, config: Config) -> bool:
+def reads_alike(declared: Mapping[str, Any] | None, config: Config, keys: tuple[str, ...] = _READING) -> bool:
     """Whether the study's choices were made for this config. Where no declaration is stored, they count as such."""
     now = declaration_of_config(config)
-    return declared is None or all(declared.get(key) == now.get(key) for key in _READING)
+    return declared is None or all(declared.get(key) == now.get(key) for key in keys)
 
 
 def declared_spaces(config: Config) -> dict[str, Any]:

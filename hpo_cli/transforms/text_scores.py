@@ -67,8 +67,10 @@ class TextScores(Transform):
             targets_of(training_rows, _MOST_CLASSES),
             weights_of(training_rows.truth),
         )
-        targets, weights = (targets - targets.mean(axis=0)) / (targets.std() or 1), weights / weights.mean()
-        models, scores = [], []
+        targets, weights = targets - np.average(targets, axis=0, weights=weights), weights / weights.mean()
+        targets /= np.sqrt(np.average(targets**2, axis=0, weights=weights).mean()) or 1
+        models: list[TextModel] = []
+        scores: list[Floats] = []
         for name in (column.name for column in table.schema.columns if column.kind == "text"):
             rows_with = np.bincount(table.texts[name].indices, minlength=1)
             common = np.flatnonzero(rows_with >= _FEWEST_ROWS)

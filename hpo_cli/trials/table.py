@@ -20,7 +20,13 @@ from hpo_cli.metrics import METRICS
 from hpo_cli.problem import expected_task
 from hpo_cli.pruners import axis_of
 from hpo_cli.space.joint import JointSpace
-from hpo_cli.study.declaration import declaration_of_config, declared_families, declared_spaces, reads_alike
+from hpo_cli.study.declaration import (
+    COMPANION_KEYS,
+    declaration_of_config,
+    declared_families,
+    declared_spaces,
+    reads_alike,
+)
 from hpo_cli.study.identity import CODE
 from hpo_cli.study.job import Job
 from hpo_cli.study.record import TrialRecord
@@ -37,9 +43,19 @@ _TIMED_ROWS, _TIMINGS = 1000, 3  # for the objective predict_time; the fastest t
 
 def setup_for(config: Config, notices: list[str], study: Study | None) -> Setup:
     """A study's choices hold for the config that they were made for. An edited one gets its own, to compare."""
-    if study is not None and study.has_table and reads_alike(study.settings.declared, config):
-        return make_setup(config, notices, (study.schema, study.settings.choices))
-    return make_setup(config, notices)
+    if study is None or not study.has_table:
+        return make_setup(config, notices)
+    declared, chosen = study.settings.declared, study.settings.choices
+    if reads_alike(declared, config):
+        return make_setup(config, notices, (study.schema, chosen))
+    setup = make_setup(config, notices)
+    if not reads_alike(declared, config, COMPANION_KEYS):
+        return setup
+    # Chosen anew, they would follow from the release and the sampler, which are free to change.
+    kept = replace(
+        setup.problem.choices, companions=chosen.companions, all_trials_read_text=chosen.all_trials_read_text
+    )
+    return replace(setup, problem=replace(setup.problem, choices=kept))
 
 
 class TableObjective(Objective):
@@ -51,6 +67,8 @@ class TableObjective(Objective):
         self._config = config
         families = [family_named(name) for name in config.space]
         setup = setup_for(config, notices, study)
+        if (config.companions or config.features) and config.against_companions:
+            notices.append(f"No companions are tried, because they cannot go with {config.against_companions}.")
         if study is not None and study.settings.identity["space"] == declared_spaces(config):
             self.space = study.space  # what `auto` stood for, and what was allowed, when the study began
         else:
