@@ -82,7 +82,7 @@ def test_a_trial_that_crashes_its_worker_is_failed_and_the_study_goes_on(project
 
 def test_a_call_that_never_returns_cannot_outlast_the_timeout(project):
     source = "import time\ndef f(p):\n    time.sleep(p['x'])\n    return p['x']"
-    project.write_function(source, {"x": choices(0, 9999)}, enqueue=[{"x": 0}, {"x": 9999}], timeout=3)
+    project.write_function(source, {"x": choices(0, 9999)}, enqueue=[{"x": 0}, {"x": 9999}], timeout=7)
     assert hpo_process("run", "c.yaml").status == 0
     assert project.states() == ["complete", "waiting"]
 

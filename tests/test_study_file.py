@@ -46,7 +46,8 @@ def states_in_the_file_alone():
 def test_closing_the_terminal_is_like_ctrl_c(project):
     project.write_function(QUICK, n_trials=9999)
     window, terminal = pty.openpty()
-    login = "import os, signal, sys; signal.signal(signal.SIGHUP, signal.SIG_DFL); os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    login = "import os, signal, sys; signal.signal(signal.SIGHUP, signal.SIG_DFL)"  # the tests may run under nohup
+    login += "; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
     process = subprocess.Popen([sys.executable, "-c", login, *HPO, "run", "c.yaml"], stdin=terminal)
     os.close(terminal)
     try:
