@@ -206,6 +206,12 @@ def test_a_text_that_repeats_can_be_an_entity_and_a_unique_one_hides_no_copies(p
         assert project.write(copied, data=data).plan().setup.table.splits.copies.max() == 149
 
 
+def test_only_test_rows_with_a_training_rows_words_are_its_copies(project):
+    train = table().assign(note=reviews([1] * 300))
+    pd.concat([train[:20], table(seed=1, rows=80).assign(note=reviews([1] * 80, seed=1))]).to_csv("t.csv", index=False)
+    assert len(project.write(train, data={"test": "t.csv"}).plan().setup.test) == 80
+
+
 def test_rows_of_no_weight_teach_a_text_nothing(project):
     frame = table("regression").assign(note=reviews(np.arange(300) % 2), w=(np.arange(300) % 10 > 0).astype(int))
     scores = []

@@ -40,6 +40,12 @@ def counts_of(words: Words) -> Any:
     return counter.transform(words.texts or [""])[words.index]
 
 
+def stacked(*counts: Any) -> Any:
+    from scipy.sparse import vstack  # its import would add 0.2 s to every command
+
+    return vstack(counts)
+
+
 def text_keys(texts: Mapping[str, Any]) -> list[Floats]:
     """By column, a number for each row that only the same words give."""
     return [counts @ (np.arange(_BUCKETS) ** 2 % 1_000_003).astype(np.float64) for counts in texts.values()]

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from hpo_cli.arrays import Ints, Truth
 from hpo_cli.config.config import Config
@@ -15,7 +14,7 @@ from hpo_cli.data.folds import Folds
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema, learn_table
-from hpo_cli.data.text import text_keys
+from hpo_cli.data.text import stacked, text_keys
 from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.evidence import kept_positions
 from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
@@ -115,7 +114,7 @@ def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findi
 def _new_rows(test: Table, table: Table) -> np.ndarray:
     """Where rows are alike by nature, a match is no copy, unless the very same rows come in the same order."""
     matrix, y = np.concatenate([table.matrix, test.matrix]), np.concatenate([table.truth.y, test.truth.y])
-    texts = {name: scipy.sparse.vstack([table.texts[name], counts]) for name, counts in test.texts.items()}
+    texts = {name: stacked(table.texts[name], counts) for name, counts in test.texts.items()}
     copies = copies_in(replace(table, matrix=matrix, truth=Truth(y), splits=Splits(), texts=texts))
     if copies is not None:
         return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
