@@ -152,7 +152,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         may_rescale=config.loss is None and usual == "squared_error" and bool(table.truth.y.min() > 0),
         has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
-        has_text=any(column.kind == "text" for column in table.schema.columns),
+        has_text=bool(table.schema.texts),
     )
 
 

@@ -45,7 +45,7 @@ def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
 def _trial_to_train(study: Study, number: int | None = None) -> TrialRecord:
     """By default the exported one, unless that would leave a text's words unread."""
     trial = complete_trial(study, number)
-    has_text = study.has_table and any(column.kind == "text" for column in study.schema.columns)
+    has_text = study.has_table and study.schema.texts
     return study.contenders[0] if has_text and number is None else trial
 
 

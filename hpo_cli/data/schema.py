@@ -45,6 +45,10 @@ class Schema:
         kinds = [column.kind for column in self.columns for _ in column.features]
         return [position for position, kind in enumerate(kinds) if kind == "category"]
 
+    @property
+    def texts(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind == "text"]
+
     def narrowed(self, mask: Mask | None) -> "Schema":
         if mask is None:
             return self
@@ -70,7 +74,7 @@ class Schema:
             },
             "in_utc": [column.name for column in self.columns if column.zones == "offsets"],
             "in_seconds": [column.name for column in self.columns if column.kind == "time"],
-            "word_counts": [column.name for column in self.columns if column.kind == "text"],
+            "word_counts": self.texts,
             "missing": list(self.missing),
             "weight": self.weight,
             "exposure": self.exposure,
@@ -100,8 +104,7 @@ def read_amounts(reader: ColumnReader, name: str, role: str) -> Floats:
 
 
 def read_texts(reader: ColumnReader, schema: Schema) -> dict[str, Any]:
-    names = [column.name for column in schema.columns if column.kind == "text"]
-    return {name: counts_of(reader.words(reader.cells.find(name))) for name in names}
+    return {name: counts_of(reader.words(reader.cells.find(name))) for name in schema.texts}
 
 
 class Encoder:

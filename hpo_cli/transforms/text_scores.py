@@ -71,7 +71,7 @@ class TextScores(Transform):
         targets /= np.sqrt(np.average(targets**2, axis=0, weights=weights).mean()) or 1
         models: list[TextModel] = []
         scores: list[Floats] = []
-        for name in (column.name for column in table.schema.columns if column.kind == "text"):
+        for name in table.schema.texts:
             rows_with = np.bincount(table.texts[name].indices, minlength=1)
             common = np.flatnonzero(rows_with >= _FEWEST_ROWS)
             terms = np.sort(common[np.argsort(-rows_with[common], kind="stable")][: _MOST_WEIGHTS // targets.shape[1]])
@@ -112,6 +112,5 @@ class TextScores(Transform):
         return before
 
     def exported(self, schema: Schema) -> dict[str, Any]:
-        names = [column.name for column in schema.columns if column.kind == "text"]
         step = "Replace the text {!r} by the out-of-fold predictions of a ridge regression on its TF-IDF."
-        return {"steps": [step.format(name) for name in names]} if names else {}
+        return {"steps": [step.format(name) for name in schema.texts]} if schema.texts else {}
