@@ -3,6 +3,7 @@ import importlib
 
 NAMES = (
     "race",
+    "summit",
     "companions",
     "scale",
     "overhead",
@@ -10,6 +11,7 @@ NAMES = (
     "reading",
     "limits",
     "strategies",
+    "pruning",
     "honesty",
     "coverage",
     "selection",

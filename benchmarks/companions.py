@@ -1,6 +1,5 @@
 """What companions and more time are worth, what free text gives, and how fast the default model predicts."""
 
-import time
 import timeit
 from functools import partial
 
@@ -9,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import hpo_cli
+from benchmarks.peers import rows_per_second
 from benchmarks.race import geometric_mean
 from benchmarks.running import HPO, Results, load, run_hpo, scratch, timed, write_config
 from benchmarks.tables import WIDER_SUITE, Table
@@ -20,18 +20,14 @@ VARIANTS = {
     "default, 15 s": (15, {}),
     "default, 60 s": (60, {}),
 }
-ROWS_PREDICTED = 20_000
 
 
 def prediction_speed(folder, frame):
-    model, many = hpo_cli.load_model(folder), frame.sample(ROWS_PREDICTED, replace=True, random_state=0)
-    model.predict(many[:100])
-    started = time.perf_counter()
-    model.predict(many)
-    rate = ROWS_PREDICTED / (time.perf_counter() - started)
+    model = hpo_cli.load_model(folder)
+    rate = rows_per_second(model.predict, frame)
     rows = [frame[at : at + 1] for at in range(30)]
     one = np.median([min(timeit.repeat(lambda row=row: model.predict(row), number=1, repeat=3)) for row in rows])
-    return {"rows_per_second": round(rate), "one_row_ms": round(1000 * one, 2)}
+    return {"rows_per_second": rate, "one_row_ms": round(1000 * one, 2)}
 
 
 def auc_on_reviews(folder):

@@ -4,6 +4,7 @@ python -m benchmarks.peers PEER FOLDER TARGET TASK SEED DEADLINE
 """
 
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ import pandas as pd
 from sklearn import metrics
 
 METRICS = {"binary": "binary_logloss", "multiclass": "multi_logloss", "regression": "rmse"}
+ROWS_PREDICTED = 20_000
 
 
 @dataclass
@@ -116,8 +118,28 @@ def flaml(split, seed, deadline):
     return (automl.predict_proba if split.labels else automl.predict)(split.test_x)
 
 
+def autogluon(split, seed, deadline):
+    """Its newest portfolio for CPUs. It prints how many rows it predicts each second, too."""
+    from autogluon.tabular import TabularPredictor
+
+    with tempfile.TemporaryDirectory() as folder:
+        model = TabularPredictor("y_", split.task, "log_loss" if split.labels else "rmse", path=folder, verbosity=0)
+        model.fit(split.x.assign(y_=split.y), presets="best_quality_v150", time_limit=seconds_until(deadline))
+        model.persist()
+        print(rows_per_second(model.predict, split.test_x))
+        return model.predict_proba(split.test_x).sort_index(axis=1) if split.labels else model.predict(split.test_x)
+
+
+def rows_per_second(predict, frame):
+    many = frame.sample(ROWS_PREDICTED, replace=True, random_state=0, ignore_index=True)
+    predict(many[:100])
+    started = time.perf_counter()
+    predict(many)
+    return round(ROWS_PREDICTED / (time.perf_counter() - started))
+
+
 if __name__ == "__main__":
     name, folder, target, task, seed, deadline = sys.argv[1:]
-    peer = {each.__name__: each for each in (untuned, patient, recipe, stepwise, flaml)}[name]
+    peer = {each.__name__: each for each in (untuned, patient, recipe, stepwise, flaml, autogluon)}[name]
     split = Split.read(Path(folder), target, task)
     print(split.loss(peer(split, int(seed), float(deadline))))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -42,8 +43,12 @@ def timed(*command, watch_memory=False):
 
 def run_peer(name, table, folder, seed, budget):
     arguments = (name, folder, table.target, table.task, seed, time.time() + budget)
-    out, cost = timed(sys.executable, "-m", "benchmarks.peers", *arguments)
-    return {"loss": float(out.split()[-1])} | cost
+    if name != "autogluon":
+        out, cost = timed(sys.executable, "-m", "benchmarks.peers", *arguments)
+        return {"loss": float(out.split()[-1])} | cost
+    # AutoGluon holds pandas back, so it has an environment of its own.
+    out, cost = timed(os.environ["AUTOGLUON_PYTHON"], "-m", "benchmarks.peers", *arguments)
+    return {"loss": float(out.split()[-1]), "rows_per_second": int(out.split()[-2])} | cost
 
 
 def write_config(folder, train, target, **keys):
@@ -66,6 +71,7 @@ def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, 
         "budget": round(budget, 1),
         **cost,
         "predict": split.loss(predicted[columns]),
+        "searched": best["score"],
         "trials": summary.splitlines()[0],
     }
     if score_export:

@@ -25,6 +25,10 @@ class Fold:
     train: Ints
     valid: Ints
 
+    def thinned(self, name: str, most: int) -> "Fold":
+        rng = np.random.default_rng(0)
+        return Fold(name, self.repeat, *(np.sort(rng.permutation(rows)[:most]) for rows in (self.train, self.valid)))
+
 
 @dataclass(frozen=True)
 class Folds:
@@ -32,6 +36,10 @@ class Folds:
     folds: tuple[Fold, ...]
     description: str
     holdout: Fold | None = None  # its validation rows are in no other fold, and only the verdict sees them
+
+    @property
+    def rows_trained(self) -> int:
+        return sum(len(fold.train) for fold in self.folds)
 
 
 def make_folds(table: Table, cv: Cv, seed: int) -> Folds:

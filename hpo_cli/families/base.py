@@ -155,6 +155,10 @@ class Family(ABC):
         """The same changes, in the same order, to whichever values are best so far."""
         return []
 
+    def for_more_rows(self, values: Values, factor: float) -> Values:
+        """From values that suit a sample, to those for so many times its rows."""
+        return values
+
     def may_widen_to(self, name: str, value: float) -> bool:
         """Whether a range could reach this far, and would then hold new models."""
         return False

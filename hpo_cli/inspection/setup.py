@@ -10,7 +10,7 @@ from hpo_cli.arrays import Ints, Truth
 from hpo_cli.config.config import Config
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
-from hpo_cli.data.folds import Folds
+from hpo_cli.data.folds import Fold, Folds
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema, learn_table
@@ -22,7 +22,11 @@ from hpo_cli.inspection.copies import copies_in, row_keys
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file
+from hpo_cli.metrics import weights_of
 from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
+
+_SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 60_000, 5000  # a scout then takes about a second
+_FEWEST_OF_A_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,20 @@ class Setup:
     def kept(self) -> Ints:
         """Which of a trial's out-of-fold predictions are stored."""
         return kept_positions(self.table, self.folds)
+
+    @cached_property
+    def scouting_fold(self) -> Fold | None:
+        """A sample of the last fold, which in time has the most history. None if it would say too little."""
+        fold = self.folds.folds[-1].thinned(
+            "scouting", max(_LEAST_SCOUTED_ROWS, _SCOUTED_VALUES // self.problem.outputs)
+        )
+        for truth in map(self.table.truth.take, (fold.train, fold.valid)):
+            y = truth.y[weights_of(truth) > 0]
+            sizes = np.unique(y, return_counts=True)[1]
+            lacks_a_class = self.problem.has_classes and (sizes >= _FEWEST_OF_A_CLASS).sum() < self.problem.classes
+            if len(sizes) < 2 or lacks_a_class:
+                return None
+        return fold
 
     def identity(self) -> dict[str, Any]:
         problem, schema = self.problem, self.table.schema

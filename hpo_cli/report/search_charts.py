@@ -89,7 +89,7 @@ def _thinned(trials: Sequence[TrialRecord]) -> Sequence[TrialRecord]:
 
 def _looks(study: Study) -> list[tuple[str, Sequence[TrialRecord], str]]:
     ranked = study.ranked
-    pruned = study.trials("pruned")
+    pruned = [trial for trial in study.trials("pruned") if trial.companion is None]
     return [("pruned", pruned, GREY), ("complete", ranked[1:], BLUE), ("best", ranked[:1], ORANGE)]
 
 

@@ -88,8 +88,7 @@ class Sampler:
     def _history(self, companion: str | None, trials: list[FrozenTrial]) -> list[FrozenTrial]:
         """The same values give another score with a companion, so each has a history of its own."""
         shown = self.shown_to_optuna(trials, companion)
-        has_companions = bool(self.study.settings.choices.companions)
-        return [trial for trial in shown if TrialRecord(trial).companion == companion] if has_companions else shown
+        return [trial for trial in shown if TrialRecord(trial).companion == companion] if self.job.setup else shown
 
     def draw_mask(self, columns: Columns, seed: int) -> Mask:
         """Apart from the values: as parameters, hundreds of columns would swamp a sampler."""

@@ -21,7 +21,7 @@ _TRIAL_SHARE = 0.07  # of a short run's time, so that each worker has about as m
 _LONG_RUN_SECONDS = 10  # beyond this, more time goes half to more trials and half to slower ones
 _UNTIMED_TRIAL_SECONDS = 1.0  # estimated, never measured, so that the study is reproducible
 # Below this rate a model gains little. Above it, it loses enough that cost is only half heeded.
-_GOOD_RATE = 0.035
+GOOD_RATE = 0.035
 _LOWEST_USEFUL_RATE = 0.01  # below it, what is gained is lost in the noise of the folds
 _TRIALS_BEFORE_SLOWING = 8  # until then, another setting is likely to gain more
 _LEADERS = 3  # the fewest whose median is not swayed by one odd trial
@@ -41,7 +41,7 @@ class RateFloor:
         self._setup = setup
         self._study = study
         self._rates = {name: family_named(name).floored_rate(own) for name, own in study.space.families.items()}
-        self._fold_share = sum(len(fold.train) for fold in setup.folds.folds) / len(setup.table)
+        self._fold_share = setup.folds.rows_trained / len(setup.table)
 
     def _rate_in(self, point: Point) -> tuple[str, Range] | None:
         family = str(self._study.space.family_of(point.values))
@@ -50,13 +50,17 @@ class RateFloor:
         name = self._study.space.flat_name(family, rate.name)
         return (name, rate.domain) if name in point.values else None
 
+    def holds(self, point: Point) -> bool:
+        """Whether the point's rate is hpo's to set."""
+        return self._rate_in(point) is not None
+
     def applied(self, point: Point) -> Point:
         """With the rate raised if the trial would take too long."""
         if (rate := self._rate_in(point)) is None:
             return point
         (name, domain), values = rate, point.values
-        share = self._seconds_at_rate_one(point) / trial_seconds(self._job)
-        floor = min(share, math.sqrt(share * _GOOD_RATE))
+        share = self.seconds_at_rate_one(point) / trial_seconds(self._job)
+        floor = min(share, math.sqrt(share * GOOD_RATE))
         return replace(point, values=values | {name: domain.nearest(max(values[name], float(f"{floor:.2g}")))})
 
     def slower_best(self, seconds_left: float) -> Point | None:
@@ -81,7 +85,7 @@ class RateFloor:
         problem = self._setup.problem.narrowed(self._setup.table.schema, mask)
         return family_named(family).round_seconds(values, problem) * self._fold_share
 
-    def _seconds_at_rate_one(self, point: Point) -> float:
+    def seconds_at_rate_one(self, point: Point) -> float:
         space = self._study.space
         family, values = space.completed(point.values)
         ranked = self._study.ranked_as(point.companion) or self._study.ranked

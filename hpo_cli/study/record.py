@@ -21,6 +21,7 @@ STATES: dict[StoredState, State] = {
     StoredState.RUNNING: "running",
     StoredState.WAITING: "waiting",
 }
+SCOUT = "scout"  # in place of a companion's name, so that scouts too have a history of their own
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hpo_cli.arrays import Floats
+from hpo_cli.candidate import Candidate
 from hpo_cli.config.config import Config
 from hpo_cli.config.names import EvolutionOptions
 from hpo_cli.data.fingerprint import digest
@@ -29,7 +30,7 @@ from hpo_cli.study.declaration import (
 )
 from hpo_cli.study.identity import CODE
 from hpo_cli.study.job import Job
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.record import SCOUT, TrialRecord
 from hpo_cli.study.settings import Criterion, Settings
 from hpo_cli.study.study import Study
 from hpo_cli.study.time_budget import OutOfTime, TimeBudget, fitting_seconds
@@ -130,6 +131,8 @@ class TableObjective(Objective):
     def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> Floats | None:
         table, folds, problem = self.setup.table, self.setup.folds.folds, self.setup.problem
         family, values = study.space.completed(trial.params)
+        if trial.companion == SCOUT:
+            return self._scout(job, study, trial, family_named(family).candidate(values, problem))
         candidate = family_named(family).candidate(
             values, problem.narrowed(table.schema, trial.mask), trial.mask, trial.companion
         )
@@ -151,6 +154,15 @@ class TableObjective(Objective):
         others = [self._other_objective(name, outcome, job) for name in job.config.pareto[1:]]
         trial.complete([finite(outcome.score), *others], outcome.candidate)
         return outcome.predictions[self.setup.kept]
+
+    def _scout(self, job: Job, study: Study, trial: TrialRecord, candidate: Candidate) -> None:
+        assert self.setup.scouting_fold is not None
+        folds, affords = [self.setup.scouting_fold], TimeBudget(job, study).seconds_left
+        validation = CrossValidation(candidate, trainers_of(job), folds, self.setup.problem, lambda _: affords() > 0)
+        trial.reports[0] = finite(dict(validation.steps("folds"))[1])
+        if validation.cut_short:
+            raise OutOfTime
+        trial.prune()
 
     def _other_objective(self, name: str, outcome: Outcome, job: Job) -> float:
         table = self.setup.table

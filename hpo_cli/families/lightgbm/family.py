@@ -124,6 +124,14 @@ class LightGbm(ListedFamily):
         idle = _FOR_CATEGORIES if problem.most_levels < whole["max_cat_to_onehot"] else ()
         return [best | {name: value for name, value in move(whole).items() if name not in idle} for move in _MOVES]
 
+    def for_more_rows(self, values: Values, factor: float) -> Values:
+        values = self.by_canonical_name(values)
+        return values | {
+            name: round(values[name] * math.sqrt(factor))
+            for name in ("num_leaves", "min_data_in_leaf")
+            if name in values
+        }
+
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
         leaves = min(values.get("num_leaves", 31), problem.rows / max(1, values.get("min_data_in_leaf", 20)))
         columns, trees = problem.features * values.get("feature_fraction", 1.0), problem.outputs
