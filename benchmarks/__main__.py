@@ -6,6 +6,7 @@ NAMES = (
     "summit",
     "companions",
     "scale",
+    "using",
     "overhead",
     "work",
     "reading",

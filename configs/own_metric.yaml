@@ -3,4 +3,5 @@ studies_dir: ../studies
 data: {path: data/customers.csv, target: churn, drop: [customer_id]}
 metric: own_code.py:profit
 direction: maximize
+threshold: 0.25  # where the metric cuts, so that hpo predict does too
 n_trials: 30

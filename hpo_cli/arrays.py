@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 # From a matrix and its exposure to probabilities or numbers. Two classes give the positive one's alone.
 Predict = Callable[[Floats, Floats | None], Floats]
 # Well inside single precision, since libraries add values and take midpoints.
-_LARGEST = 1e37
+LARGEST = 1e37
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Truth:
 
 def finite_singles(matrix: Floats) -> Floats:
     """Trees go by order alone, so an infinity can stand as a very large number. Missing values stay missing."""
-    return np.clip(matrix, -_LARGEST, _LARGEST).astype(np.float32, order="C")
+    return np.clip(matrix, -LARGEST, LARGEST).astype(np.float32, order="C")
 
 
 def unit_weights(weight: Floats | None) -> Floats | None:

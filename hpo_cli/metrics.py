@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -83,7 +83,7 @@ def _r2(total: float, y: Floats, w: Floats) -> float:
     return 1 - _ratio(total, float(w @ (y - _ratio(float(w @ y), w.sum())) ** 2))
 
 
-def _auc(positives: Floats, negatives: Floats) -> float:
+def auc(positives: Floats, negatives: Floats) -> float:
     return _ratio(negatives @ (positives.cumsum() - positives / 2), positives.sum() * negatives.sum())
 
 
@@ -104,6 +104,32 @@ def _balanced_accuracy(hits: Floats, actual: Floats, called: Floats) -> float:
 def _f1(hits: Floats, actual: Floats, called: Floats) -> float:
     by_class = 2 * hits / np.maximum(actual + called, _TINY)
     return float(by_class[1]) if len(by_class) == 2 else _ratio(by_class.sum(), (actual + called > 0).sum())
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Of missing a positive row, and of acting on a negative one."""
+
+    false_negative: float
+    false_positive: float
+
+    def per_row(self, hits: Floats, actual: Floats, called: Floats) -> float:
+        return _ratio(float((actual - hits) @ [self.false_positive, self.false_negative]), actual.sum())
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the config says of where to cut between two classes."""
+
+    threshold: float | None = None
+    costs: Costs | None = None
+
+    @property
+    def cut(self) -> float | None:
+        """Under costs, acting on a row pays from this probability on (Elkan, 2001)."""
+        if self.threshold is not None or self.costs is None:
+            return self.threshold
+        return self.costs.false_positive / (self.costs.false_positive + self.costs.false_negative)
 
 
 @dataclass(frozen=True)
@@ -141,8 +167,8 @@ _numeric = partial(Metric, "numbers")
 METRICS: dict[str, Metric] = {
     "logloss": Metric("classes", rows=_logloss, aliases=("binary_logloss", "multi_logloss")),
     "brier": Metric("classes", rows=_brier),
-    "auc": _ranking(ranks=_auc, aliases=("roc_auc",)),
-    "gini": _ranking(ranks=lambda pos, neg: 2 * _auc(pos, neg) - 1, bounds=(-1, 1)),
+    "auc": _ranking(ranks=auc, aliases=("roc_auc",)),
+    "gini": _ranking(ranks=lambda pos, neg: 2 * auc(pos, neg) - 1, bounds=(-1, 1)),
     "ks": _ranking(ranks=_ks),
     "average_precision": _ranking(ranks=_average_precision, aliases=("pr_auc",)),
     "accuracy": _labelling(labels=lambda hits, actual, _: _ratio(hits.sum(), actual.sum()), proxy=_brier),
@@ -152,6 +178,7 @@ METRICS: dict[str, Metric] = {
     "f1": _labelling(
         labels=_f1, has_a_value=_vary, threshold_merit=lambda pos, neg: pos / np.maximum(pos + neg + pos[-1], _TINY)
     ),
+    "cost": Metric("classes", labels=Costs(1, 1).per_row, proxy=_logloss),
     "rmse": _numeric(rows=_squared, total=_root_mean),
     "mae": _numeric(rows=_absolute, aliases=("l1",)),
     "rmsle": _numeric(
@@ -229,9 +256,12 @@ class Scorer:
     loss: Loss
     own: OwnMetric | None = None
     huber_threshold: float = HUBER_THRESHOLD
+    decision: Decision = Decision()
 
     @property
     def metric(self) -> Metric:
+        if self.name == "cost" and self.decision.costs is not None:
+            return replace(METRICS["cost"], labels=self.decision.costs.per_row)
         return METRICS[self.name] if self.own is None or self.name in METRICS else self.own.metric
 
     @property
@@ -241,7 +271,7 @@ class Scorer:
 
     @property
     def tunes_threshold(self) -> bool:
-        return self.metric.threshold_merit is not None
+        return self.metric.threshold_merit is not None and self.decision.cut is None
 
     def row_losses(self, y: Floats, p: Floats) -> Floats:
         """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
@@ -262,16 +292,17 @@ class Scorer:
         if metric.ranks is not None:
             return _prepare_ranks(metric.ranks, y, p)
         if metric.labels is not None:
-            return _prepare_labels(metric.labels, y, p, threshold)
+            return _prepare_labels(metric.labels, y, p, self.decision.cut if threshold is None else threshold)
         losses = self.row_losses(y, p)
         return lambda w: metric.total(float(w @ losses), y, w)
 
     def threshold(self, truth: Truth, p: Floats) -> float | None:
-        """The probability above which a row is called positive: the best one for f1 and balanced accuracy."""
+        """The probability above which a row is called positive. Unless the config sets it, it is the best one for f1
+        and balanced accuracy."""
         if self.metric.of != "classes" or p.ndim > 1:
             return None
-        if self.metric.threshold_merit is None:
-            return 0.5
+        if self.decision.cut is not None or self.metric.threshold_merit is None:
+            return self.decision.cut or 0.5
         scores, sums = weight_by_score(truth.y == 1, p)
         found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
         best = np.argmax(self.metric.threshold_merit(found, wrong))

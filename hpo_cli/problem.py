@@ -17,7 +17,7 @@ from hpo_cli.data.table import Table
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, Metric, OwnMetric, Scorer, weights_of
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, Decision, Metric, OwnMetric, Scorer, weights_of
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms.base import Tolerance
 from hpo_cli.transforms.scaling import Scaling
@@ -67,11 +67,13 @@ class Problem:
     has_weights: bool = False
     selects_features: bool = False
     has_text: bool = False
+    decision: Decision = Decision()  # noqa: RUF009
     choices: Choices = field(default_factory=Choices)
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.metric, self.loss, self.own_metric, self.choices.huber_threshold or Scorer.huber_threshold)
+        huber_threshold = self.choices.huber_threshold or Scorer.huber_threshold
+        return Scorer(self.metric, self.loss, self.own_metric, huber_threshold, self.decision)
 
     @property
     def has_classes(self) -> bool:
@@ -123,6 +125,9 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     loss = config.loss or Loss.model_validate({"name": usual})
     if (loss.name == "logloss") != target.has_classes:
         raise InputError(f"{loss.name} does not fit a {target.task} task. Remove it, or change the task.", ("loss",))
+    if config.decision.cut is not None and target.task != "binary":
+        message = f"this cuts between two classes, and the task is {target.task}. Remove it."
+        raise InputError(message, ("costs" if config.costs else "threshold",))
     if has_exposure and loss.name not in _LOG_LINK_LOSSES:
         raise InputError("an exposure needs loss: poisson, gamma or tweedie.", ("data", "exposure"))
     _check_target_range(METRIC_OF_LOSS[loss.name], table.truth, ("loss",), loss.name)
@@ -140,7 +145,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         classes=len(target.classes),
         loss=loss,
         metric=metric,
-        own_metric=_own_metric(config.metric, config, table) if isinstance(config.metric, Reference) else None,
+        own_metric=_tried_own_metric(config, table),
         also_report=tuple(name for name in built_in if name != metric),
         monotone=_monotone(config, cells, table),
         categorical=tuple(table.schema.categorical),
@@ -153,23 +158,33 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
         has_text=bool(table.schema.texts),
+        decision=config.decision,
     )
 
 
-def _own_metric(reference: Reference, config: Config, table: Table) -> OwnMetric:
-    """Tried once on made-up predictions, so that a slip in it is not found by a hundred failed trials."""
-    code, truth, classes = read_code(reference, ("metric",)), table.truth, len(table.schema.target.classes)
-    weighted = truth.weight is not None
+def own_metric_of(config: Config, weighted: bool, has_classes: bool) -> OwnMetric | None:
+    if not isinstance(reference := config.metric, Reference):
+        return None
+    code = read_code(reference, ("metric",))
     if not code.takes(2, *(["sample_weight"] if weighted else [])):
         raise InputError(f"{reference} must take (y_true, y_pred{', sample_weight' if weighted else ''}).", ("metric",))
-    metric = Metric("classes" if classes else "numbers", config.direction == "maximize", bounds=(-math.inf, math.inf))
-    own, rng = OwnMetric(code, metric, weighted), np.random.default_rng(0)
+    metric = Metric(
+        "classes" if has_classes else "numbers", config.direction == "maximize", bounds=(-math.inf, math.inf)
+    )
+    return OwnMetric(code, metric, weighted)
+
+
+def _tried_own_metric(config: Config, table: Table) -> OwnMetric | None:
+    """Tried once on made-up predictions, so that a slip in it is not found by a hundred failed trials."""
+    truth, classes, rng = table.truth, len(table.schema.target.classes), np.random.default_rng(0)
+    if (own := own_metric_of(config, truth.weight is not None, bool(classes))) is None:
+        return None
     guesses = rng.dirichlet(np.ones(classes), len(table)) if classes else (truth.y + truth.y.mean()) / 2
     try:
         own.score(truth.y, guesses[:, 1] if classes == 2 else guesses, weights_of(truth))
     except Exception as error:  # the user's code may raise anything
         given = "class codes and probabilities" if classes else "targets and predictions"
-        raise InputError(f"{reference} failed on {given}: {type(error).__name__}: {error}", ("metric",)) from None
+        raise InputError(f"{config.metric} failed on {given}: {type(error).__name__}: {error}", ("metric",)) from None
     return own
 
 

@@ -21,7 +21,13 @@ from hpo_cli.cli.commands import app
 from hpo_cli.commands.opening import opened
 from hpo_cli.commands.plan import job_for, make_plan, plan_for
 from hpo_cli.config.load import load_config
+from hpo_cli.data.profile import Profile
 from hpo_cli.errors import HpoError
+from hpo_cli.evaluation.training import Trainers
+from hpo_cli.families import family_named
+from hpo_cli.model.background import Background
+from hpo_cli.model.folder import save_model
+from hpo_cli.model.predictor import Member
 from hpo_cli.results.trials import describe_trials
 from hpo_cli.samplers import sampler_class
 from hpo_cli.study.study import open_study, study_names
@@ -49,6 +55,19 @@ def table(task="binary", rows=300, seed=0):
 def wide_table(rows=300, noise=9, seed=0):
     rng = np.random.default_rng(seed + 1)
     return table(rows=rows, seed=seed).join(pd.DataFrame(rng.normal(size=(rows, noise)).round(3)).add_prefix("n"))
+
+
+def awkward(task, rows=300, seed=0):
+    """Every kind of column but text, with gaps."""
+    rng, frame = np.random.default_rng(seed + 1), table(task, rows, seed)
+    frame["shop"] = np.char.add("s", ((frame["a"].rank() // 12 * 7) % 25).astype(int).astype(str))
+    frame["when"] = pd.Timestamp("2023-12-01") + pd.to_timedelta(
+        frame["b"].rank() * 37 + rng.random(rows), unit="h"
+    ).dt.round("s")
+    frame["flag"], frame["t"] = frame["b"] > 0.5, rng.uniform(0.5, 2, rows).round(2)
+    for name in ("a", "colour", "when"):
+        frame.loc[rng.random(rows) < 0.1, name] = None
+    return frame
 
 
 def reviews(liked, seed=0):
@@ -184,6 +203,19 @@ class Project:
         """The search alone, on the real database, by one worker in this process."""
         loop.search(self.job(**overrides))
         return self.trials(overrides.get("name", "c"))
+
+    def model(self, family="lightgbm", companion=None, mask=None, **values):
+        """One model with these values, fitted and saved in this process."""
+        setup = self.plan().setup
+        candidate = family_named(family).candidate(
+            values, setup.problem.narrowed(setup.table.schema, mask), mask, companion
+        )
+        fitted = Trainers(setup.table, 1).fit(candidate)
+        member = Member.of(companion, 0, 1.0, candidate, fitted.transforms, setup.table.schema)
+        threshold = 0.5 if setup.problem.task == "binary" else None
+        background = Background(setup.problem.loss, profile=Profile.of(setup.table))
+        save_model(self.folder / "model", setup.table.schema, threshold, [(member, fitted.saved)], None, background)
+        return self.folder / "model"
 
     def trials(self, name="c"):
         address = load_config(self.config, {"name": name}).address

@@ -56,6 +56,49 @@ def test_the_walkthrough_works_as_written(project):
     assert list(pd.read_csv("predictions.csv")) == ["customer_id", "prediction", "proba_no", "proba_yes"]
 
 
+def follow(project, name):
+    """Saves the page's configs and runs its commands. Gives all that they print."""
+    shutil.copytree(ROOT / "configs" / "data", project.folder / "configs" / "data")
+    printed = ""
+    for language, block in re.findall(r"```(yaml|sh)\n(.*?)```", page(name), re.DOTALL):
+        if language == "yaml":
+            (project.folder / block.split()[1]).write_text(block + "workers: 1\n")
+        for line in block.splitlines() if language == "sh" else ():
+            done = hpo(*shlex.split(line)[1:])
+            assert done.status == 0, (line, done.err)
+            printed += done.out + done.err
+    return printed
+
+
+def test_the_credit_risk_page(project):
+    printed = follow(project, "docs/credit-risk.md")
+    decisions = pd.read_csv("decisions.csv")
+    assert ((decisions["prediction"] == "bad") == (decisions["proba_bad"] > 1 / 11)).all()
+    assert "debt_ratio" in set(decisions["reason_1"])
+    assert "for acting on everyone" in printed
+    assert re.findall("Drift: '(.+?)'", printed) == ["debt_ratio"]
+    assert printed.count("its gain in logloss is -") == 2
+
+
+def test_the_insurance_page(project):
+    follow(project, "docs/insurance.md")
+    (source,) = re.findall(r"```python\n(.*?)```", page("docs/insurance.md"), re.DOTALL)
+    without_hpo = "import sys; sys.modules['hpo_cli'] = sys.modules['lightgbm'] = None\n"
+    printed = subprocess.run([sys.executable, "-c", without_hpo + source], capture_output=True, text=True, check=True)
+    (project.folder / "two.csv").write_text("age,area,power,years\n22,city,180,1\n55,rural,,0.5\n")
+    expected = hpo("predict", "claims.yaml", "two.csv").csv()["prediction"]
+    assert list(map(float, printed.stdout.split())) == pytest.approx(list(expected), rel=1e-5)
+
+
+def test_the_forecast_page(project):
+    printed = follow(project, "docs/forecast.md")
+    forecast, actual = pd.read_csv("forecast.csv"), pd.read_csv("configs/data/demand_next.csv")["units"]
+    held = actual.between(forecast["lower"], forecast["upper"]).mean()
+    assert held > 0.8 and f"hold {held:.1%} of these targets" in printed
+    assert (forecast["upper"] - forecast["lower"]).groupby(forecast["store"]).mean().idxmax() == "centre"
+    assert "over time" in (project.folder / "studies" / "demand" / "report.html").read_text(encoding="utf-8")
+
+
 def test_the_command_reference_is_up_to_date(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")  # the terminal must make no difference
     subprocess.run([sys.executable, ROOT / "docs" / "make_reference.py", tmp_path / "reference.md"], check=True)
@@ -70,7 +113,7 @@ def test_every_relative_link_resolves(name):
 
 def test_every_config_key_is_documented():
     text = page("docs/config.md")
-    models = [Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble]
+    models = [Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble, sections.ErrorCosts]
     models += [options for options, _ in (*SAMPLERS.values(), *PRUNERS.values())]
     keys = {key for model in models for key in model.model_fields}
     names = {*keys, *SAMPLERS, *PRUNERS, *METRICS, *get_args(sections.LossName)}

@@ -20,6 +20,23 @@ def restore(project, sample):
     return json.loads((sample / "outputs.json").read_text())
 
 
+def assert_it_explains_and_is_checked(project, then):
+    is_a_number = "classes" not in then["export"]
+    answers = project.hpo(
+        "predict", "train.csv", "--explain", "all", *(["--interval", 0.8] if is_a_number else [])
+    ).csv()
+    chances = answers.filter(like="proba_")
+    expected = (
+        answers["prediction"] if is_a_number else chances.max(axis=1) if chances.shape[1] > 2 else chances.iloc[:, 1]
+    )
+    assert list(answers["baseline"] + answers.filter(like="effect_").sum(axis=1)) == pytest.approx(list(expected))
+    assert not is_a_number or (answers["lower"] < answers["upper"]).all()
+    found = project.hpo("evaluate", "train.csv", "--format", "json").json()
+    assert found["verdict"]["expected"] == then["verdict"]["tuned"] and "earlier release" in found["notices"][-1]
+    exported = project.hpo("export", "--format", "onnx", "-o", "m.onnx")
+    assert exported.status == 0 or "cannot write sklearn" in exported.err
+
+
 @pytest.mark.parametrize("sample", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
 def test_a_released_study_opens_whole_and_goes_on(project, sample):
     then = restore(project, sample)
@@ -28,6 +45,7 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
     assert project.hpo("status", "--format", "json").json()["verdict"].items() >= then["verdict"].items()
     pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
     assert project.hpo("report").status == 0
+    assert_it_explains_and_is_checked(project, then)
     project.run("--trials", 8)
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended

@@ -35,6 +35,7 @@ ORACLES = {
     "accuracy": on_labels(sk.accuracy_score),
     "balanced_accuracy": on_labels(sk.balanced_accuracy_score),
     "f1": on_labels(lambda y, p, **w: sk.f1_score(y, p, average="macro" if y.max() > 1 else "binary", **w)),
+    "cost": on_labels(sk.zero_one_loss),  # with costs of 1; others are in test_decisions.py
     "rmse": sk.root_mean_squared_error,
     "mae": sk.mean_absolute_error,
     "rmsle": sk.root_mean_squared_log_error,
@@ -63,6 +64,7 @@ def test_metric_agrees_with_its_oracle(name):
     else:
         has_zeros = name in ("poisson_deviance", "tweedie_deviance")
         cases = [(rng.poisson(2, 200) + (not has_zeros), rng.gamma(2, 1, 200))]
+    cases = cases[:1] if name == "cost" else cases
     scorer = Scorer(name, LOSSES.get(name, Loss(name="squared_error")))
     for y, p in cases:
         for weight in (None, rng.uniform(0, 3, 200)):

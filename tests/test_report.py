@@ -14,7 +14,8 @@ from hpo_cli.results.parameters import importances
 
 HOSTILE = '</script><img src="x" onerror="alert(1)"><a href="x">{{7*7}}'
 COMMON = {"Trials by state", "Best score against time", "Learning curves", "Feature importance", "Parallel coordinates"}
-CLASSES = {"ROC", "Calibration", "Confusion matrix"}
+CLASSES = {"ROC", "Calibration", "Confusion matrix", "Lift", "Precision and recall"}
+NUMBERS = {"Residuals", "Actual against predicted, by decile"}
 
 
 @pytest.fixture(scope="module")
@@ -46,18 +47,31 @@ def open_report(browser, project):
     page.close()
 
 
-@pytest.mark.parametrize(("task", "own"), [("binary", CLASSES), ("multiclass", CLASSES), ("regression", {"Residuals"})])
+@pytest.mark.parametrize(
+    ("task", "own"),
+    [("binary", CLASSES | {"Cost against threshold"}), ("multiclass", CLASSES), ("regression", NUMBERS)],
+)
 def test_every_chart_is_drawn_offline_and_the_users_text_stays_text(project, open_report, task, own):
     frame = table(task).rename(columns={"a": "<b>a</b>", "y": HOSTILE}).replace({"yes": HOSTILE, "low": HOSTILE})
     space = SMALL_SPACE | {"extra_trees": choices(False, True), "max_bin": ints(9, 11, when={"extra_trees": True})}
-    project.write(frame, space, data={"target": HOSTILE}, n_trials=14).run()
+    costs = {"false_negative": 3, "false_positive": 1} if task == "binary" else None
+    project.write(frame, space, data={"target": HOSTILE}, n_trials=14, costs=costs).run()
     page, charts = open_report()
-    assert charts >= COMMON | own | {"Parameter importance", "num_leaves", "extra_trees"}
-    assert project.hpo("status", "--format", "json").json()["verdict"]["sentence"] in page.inner_text("main > section")
+    assert charts >= COMMON | own | {"Parameter importance", "num_leaves", "extra_trees", "Effect of <b>a</b>"}
+    assert project.hpo("status", "--format", "json").json()["verdict"]["sentence"] in page.inner_text("#verdict")
     assert HOSTILE in page.inner_text("main")
     assert "<b>a</b>" in page.locator(".ytick").all_text_contents()
     assert page.locator("main img, main a").count() == 0
+    assert "300 rows and 3 columns" in page.inner_text("main > section")
     assert '"num_iterations"' in page.inner_text("#params")
+
+
+def test_the_effects_are_those_that_the_table_was_made_with(project):
+    project.write(table("regression", rows=3000), SMALL_SPACE).run()
+    with project.study() as study:
+        a, b, colour = study.result.effects
+    assert [np.polyfit(own.values, own.changes[0], 1)[0] for own in (a, b)] == pytest.approx([2, -1], abs=0.15)
+    assert colour.changes[0] == pytest.approx([-1 / 3, -1 / 3, 2 / 3], abs=0.15)
 
 
 def test_one_trial(project, open_report):

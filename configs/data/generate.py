@@ -24,14 +24,19 @@ def customers(rng, rows=1200):
     )
 
 
-def loans(rng, rows=2000):
-    income, debt_ratio = rng.lognormal(10.6, 0.45, rows).round(-2), rng.beta(2, 5, rows).round(2)
+def loans(rng, rows=2000, debt=2):
+    income, debt_ratio = rng.lognormal(10.6, 0.45, rows).round(-2), rng.beta(debt, 5, rows).round(2)
     purpose, late = rng.choice(["car", "home", "study", "other"], rows), rng.poisson(0.4, rows)
     odds = -4.9 - 1.4 * np.log(income / 40_000) + 3.5 * debt_ratio + 0.7 * late + 0.5 * (purpose == "other")
     outcome = np.where(rng.logistic(size=rows) < odds, "bad", "good")
     return pd.DataFrame(
         {"income": income, "debt_ratio": debt_ratio, "purpose": purpose, "late_payments": late, "outcome": outcome}
     )
+
+
+def loans_later(rng):
+    """Borrowers now have more debt."""
+    return loans(rng.spawn(1)[0], rows=1000, debt=3)
 
 
 def claims(rng, holders=600):
@@ -51,14 +56,18 @@ def claims(rng, holders=600):
     )
 
 
-def demand(rng, days=400):
+def demand(rng, days=400, start="2024-01-01"):
     frame = pd.MultiIndex.from_product(
-        [pd.date_range("2024-01-01", periods=days), ["centre", "harbour", "airport"]], names=["date", "store"]
+        [pd.date_range(start, periods=days), ["centre", "harbour", "airport"]], names=["date", "store"]
     ).to_frame(index=False)
     frame["promotion"] = rng.random(len(frame)) < 0.15
     level = frame["store"].map({"centre": 60, "harbour": 35, "airport": 45})
     mean = level * (1 + 0.35 * (frame["date"].dt.day_of_week >= 5)) * (1 + 0.5 * frame["promotion"])
     return frame.assign(units=rng.poisson(mean * rng.gamma(30, 1 / 30, len(frame))))
+
+
+def demand_next(rng):
+    return demand(rng.spawn(1)[0], days=28, start="2025-02-04")
 
 
 def experiment(rng, rows=1000):
@@ -68,5 +77,5 @@ def experiment(rng, rows=1000):
 
 
 if __name__ == "__main__":
-    for make in (customers, loans, claims, demand, experiment):
+    for make in (customers, loans, loans_later, claims, demand, demand_next, experiment):
         make(np.random.default_rng(0)).to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

@@ -18,6 +18,8 @@ from hpo_cli.space.syntax import inline
 
 if TYPE_CHECKING:
     from hpo_cli.commands.checking import Checked
+    from hpo_cli.results.assessment import Assessment, Total
+    from hpo_cli.results.comparison import Comparison
     from hpo_cli.results.summary import Summary
 
 _PLAIN_LINE_SECONDS = 5
@@ -32,20 +34,33 @@ def _say(line: object, style: str = "", stderr: bool = False) -> None:
 
 
 def _number(value: object) -> str:
-    return "" if value is None else f"{value:.5g}" if isinstance(value, float) and abs(value) < 1e5 else str(value)
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+    return "" if value is None else str(value)
 
 
 def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count or state == "complete")
 
 
-def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def _span(interval: tuple[float, float] | None) -> str:
+    return (
+        "" if interval is None else " to ".join(f"{end:,.0f}" if abs(end) >= 1e4 else f"{end:.4g}" for end in interval)
+    )
+
+
+def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]], is_cut: bool = False) -> None:
+    """On a terminal the last column wraps, or is cut at its edge."""
     table = Table(box=None, pad_edge=False)
     for position, name in enumerate(header, 1):
         table.add_column(_text(name), overflow="fold", no_wrap=position < len(header))
     for row in rows:
         table.add_row(*(_text(_number(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+    console, is_bounded = Console(), sys.stdout.isatty()
+    for line in Console(width=None if is_bounded and not is_cut else 10_000).render_lines(table, pad=False):
+        text = Text.assemble(*((part.text, part.style or "") for part in line))
+        text.rstrip()
+        console.print(text, no_wrap=True, overflow="ellipsis", soft_wrap=not is_bounded)
 
 
 def show_error(message: str) -> None:
@@ -138,11 +153,61 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
     if not summaries:
         _say("There is no study under ./studies/. To see one elsewhere, name its config.")
         return
-    rows = ((one.study, one.metric, one.best and one.best["score"], _counts(one.trials)) for one in summaries)
-    _show_table(("study", "metric", "best", "trials"), rows)
+    rows = ((one.study, one.metric, *_expectation(one), _counts(one.trials)) for one in summaries)
+    _show_table(("study", "metric", "expected", "95%", "trials"), rows)
 
 
-def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
+def _expectation(summary: "Summary") -> tuple[object, str]:
+    if summary.verdict is not None and summary.verdict.tuned is not None:
+        return summary.verdict.tuned, _span(summary.verdict.tuned_interval)
+    if summary.best is not None and summary.best["model"] == FUNCTION:
+        return summary.best["score"], "(best trial)"
+    return None, "(no verdict)"
+
+
+def show_assessment(found: "Assessment", by: str) -> None:
+    cut = "" if found.threshold is None else f", with the threshold at {found.threshold:.4g}"
+    _say(f"On {counted(found.rows, 'labelled row')}{cut}:", "bold")
+    scores = ((name, one.score, _span(one.interval), one.constant) for name, one in found.metrics.items())
+    _show_table(("metric", "score", "95%", "best constant"), scores)
+    _say("")
+    totals = ((name, one.actual, one.predicted, _ratio(one)) for name, one in found.totals.items())
+    _show_table(("total of", "actual", "predicted", "predicted / actual"), totals)
+    _say("")
+    for told in (found.verdict, found.cost, found.coverage):
+        if told is not None:
+            _say(told.sentence)
+    if band := found.interval_coverage:
+        _say(f"Intervals at {band['level']:g} hold {band['covered']:.1%} of these targets.")
+    for drift in found.drift or ():
+        _say(f"Drift: {drift.text}", "yellow")
+    if found.drift == []:
+        _say("No column has drifted.")
+    if found.by:
+        metric, has_one_total, rows = next(iter(found.metrics)), len(found.totals) == 1, []
+        for group in found.by:
+            own, total = group.metrics[metric], next(iter(group.totals.values()))
+            sums = (total.actual, total.predicted, _ratio(total)) if has_one_total else ()
+            rows.append((group.value[:40], group.rows, own.score, _span(own.interval), *sums))
+        _say("")
+        _show_table((by, "rows", metric, "95%", *(("actual", "predicted", "ratio") if has_one_total else ())), rows)
+
+
+def _ratio(total: "Total") -> str:
+    return f"{total.predicted / total.actual:.3f}" if total.actual > 0 else ""
+
+
+def show_comparison(comparison: "Comparison") -> None:
+    _say(f"On {comparison.on}:", "bold")
+    rows = (
+        (one.study, one.score, _span(one.interval), one.gain, _span(one.gain_interval)) for one in comparison.studies
+    )
+    _show_table(("study", comparison.metric, "95%", "gain", "95%"), rows)
+    _say("\n".join(comparison.sentences))
+
+
+def show_trials(records: Sequence[dict[str, Any]], metric: str, sign: int) -> None:
+    records = sorted(records, key=lambda trial: (trial["score"] is None, sign * (trial["score"] or 0)))
     flat = [trial | trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
     scores = [name for key in ("objectives", "also_report") for trial in records for name in trial.get(key, ())]
     names = [
@@ -157,7 +222,7 @@ def show_trials(records: Sequence[dict[str, Any]], metric: str) -> None:
         )
         for trial in flat
     )  # fmt: skip
-    _show_table(("trial", "state", metric, *names, "seconds", "parameters"), rows)
+    _show_table(("trial", "state", metric, *names, "seconds", "parameters"), rows, is_cut=True)
 
 
 def show_check(checked: "Checked") -> None:

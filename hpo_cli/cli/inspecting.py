@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from hpo_cli.cli.options import Assignments, Output, Storage, StudyPath, TrialNumber, results_to, study_of
+from hpo_cli.cli.options import Assignments, Format, Storage, StudyPath, TrialNumber, model_of, results_to, study_of
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.files import as_json
 
@@ -17,13 +17,13 @@ def status(
         Path | None,
         typer.Argument(metavar="[CONFIG]", help="A config or a study's folder. Default: all of ./studies/."),
     ] = None,
-    form: Annotated[Literal["table", "json"], typer.Option("--format", help="The output format.")] = "table",
+    form: Format = "table",
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
     """Show a study's progress, best trial and verdict."""
     from hpo_cli.cli.display import Terminal, show_studies, show_summary
-    from hpo_cli.commands.staleness import edits_since
+    from hpo_cli.commands.staleness import edits_since, other_cut
     from hpo_cli.results.summary import summarize, summarize_all
 
     if config is None:
@@ -36,7 +36,9 @@ def status(
     with study_of(config, assignments, storage, may_be_stale=True) as opened:
         summary = summarize(opened.study, opened.folder)
         if opened.loaded is not None:
-            summary = replace(summary, changes=edits_since(opened.study, opened.loaded.config))
+            summary = replace(summary, changes=edits_since(opened.study, opened.config))
+            if not summary.changes and (changes := other_cut(opened.study.decision, opened.config)):
+                Terminal().warning(f"{'; '.join(changes)}. hpo run applies that.")
     if form == "json":
         print(as_json(summary.as_json()), end="")
     else:
@@ -49,7 +51,7 @@ def trials(
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    """List every trial."""
+    """List every trial: as a table, the best first."""
     from hpo_cli.cli.display import show_trials
     from hpo_cli.model.sheets import write_columns
     from hpo_cli.results.trials import as_columns, describe_trials
@@ -61,19 +63,41 @@ def trials(
     elif form == "csv":
         write_columns(sys.stdout, as_columns(records))
     else:
-        show_trials(records, opened.study.settings.metric)
+        show_trials(records, opened.study.settings.metric, opened.study.sign)
 
 
 def export(
     config: StudyPath,
-    output: Output = None,
+    form: Annotated[
+        Literal["json", "onnx", "mlflow"],
+        typer.Option("--format", help="json: the best trial's parameters. The others: the whole model, to -o."),
+    ] = "json",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Default for json: standard output.")
+    ] = None,
     trial: TrialNumber = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rows to check the model on. Default: the config's table.")
+    ] = None,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    """Write the best trial's parameters as JSON."""
+    """Write the best trial's parameters as JSON, or the model that predict uses as ONNX or for MLflow."""
+    if form != "json":
+        from hpo_cli.cli.display import Terminal
+        from hpo_cli.commands.shipping import ship
+
+        if trial is not None:
+            raise InputError(f"{form} is for a saved model. Run hpo fit --trial {trial}, and export its folder.")
+        if output is None:
+            raise InputError(f"Name the {'file' if form == 'onnx' else 'folder'} to write, with -o.")
+        Terminal().notice(ship(model_of(config, assignments, storage), form, output, data, config))
+        print(output)
+        return
     from hpo_cli.results.trials import export_record
 
+    if data is not None:
+        raise InputError("--data is for checking a whole model. Add --format onnx or mlflow, or remove it.")
     with study_of(config, assignments, storage) as opened:
         record = export_record(opened.study, trial)
         with results_to(

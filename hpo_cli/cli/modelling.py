@@ -1,56 +1,109 @@
-"""Commands that predict with a model, or train one trial again."""
+"""Commands that predict with a model, check it, or train one trial again."""
 
+from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hpo_cli.cli import options
-from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Output, Storage, TrialNumber
+from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Format, ModelPath, Output, Storage, TrialNumber
 from hpo_cli.errors import InputError
+from hpo_cli.files import as_json
 
 
 def predict(
-    source: Annotated[
-        Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a study's or model's folder.")
-    ],
+    source: ModelPath,
     data: DataPath,
     output: Output = None,
     copy: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="An input column to copy to the output, such as an id.")
     ] = None,
+    interval: Annotated[
+        float | None, typer.Option(metavar="LEVEL", help="Add lower and upper, which hold this share of targets: 0.9.")
+    ] = None,
+    explain: Annotated[
+        str | None, typer.Option(metavar="N|all", help="Add each row's N main reasons, or every column's effect.")
+    ] = None,
     assignments: Assignments = None,
 ) -> None:
     """Write predictions for new rows, as CSV."""
-    from hpo_cli import load_model
     from hpo_cli.cli.display import Terminal
     from hpo_cli.commands.predicting import predict_file
-    from hpo_cli.config.load import validate
-    from hpo_cli.config.sections import FileOptions
+    from hpo_cli.model.answers import Answers
 
-    inputs: list[Path | None] = [data]
-    if source.is_dir():
-        folder = source / "model" if (source / "model").is_dir() else source
-        with options.without_a_config():
-            reading = validate(FileOptions, options.data_options_of(assignments))
-    else:
-        with options.config_at(source, assignments, None) as loaded:
-            folder, reading = loaded.config.folder / "model", loaded.config.table
-            if folder.exists():
-                from hpo_cli.commands.staleness import refuse_a_stale_model
-
-                refuse_a_stale_model(loaded)
-            # The model itself remembers how the training file wrote numbers and dates.
-            overridden = {key[-1] for key in loaded.document.overridden}
-            reading = reading.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
-            inputs += [source, *loaded.config.files]
-        if not folder.exists():
-            raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
-    model = load_model(folder)
-    with options.results_to(output, *inputs, folder) as stream:
-        notices = predict_file(model, data.expanduser(), reading, copy or (), stream)
+    saved = options.model_of(source, assignments)
+    model = saved.load(with_background=interval is not None)
+    answers = Answers(model, interval, options.count_or_word(explain))
+    with options.results_to(output, data, source, *saved.inputs) as stream:
+        notices = predict_file(model, answers, data.expanduser(), saved.reading, copy or (), stream)
     for notice in notices:
         Terminal().notice(notice)
+
+
+def evaluate(
+    source: ModelPath,
+    data: DataPath,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also score each value or range of it.")] = None,
+    form: Format = "table",
+    assignments: Assignments = None,
+) -> None:
+    """Score the model on labelled rows. Changes nothing."""
+    from hpo_cli.cli.display import Terminal, show_assessment
+    from hpo_cli.data.schema import Encoder
+    from hpo_cli.io.reading import read_file
+    from hpo_cli.problem import own_metric_of
+    from hpo_cli.results.assessment import assess
+
+    saved = options.model_of(source, assignments)
+    model = saved.load(with_background=True)
+    is_weighted = model.schema.weight is not None
+    own = own_metric_of(saved.loaded.config, is_weighted, bool(model.classes)) if saved.loaded else None
+    assessment = assess(
+        model, read_file(data.expanduser(), Encoder(model.schema, saved.reading).options), saved.reading, own, by
+    )
+    if form == "json":
+        print(as_json(asdict(assessment)), end="")
+    else:
+        show_assessment(assessment, by or "")
+    for notice in assessment.notices:
+        Terminal().warning(notice)
+
+
+def compare(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="CONFIG CONFIG...", help="Configs or folders. The first is the yardstick.")
+    ],
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Labelled rows to compare on. Default: the studies' folds.")
+    ] = None,
+    form: Format = "table",
+    assignments: Assignments = None,
+) -> None:
+    """Say whether one study's model is better than another's by more than noise. Changes nothing."""
+    from hpo_cli.cli.display import Terminal, show_comparison
+    from hpo_cli.data.schema import Encoder
+    from hpo_cli.io.reading import read_file
+    from hpo_cli.results.comparison import compare_on, compare_out_of_fold
+
+    if len(sources) < 2:
+        raise InputError("Name two studies or more, as in hpo compare old.yaml new.yaml.")
+    if data is None:
+        with ExitStack() as stack:
+            opened = [stack.enter_context(options.study_of(source, assignments, None)) for source in sources]
+            comparison = compare_out_of_fold([one.study for one in opened])
+    else:
+        saved = [options.model_of(source, assignments) for source in sources]
+        models = [(one.name, one.load(with_background=True), one.reading) for one in saved]
+        cells = [read_file(data.expanduser(), Encoder(model.schema, reading).options) for _, model, reading in models]
+        comparison = compare_on(cells, models)
+    if form == "json":
+        print(as_json(asdict(comparison) | {"sentences": comparison.sentences}), end="")
+    else:
+        show_comparison(comparison)
+    for notice in comparison.notices:
+        Terminal().warning(notice)
 
 
 def fit(

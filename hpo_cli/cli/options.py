@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 import typer
 
@@ -13,6 +13,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.files import writing
 
 if TYPE_CHECKING:
+    from hpo_cli.commands.saved_model import SavedModel
     from hpo_cli.config.address import Address
     from hpo_cli.config.config import Config
     from hpo_cli.config.load import LoadedConfig
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
 StudyPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or the study's folder.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a study's or model's folder.")
+]
+Format = Annotated[Literal["table", "json"], typer.Option("--format", help="The output format.")]
 DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or spreadsheet file.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key, as in cv.folds=3.")
@@ -97,7 +102,7 @@ def study_of(
     path: Path, assignments: Sequence[str] | None, storage: str | None, may_be_stale: bool = False
 ) -> Iterator[Opened]:
     """The study of a config, which must not have been edited since, or the one in a folder."""
-    from hpo_cli.commands.staleness import edits_since, refuse_edits
+    from hpo_cli.commands.staleness import edits_since, refuse_another_cut, refuse_edits
     from hpo_cli.config.address import Address, parse_address
     from hpo_cli.study.study import open_study, study_names
 
@@ -110,9 +115,22 @@ def study_of(
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         if not may_be_stale:
             refuse_edits(loaded.config, edits_since(study, loaded.config))
+            refuse_another_cut(study.decision, loaded.config)
         yield Opened(
             study, loaded.address, loaded.config.folder, [path, loaded.address.path, *loaded.config.files], loaded
         )
+
+
+def model_of(source: Path, assignments: Sequence[str] | None, storage: str | None = None) -> "SavedModel":
+    from hpo_cli.commands.saved_model import SavedModel
+    from hpo_cli.config.load import validate
+    from hpo_cli.config.sections import FileOptions
+
+    if source.is_dir():
+        with without_a_config():
+            return SavedModel.in_folder(source, validate(FileOptions, data_options_of(assignments)))
+    with config_at(source, assignments, storage) as loaded:
+        return SavedModel.of_config(loaded)
 
 
 @contextmanager

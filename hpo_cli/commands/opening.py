@@ -4,7 +4,7 @@ import itertools
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import filelock
@@ -20,7 +20,7 @@ from hpo_cli.study.identity import adopt, strategy_of
 from hpo_cli.study.job import Job, Plan
 from hpo_cli.study.queue import enqueue, recover
 from hpo_cli.study.record import TrialRecord
-from hpo_cli.study.study import BUDGET, SHELVES, STRATEGY, Study, create_study, open_study, study_names
+from hpo_cli.study.study import BUDGET, DECISION, SHELVES, STRATEGY, Study, create_study, open_study, study_names
 from hpo_cli.workers.heartbeat import BEATS, dismiss, hosts_at_work, may_be_shared_with_another_host
 
 SQLITE_IS_LOCAL = (
@@ -46,10 +46,11 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def record_budget_and_strategy(ledger: Ledger, config: Config) -> None:
-    """For a bare `hpo resume`, and for workers."""
+def record_free_settings(ledger: Ledger, config: Config) -> None:
+    """For a bare `hpo resume`, for workers, and for commands that read the results."""
     ledger.set(BUDGET, {"n_trials": config.n_trials, "timeout": config.timeout})
     ledger.set(STRATEGY, strategy_of(config))
+    ledger.set(DECISION, asdict(config.decision))
 
 
 def with_last_budget(config: Config, study: Study) -> Config:
@@ -62,7 +63,7 @@ def opened(job: Job, first_points: Sequence[Values] | None) -> Iterator[Study]:
 
     def fill(study: Study) -> None:
         job.objective.store(study)
-        record_budget_and_strategy(study.ledger, job.config)
+        record_free_settings(study.ledger, job.config)
         enqueue(study, [*job.enqueued, *(first_points or ())])
 
     settings = job.objective.settings()

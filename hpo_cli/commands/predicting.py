@@ -13,28 +13,31 @@ from hpo_cli.errors import InputError, counted
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_batches
 from hpo_cli.io.words import as_text
+from hpo_cli.model.answers import Answers
 from hpo_cli.model.predictor import Model, describe
-from hpo_cli.model.sheets import prediction_columns, write_columns
+from hpo_cli.model.sheets import write_columns
 
 _VALUES_AT_ONCE = 1_000_000  # as Python's floats and then as text, these take about 100 MB
 
 
-def _in_pieces(batches: Iterator[Cells], classes: int) -> Iterator[Cells]:
+def _in_pieces(batches: Iterator[Cells], values_per_row: int) -> Iterator[Cells]:
     """The reader bounds a batch's input, and with many classes the output is far larger."""
-    most = _VALUES_AT_ONCE // (classes + 1)
+    most = max(1, _VALUES_AT_ONCE // values_per_row)
     for cells in batches:
         for start in range(0, (rows := len(cells.rows)) or 1, most):
             piece = cells if rows <= most else cells.take(np.arange(start, min(start + most, rows)))
             yield replace(piece, empty_rows=0) if start else piece
 
 
-def predict_file(model: Model, path: Path, options: FileOptions, copy: Sequence[str], output: TextIO) -> list[str]:
+def predict_file(
+    model: Model, answers: Answers, path: Path, options: FileOptions, copy: Sequence[str], output: TextIO
+) -> list[str]:
     """Writes CSV, and gives notices."""
     encoder, target = Encoder(model.schema, options), model.schema.target
     rows = empty_rows = 0
-    for batch, cells in enumerate(_in_pieces(read_batches(path, encoder.options), len(target.classes))):
+    for batch, cells in enumerate(_in_pieces(read_batches(path, encoder.options), answers.values_per_row)):
         copied = {name: as_text(cells, cells.find(name)).to_pylist() for name in copy}
-        predicted = prediction_columns(target, model.predict_cells(cells, encoder), model.threshold)
+        predicted = answers.of(cells, encoder)
         if clashes := copied.keys() & predicted.keys():
             raise InputError(f"--copy {clashes.pop()}: the output has a column of that name already. Rename it.")
         write_columns(output, copied | predicted, header=batch == 0)
@@ -43,4 +46,7 @@ def predict_file(model: Model, path: Path, options: FileOptions, copy: Sequence[
         f"; {target.classes[1]!r} above a probability of {model.threshold:.4g}" if model.threshold is not None else ""
     )
     skipped = [f"Skipped {counted(empty_rows, 'empty row')}."] if empty_rows else []
-    return [f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}.", *skipped, *encoder.notices]
+    done = f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}."
+    if answers.coverage is not None:
+        done += f" Out of fold, such intervals held {answers.coverage:.1%} of the targets."
+    return [done, *skipped, *encoder.notices]

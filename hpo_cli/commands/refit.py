@@ -32,6 +32,7 @@ from hpo_cli.results.trials import complete_trial
 from hpo_cli.study.identity import require_same
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
+from hpo_cli.trials.final_model import background_of
 from hpo_cli.trials.table import setup_for
 from hpo_cli.workers.resources import thread_count
 
@@ -79,7 +80,8 @@ def fit_trial(
     member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
     if is_the_studys:
         study.store_result(None)  # its verdict would speak of a model that is gone
-    save_model(folder, table.schema, trial.threshold, [(member, fitted.saved)], study.settings.declared)
+    background, files = background_of(config, study, table), [(member, fitted.saved)]
+    save_model(folder, table.schema, study.threshold_of(trial), files, study.settings.declared, background)
     return trial.number, folder
 
 
@@ -142,7 +144,7 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
         **({"repeat": repeats} if max(repeats) > 0 else {}),
         "fold": [fold.name for fold in folds for _ in fold.valid],
         "actual": [target.classes[int(code)] for code in y] if target.has_classes else y.tolist(),
-        **prediction_columns(target, predictions, trial.threshold),
+        **prediction_columns(target, predictions, study.threshold_of(trial)),
     }
     order = np.lexsort((rows, np.pad(repeats, (0, len(rows) - len(scored))))).tolist()
     return {name: [column[at] if at < len(column) else None for at in order] for name, column in columns.items()}

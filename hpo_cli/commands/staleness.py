@@ -1,10 +1,12 @@
 """Whether a config has been edited since its study began, so that the study's results are not the config's."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.errors import InputError
+from hpo_cli.metrics import Decision
 from hpo_cli.model.folder import config_of_model
 from hpo_cli.study.declaration import declaration_of_config, differences, refuse_changes
 
@@ -35,6 +37,15 @@ def edits_since(study: "Study", config: Config) -> list[str]:
 def refuse_edits(config: Config, edits: list[str]) -> None:
     way_on = "Run hpo run --restart for a study of the edited config, or undo the edit."
     refuse_changes(config.name, edits, f"{way_on} For the old results, name their folder instead: {config.folder}")
+
+
+def other_cut(then: Decision, config: Config) -> list[str]:
+    return list(differences("", asdict(then), asdict(config.decision)))
+
+
+def refuse_another_cut(then: Decision, config: Config) -> None:
+    if changes := other_cut(then, config):
+        raise InputError(f"{'; '.join(changes)}. Run hpo run to apply that. The trials so far still count.")
 
 
 def refuse_a_stale_model(loaded: LoadedConfig) -> None:

@@ -77,7 +77,9 @@ def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:
     if target.task == "binary" and "positive" not in data:
         lines.append(f"  positive: {inline(target.classes[1])}")
     others = [
-        name for name, metric in METRICS.items() if metric.of == METRICS[problem.metric].of and name != problem.metric
+        name
+        for name, metric in METRICS.items()
+        if metric.of == METRICS[problem.metric].of and name not in (problem.metric, "cost")
     ]
     lines += ["", f"task: {target.task}", f"metric: {problem.metric}  # or {', '.join(others[:8])}", ""]
     for finding in plan.objective.findings:

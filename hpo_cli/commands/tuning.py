@@ -98,7 +98,7 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         _write_best(study, folder)
         write_report(study, folder / "report.html")
 
-    opening.record_budget_and_strategy(study.ledger, config)
+    opening.record_free_settings(study.ledger, config)
     enqueue(study, job.enqueued)
     is_over = (stop := stop_reason(job, study)) is not None and stop.is_lasting
     if stop and is_over and is_up_to_date():

@@ -12,12 +12,13 @@ from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Tex
 from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions
 from hpo_cli.config.sections import COSTS, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
+from hpo_cli.metrics import Costs, Decision
 from hpo_cli.space.syntax import spaces_schema
 from hpo_cli.tasks import TASKS
 
 _FOR_TABLES = (
     "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
-    "companions", "features",
+    "companions", "features", "costs", "threshold",
 )  # fmt: skip
 
 
@@ -38,6 +39,10 @@ class Config(Section):
     )
     pareto: tuple[sections.ObjectiveField, ...] = Field((), description="Several objectives, in place of metric.")
     also_report: sections.Metrics = Field((), description="More metrics to record for every complete trial.")
+    costs: sections.ErrorCosts | None = Field(None, description="Of the two kinds of error. They set the threshold.")
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        None, description="The probability above which the positive class is predicted."
+    )
     monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
     cv: Cv = Field(default_factory=Cv)
     space: Annotated[dict[str, Any], WithJsonSchema(spaces_schema(FAMILIES))] = {"lightgbm": "auto"}  # noqa: RUF012
@@ -93,6 +98,8 @@ class Config(Section):
     def _for_a_table(self) -> dict[str, Any]:
         if self.data is None:
             raise refusal("this is required, as in data: {path: train.csv, target: churn}.", "data")
+        if self.costs is None and "cost" in (self.metric, *self.pareto, *self.also_report):
+            raise refusal("the metric cost needs this, as in costs: {false_negative: 10, false_positive: 1}.", "costs")
         selects = self.select_features or "n_features" in self.pareto
         if selects != self.select_features and "select_features" in self.model_fields_set:
             raise refusal(
@@ -137,6 +144,10 @@ class Config(Section):
             "an ensemble of one trial": self.ensemble.trials == 1,
         }
         return next((name for name, is_there in obstacles.items() if is_there), None)
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(self.threshold, Costs(**self.costs.model_dump()) if self.costs else None)
 
     @property
     def table(self) -> Data:

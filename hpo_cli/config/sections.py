@@ -158,6 +158,11 @@ class Loss(Section):
         return self
 
 
+class ErrorCosts(Section):
+    false_negative: Annotated[float, Field(gt=0)] = Field(description="Of missing one positive row.")
+    false_positive: Annotated[float, Field(gt=0)] = Field(description="Of acting on one negative row.")
+
+
 class Ensemble(Section):
     trials: Annotated[Count, Field(le=10)] = Field(6, description="The most trials to average.")
     seeds: Annotated[Count, Field(le=20)] | None = Field(

@@ -1,13 +1,30 @@
 """Short digests of a table's values, which do not depend on how its file was saved."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from hpo_cli.arrays import Floats
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
 from hpo_cli.data.text import text_keys
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
+    """A hash of each row. Among ten million rows, two that differ share one about once in 400,000 tables."""
+    keys = np.zeros(rows, np.uint64)
+    for values in columns:
+        # NaN has many bit patterns and zero has two.
+        keys ^= np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
+        keys ^= keys >> np.uint64(32)
+        keys *= _MIXER
+        keys ^= keys >> np.uint64(29)
+    return keys
 
 
 def digest(*arrays: np.ndarray) -> str:

@@ -15,6 +15,7 @@ from hpo_cli.tasks import TASKS
 
 LARGE_ROWS = 100_000  # from here on, three folds score precisely enough, in half the time of five
 MAX_OWN_FOLDS = 100
+IN_TIME = "folds in the order of"
 Scheme = Literal["plain", "stratified", "group", "fold", "time", "group and time"]
 
 
@@ -180,7 +181,7 @@ def _by_time(time: Split, cv: Cv, count: int) -> Folds:
         trains, validates = (train_start <= place) & (place < train_end), (start <= place) & (place < end)
         folds.insert(0, _fold(str(index), 0, trains, validates))
         end = start
-    return Folds("time", tuple(folds), f"{count} folds in the order of {time}")
+    return Folds("time", tuple(folds), f"{count} {IN_TIME} {time}")
 
 
 def _of_new_groups(by_time: Folds, group: Split, rng: np.random.Generator) -> Folds:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask, flags_of, mask_of
@@ -127,6 +127,10 @@ class Encoder:
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
         reader.novelty, reader.date_orders, self._mark = self.novelty, self._date_orders, reader.mark
         return reader
+
+    def inputs(self, cells: Cells) -> Inputs:
+        reader = self.reader(cells)
+        return Inputs(np.ascontiguousarray(self.matrix(reader)), self.exposure(reader), read_texts(reader, self.schema))
 
     def matrix(self, reader: ColumnReader) -> Floats:
         cells = reader.cells

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hpo_cli.arrays import Floats, Inputs, Ints, Truth
-from hpo_cli.config.sections import Cv, Data
+from hpo_cli.config.sections import Cv, Data, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
@@ -155,7 +155,7 @@ def _exposure_scale(y: Floats, exposure: Floats) -> float:
     return 1.0 if rate <= 0 or 0.03 <= rate <= 10 else float(f"{rate:.1g}")
 
 
-def apply_schema(cells: Cells, schema: Schema, data: Data, cv: Cv, notices: list[str]) -> Table:
+def apply_schema(cells: Cells, schema: Schema, data: FileOptions, cv: Cv, notices: list[str]) -> Table:
     """Test rows, read as the training rows were. They need not have the column that the folds go by."""
     encoder = Encoder(schema, data)
     reader = encoder.reader(cells)

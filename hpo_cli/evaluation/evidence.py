@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpo_cli.arrays import Ints, Truth
+from hpo_cli.data.columns import Column
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
@@ -52,3 +53,14 @@ def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
     # Independent units may as well be resampled in random bundles, which is quicker.
     blocks = np.random.default_rng(0).permutation(count)[place] % _MOST_BLOCKS
     return Evidence(table.truth.take(rows), blocks)
+
+
+def period_names(table: Table, folds: Folds, evidence: Evidence) -> tuple[str, ...]:
+    """Where each block starts, if the folds go by one column of time."""
+    time = table.splits.time
+    if time is None or len(time.names) > 1:
+        return ()
+    times = time.values[kept_rows(table, folds)]
+    starts = [float(times[evidence.blocks == block].min()) for block in np.unique(evidence.blocks)]
+    is_a_date = time.in_seconds and all(own.kind == "date" for own in table.schema.columns if own.name in time.names)
+    return tuple(map(Column("", "date" if is_a_date else "number").spelled, starts))

@@ -14,13 +14,14 @@ from hpo_cli.data.folds import Scheme
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.combining import Combiner
 from hpo_cli.evaluation.evidence import Evidence
-from hpo_cli.metrics import Scorer, weights_of
+from hpo_cli.metrics import Decision, Scorer, weights_of
 
 Interval = tuple[float, float]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
 # Intervals come from the resamples' deviation, which 80 give within about 8%. On a test file they cost far less.
 _RESAMPLES, _TEST_RESAMPLES = 80, 300
 _LEAST_RESAMPLES = 16  # however late it is
+_RESAMPLED_ROWS = 1_500_000  # in all; a large file gets fewer resamples, and its intervals are narrow anyway
 _LEAST_BLOCKS = 4  # fewer show nothing of their spread
 _PERIODS = 5  # as many as there are folds by default, so each is as long as what a fold scores
 _NEW_ROWS = {
@@ -30,6 +31,39 @@ _NEW_ROWS = {
     "fold": "rows held out as your folds are",
 }
 _SAMPLE_ROWS = 20_000  # for finding the best constant
+
+
+@dataclass(frozen=True)
+class ExpectedCost:
+    """For each row, when acting on those above the threshold, on everyone, and on no one."""
+
+    threshold: float
+    model: float
+    interval: Interval
+    everyone: float
+    no_one: float
+
+    @property
+    def sentence(self) -> str:
+        low, high = map(figure, self.interval)
+        return (
+            f"Acting above a probability of {self.threshold:.3g} costs {figure(self.model)} per row (95%: {low} to "
+            f"{high}), against {figure(self.everyone)} for acting on everyone and {figure(self.no_one)} on no one."
+        )
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The share of the targets at or below a quantile's prediction."""
+
+    aim: float
+    of_rows: float
+    of_weight: float | None
+
+    @property
+    def sentence(self) -> str:
+        weighted = "" if self.of_weight is None else f" ({self.of_weight:.0%} by weight)"
+        return f"The prediction covers {self.of_rows:.0%} of unseen rows{weighted}, and aims at {100 * self.aim:g}%."
 
 
 @dataclass(frozen=True)
@@ -47,6 +81,8 @@ class Verdict:
     constant: float | None = None  # the score of the best prediction that looks at no column
     beats_constant: bool | None = None  # by more than noise
     alternatives: tuple[Alternative, ...] = ()
+    cost: ExpectedCost | None = None
+    coverage: Coverage | None = None
 
     @property
     def finding(self) -> Finding | None:
@@ -57,7 +93,11 @@ class Verdict:
 
     @property
     def sentence(self) -> str:
-        parts = [self._expectation, *(alternative.text for alternative in self.alternatives)]
+        parts = [
+            self._expectation,
+            *(more.sentence for more in (self.cost, self.coverage) if more),
+            *(alternative.text for alternative in self.alternatives),
+        ]
         if self.finding is not None:
             parts.insert(0, self.finding.text)
         elif self.constant is not None:
@@ -98,6 +138,23 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
+def expected_cost(verdict: Verdict, decision: Decision, truth: Truth) -> ExpectedCost | None:
+    """From a verdict whose metric is the cost."""
+    costs, share = decision.costs, float(np.average(truth.y, weights=truth.weight))
+    if costs is None or decision.cut is None or verdict.tuned is None or verdict.tuned_interval is None:
+        return None
+    always = (1 - share) * costs.false_positive, share * costs.false_negative
+    return ExpectedCost(decision.cut, verdict.tuned, verdict.tuned_interval, *always)
+
+
+def coverage_of(scorer: Scorer, truth: Truth, predictions: Floats) -> Coverage | None:
+    if scorer.loss.name != "quantile" or scorer.loss.alpha is None:
+        return None
+    is_covered = truth.y <= predictions
+    by_weight = None if truth.weight is None else float(np.average(is_covered, weights=truth.weight))
+    return Coverage(scorer.loss.alpha, float(is_covered.mean()), by_weight)
+
+
 def best_constant(table: Table, scorer: Scorer) -> Floats:
     """The best prediction that looks at no column: the classes' shares, or a number, which under exposure is a rate."""
     classes = len(table.schema.target.classes)
@@ -133,12 +190,14 @@ def verdict_from_folds(
     untuned: Floats | None,
     scheme: Scheme,
     until: float | None = None,
+    judge: Scorer | None = None,
 ) -> Verdict:
     """BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
     out-of-fold predictions, and score it on the rows that the resample left out.
 
-    Past the Unix time `until`, fewer resamples do, and the interval widens to match."""
-    scorer, truth = combiner.scorer, combiner.evidence.truth
+    Past the Unix time `until`, fewer resamples do, and the interval widens to match. A `judge` scores the choice
+    by another metric than that by which it is made."""
+    scorer, truth = judge or combiner.scorer, combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
     as_chosen = combiner.blend(combiner.choose(np.ones(combiner.block_count), allowed))
     in_hindsight = [scorer.prepare(truth.y, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
@@ -194,7 +253,8 @@ def verdict_from_test(
     """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned."""
     prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
-    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, _TEST_RESAMPLES, until))
+    count = int(np.clip(_RESAMPLED_ROWS // len(weights), 2 * _LEAST_RESAMPLES, _TEST_RESAMPLES))
+    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, count, until))
     samples = np.array([[score(drawn) for score in prepared] for drawn in resampled])
     samples = samples[np.isfinite(samples).all(axis=1)]
     if len(samples) < _LEAST_RESAMPLES // 2:
@@ -245,6 +305,8 @@ def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
     """The rule of three. No resample of flawless rows shows a flaw, however few the rows are."""
     if scorer.metric.ranks is None and scorer.metric.labels is None:
         return 0.0
+    if scorer.name == "cost" and scorer.decision.costs is not None:
+        return float(3 * max(vars(scorer.decision.costs).values()) / len(evidence.truth.y))
     by_class = np.unique(evidence.truth.y, return_counts=True)[1]
     return float(3 / (by_class.sum() if scorer.name == "accuracy" else by_class.min() * (len(by_class) - 1 or 1)))
 

@@ -14,6 +14,9 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
+from hpo_cli.errors import InputError
+from hpo_cli.families.links import Link
+from hpo_cli.families.trees import Trees
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
 from hpo_cli.transforms import TRANSFORMS
@@ -46,6 +49,14 @@ class Fitted:
     saved: bytes  # the family's own format
     importances: list[float]
     predict: Predict
+
+
+@dataclass(frozen=True)
+class Shap:
+    """A library's own SHAP values, which add up to the raw score."""
+
+    link: Link
+    values: Predict  # by row, output and feature, with the baseline last. They are for an exposure of 1
 
 
 class Learner(ABC):
@@ -126,6 +137,13 @@ class Family(ABC):
             name: kind.chosen(problem, Request(mask, companion, self.tolerance)) for name, kind in TRANSFORMS.items()
         }
         return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem)).with_transforms(**transforms)
+
+    def shap(self, saved: bytes) -> Shap | None:
+        return None
+
+    def trees(self, saved: bytes) -> Trees:
+        """For the ONNX export. The error says what stands in the way."""
+        raise InputError(f"hpo cannot write {self.name} as ONNX")
 
     def stopping(self, candidate: Candidate) -> Stopping:
         return Stopping(candidate.rounds or 1)

@@ -1,30 +1,17 @@
 """Rows that are copies of one another, as after oversampling or a careless join."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.columns import Column
+from hpo_cli.data.fingerprint import row_keys
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SAMPLE_ROWS = 2000  # enough to see whether a column's values repeat
 _FEWEST_DISTINCT = 25  # with fewer, rows are alike by nature, and folds could not part them
-
-
-def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
-    """A hash of each row. Among ten million rows, two that differ share one about once in 400,000 tables."""
-    keys = np.zeros(rows, np.uint64)
-    for values in columns:
-        # NaN has many bit patterns and zero has two.
-        keys ^= np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
-        keys ^= keys >> np.uint64(32)
-        keys *= _MIXER
-        keys ^= keys >> np.uint64(29)
-    return keys
 
 
 def copies_in(table: Table) -> Ints | None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from hpo_cli.arrays import Floats
 from hpo_cli.data.columns import Column
+from hpo_cli.data.fingerprint import row_keys
 from hpo_cli.data.table import Table
-from hpo_cli.inspection.copies import row_keys
 from hpo_cli.inspection.names import is_named_as_id, mentions, vocabulary
 
 _FEWEST_IDS = 20  # fewer values may all differ by chance

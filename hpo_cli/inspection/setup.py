@@ -9,7 +9,7 @@ import numpy as np
 from hpo_cli.arrays import Ints, Truth
 from hpo_cli.config.config import Config
 from hpo_cli.data.findings import Finding
-from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
+from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table, row_keys
 from hpo_cli.data.folds import Fold, Folds
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.splits import Splits
@@ -18,7 +18,7 @@ from hpo_cli.data.text import stacked, text_keys
 from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.evidence import kept_positions
 from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
-from hpo_cli.inspection.copies import copies_in, row_keys
+from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file
@@ -58,6 +58,10 @@ class Setup:
                 return None
         return fold
 
+    @property
+    def _ranks_by_labels(self) -> bool:
+        return self.problem.scorer.metric.labels is not None
+
     def identity(self) -> dict[str, Any]:
         problem, schema = self.problem, self.table.schema
         return {
@@ -67,6 +71,9 @@ class Setup:
             "loss": problem.loss.model_dump(exclude_none=True),
             "metric": problem.metric,
             "monotone": {name: way for name, way in zip(schema.features, problem.monotone, strict=False) if way},
+            # Other metrics do not depend on the cut, which is then free to change.
+            "threshold": problem.decision.threshold if self._ranks_by_labels else None,
+            "costs": vars(costs) if (costs := problem.decision.costs) and self._ranks_by_labels else None,
             "seed": problem.seed,
             "folds": {"kind": self.folds.description, "rows": fingerprint_of_folds(self.folds)},
         }

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,12 @@ from hpo_cli.arrays import Predict
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.combining import DEFAULT_COMBINER
+from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.families import family_named
 from hpo_cli.families.base import OtherVersionError
 from hpo_cli.files import as_json, replacing, write_text
-from hpo_cli.model.predictor import Member, Model
+from hpo_cli.model.background import Background
+from hpo_cli.model.predictor import Loaded, Member, Model
 
 FORMAT = 3  # 1 and 2 are the same without some fields, whose defaults stand for them
 DESCRIPTION = "model.json"
@@ -36,6 +38,7 @@ class _Description:
     config: dict[str, Any] | None = None  # the keys that define its study
     versions: dict[str, str] | None = None  # of the libraries that made it
     combiner: str = DEFAULT_COMBINER
+    background: Background = Background()  # noqa: RUF009
 
 
 def _checksum(saved: bytes) -> str:
@@ -64,6 +67,7 @@ def save_model(
     threshold: float | None,
     fitted: Sequence[tuple[Member, bytes]],
     config: dict[str, Any] | None,
+    background: Background,
 ) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
     members: list[Member] = []
@@ -74,11 +78,22 @@ def save_model(
         members.append(member.model_copy(update={"file": f"trial-{member.trial}-{_checksum(saved)}{suffix}"}))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
-    description = _Description(FORMAT, threshold, tuple(members), schema, config, _versions(members))
-    write_text(folder / DESCRIPTION, as_json(TypeAdapter(_Description).dump_python(description)))
+    _describe(
+        folder,
+        _Description(FORMAT, threshold, tuple(members), schema, config, _versions(members), background=background),
+    )
     for path in folder.iterdir():
         if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
             path.unlink()
+
+
+def _describe(folder: Path, description: _Description) -> None:
+    write_text(folder / DESCRIPTION, as_json(TypeAdapter(_Description).dump_python(description)))
+
+
+def renew_verdict(folder: Path, verdict: Verdict) -> None:
+    if (saved := _description_in(folder)) is not None and saved.background.verdict not in (None, verdict):
+        _describe(folder, replace(saved, background=replace(saved.background, verdict=verdict)))
 
 
 def load_model(folder: str | os.PathLike[str]) -> Model:
@@ -86,8 +101,9 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     folder = Path(folder).expanduser()
     try:
         description, files = _read_whole(folder)
-        predictors = [_load_member(folder, *pair) for pair in zip(description.members, files, strict=True)]
-        return Model(description.schema, description.threshold, description.members, predictors, description.combiner)
+        pairs = zip(description.members, files, strict=True)
+        loaded = [Loaded(member, saved, _load_member(folder, member, saved)) for member, saved in pairs]
+        return Model(description.schema, description.threshold, loaded, description.combiner, description.background)
     except OSError as error:
         raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):

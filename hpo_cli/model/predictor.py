@@ -2,7 +2,8 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,13 +14,14 @@ from hpo_cli.arrays import Floats, Inputs, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.masks import mask_of
-from hpo_cli.data.schema import Encoder, Schema, read_texts
+from hpo_cli.data.schema import Encoder, Schema
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.evaluation.combining import COMBINERS
+from hpo_cli.evaluation.intervals import Intervals
 from hpo_cli.families import family_named
-from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import predicted_codes
+from hpo_cli.model.background import Background
 from hpo_cli.model.familiar_rows import FamiliarRows
 from hpo_cli.transforms import TRANSFORMS, Transforms, around, stored_transforms, transforms_in
 
@@ -81,14 +83,19 @@ def describe(members: Sequence[Member]) -> str:
     return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
 
 
-def _by_trial(
-    members: Sequence[Member], predictors: Sequence[Predict], schema: Schema
-) -> Iterator[Callable[[Inputs], list[Floats]]]:
+@dataclass(frozen=True)
+class Loaded:
+    member: Member
+    saved: bytes
+    predict: Predict
+
+
+def _by_trial(loaded: Sequence[Loaded], schema: Schema) -> Iterator[tuple[Transforms, list[Loaded]]]:
     """A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
-    for _, pairs in itertools.groupby(zip(members, predictors, strict=True), lambda pair: pair[0].trial):
-        (first, *_), models = zip(*pairs, strict=True)
+    for _, group in itertools.groupby(loaded, lambda one: one.member.trial):
+        first = (seeds := list(group))[0].member
         mask = None if first.columns is None else mask_of(name in first.columns for name in schema.names)
-        yield around(models, transforms_in(dict(first, mask=mask)), schema)
+        yield transforms_in(dict(first, mask=mask)), seeds
 
 
 def all_classes(probabilities: Floats) -> Floats:
@@ -99,19 +106,16 @@ class Model:
     """One fitted model or a weighted average of several. Columns are matched by name."""
 
     def __init__(
-        self,
-        schema: Schema,
-        threshold: float | None,
-        members: Sequence[Member],
-        predictors: Sequence[Predict],
-        combiner: str,
+        self, schema: Schema, threshold: float | None, loaded: Sequence[Loaded], combiner: str, background: Background
     ) -> None:
         self.schema = schema
         self.threshold = threshold
-        self.members = members
+        self.members = [one.member for one in loaded]
+        self.background = background
+        self.trials = list(_by_trial(loaded, schema))
         self._familiar = FamiliarRows(schema)
         self._combine = COMBINERS[combiner].combine
-        self._predictors = list(_by_trial(members, predictors, schema))
+        self._predictors = [around([one.predict for one in seeds], steps, schema) for steps, seeds in self.trials]
 
     @cached_property
     def classes(self) -> Sequence[object]:
@@ -120,31 +124,39 @@ class Model:
 
     def predict(self, frame: "pd.DataFrame") -> np.ndarray:
         """A label or a number for each row."""
-        values = self._predict_frame(frame)
+        return self.labels_of(self.predict_inputs(self.inputs_of(frame)))
+
+    def labels_of(self, values: Floats) -> np.ndarray:
         return np.asarray(self.classes)[predicted_codes(values, self.threshold)] if self.classes else values
 
     def predict_proba(self, frame: "pd.DataFrame") -> Floats:
         """Each row's probability of each class."""
         if not self.classes:
             raise InputError("A regression model has no probabilities. Use predict.")
-        return all_classes(self._predict_frame(frame))
+        return all_classes(self.predict_inputs(self.inputs_of(frame)))
 
-    def predict_cells(self, cells: Cells, encoder: Encoder) -> Floats:
-        reader = encoder.reader(cells)
-        matrix, exposure = np.ascontiguousarray(encoder.matrix(reader)), encoder.exposure(reader)
-        if not len(matrix):
+    @property
+    def intervals(self) -> Intervals:
+        if self.classes:
+            raise InputError("Intervals are for numbers. For classes, the probabilities say how sure the model is.")
+        if self.background.intervals is None:
+            raise InputError(
+                "This model has no out-of-fold errors to set intervals by. The model that hpo run saves has them, "
+                "given 20 rows in 4 groups or periods. For one from an earlier release, name its config."
+            )
+        return self.background.intervals
+
+    def predict_inputs(self, rows: Inputs) -> Floats:
+        if not len(rows.matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        return self._predict(Inputs(matrix, exposure, read_texts(reader, self.schema)))
-
-    def _predict(self, rows: Inputs) -> Floats:
         predictions = (one for predict in self._predictors for one in predict(rows))
         return self._combine(zip((member.share for member in self.members), predictions, strict=True))
 
-    def _predict_frame(self, frame: "pd.DataFrame") -> Floats:
+    def inputs_of(self, frame: "pd.DataFrame") -> Inputs:
         if (matrix := self._familiar.matrix_of(frame)) is not None:
-            return self._predict(Inputs(matrix))
+            return Inputs(matrix)
         encoder = Encoder(self.schema, FileOptions())
-        values = self.predict_cells(read_frame(frame), encoder)
+        rows = encoder.inputs(read_frame(frame))
         for notice in encoder.notices:
             _log.warning(notice)
-        return values
+        return rows

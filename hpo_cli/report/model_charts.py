@@ -1,73 +1,216 @@
-"""Charts of the final model."""
+"""Charts of the final model: what drives it, and how well it predicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from hpo_cli.report.chart import BLUE, GREY, Chart, Trace, axis, bars, named_axis, points
-from hpo_cli.results.diagnostics import Curve, OutOfFold, calibration_curve, confusion_matrix, out_of_fold, roc_curve
+from hpo_cli.arrays import Floats
+from hpo_cli.data.columns import Column
+from hpo_cli.evaluation.effects import Effect
+from hpo_cli.io.dates import DAY
+from hpo_cli.metrics import Costs, weights_of
+from hpo_cli.report.chart import BLUE, GREY, ORANGE, Chart, Trace, axis, bars, label, named_axis, points, short
+from hpo_cli.results import diagnostics
+from hpo_cli.results.diagnostics import Cuts, OutOfFold
+from hpo_cli.results.overview import column_importances
 from hpo_cli.study.study import Study
 
-_MOST_FEATURES = 25
-_MOST_CURVES = 8
-_MOST_CLASSES = 20
-_MOST_ROWS = 2000
+_MOST_COLUMNS, _MOST_CURVES, _MOST_CLASSES, _MOST_ROWS = 15, 8, 20, 2000
+_COLORS = (BLUE, ORANGE, "#059669", "#9333ea", "#ca8a04", "#0891b2", "#db2777", "#475569")
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_LEAST_FLAGGED = 0.005  # above the first few rows, precision is all chance
+_PERCENT = {"tickformat": ".3~%"}
 
 
-def model_charts(study: Study) -> list[Chart]:
-    charts, result, oof = [], study.result, out_of_fold(study)
-    if result is not None and any(result.importances):
-        shares = sorted(zip(study.schema.features, result.importances, strict=True), key=lambda pair: -pair[1])
-        shares = [pair for pair in shares if pair[1] or not study.settings.select_features]
-        charts.append(bars("Feature importance", dict(shares[:_MOST_FEATURES]), "share", "In the saved model."))
-    if oof is not None:
-        classes, note = study.schema.target.classes, f"Out-of-fold predictions of {oof.source}."
-        charts += _class_charts(oof, classes, note) if classes else _number_charts(oof, note)
-    return charts
+def driver_charts(study: Study) -> list[Chart]:
+    shares = {
+        name: share for name, share in column_importances(study).items() if share or not study.settings.select_features
+    }
+    if (result := study.result) is None or not shares:
+        return []
+    note = "Each column's share of what the model has learned."
+    importance = bars("Feature importance", dict([*shares.items()][:_MOST_COLUMNS]), "share", note)
+    effects = [_effect_chart(study, effect) for effect in result.effects]
+    return [
+        replace(
+            importance,
+            size="full" if effects else "half",
+            layout=importance.layout | {"height": 90 + 20 * min(len(shares), _MOST_COLUMNS)},
+        ),
+        *effects,
+    ]
 
 
-def _dotted_line(x: list[float], y: list[float]) -> Trace:
+def _effect_chart(study: Study, effect: Effect) -> Chart:
+    target, name = study.schema.target, study.schema.features[effect.feature]
+    column, part = [(own, part) for own in study.schema.columns for part in own.parts or ("",)][effect.feature]
+    names = _names_of(column, part, effect.values)
+    x, traces = effect.values if names is None else range(len(names)), []
+    for color, (output, changes) in zip(_COLORS, effect.changes.items(), strict=False):
+        title = target.classes[output] if target.outputs > 1 else ""
+        if column.kind in ("category", "boolean"):
+            traces.append(
+                {"type": "bar", "name": label(title), "x": list(x), "y": short(changes), "marker": {"color": color}}
+            )
+        else:
+            traces.append(points(x, changes, title, "lines+markers", line={"color": color}))
+    y_axis = axis("change in chance", **_PERCENT) if target.has_classes else axis(f"change in {target.name}")
+    layout = {"xaxis": axis() if names is None else named_axis(names), "yaxis": y_axis | {"zeroline": True}}
+    return Chart(f"Effect of {name}", traces, layout | {"height": 240, "showlegend": target.outputs > 1}, size="third")
+
+
+def _names_of(column: Column, part: str, values: list[float]) -> list[str] | None:
+    if column.kind in ("category", "boolean") or part == "weekday":
+        return [(column.levels or (_WEEKDAYS if part else ("false", "true")))[int(value)] for value in values]
+    return [column.spelled(value * DAY) for value in values] if part == "days" else None
+
+
+def quality_charts(study: Study, oof: OutOfFold | None) -> list[Chart]:
+    if oof is None:
+        return []
+    return _class_charts(study, oof) if study.schema.target.has_classes else _number_charts(study, oof)
+
+
+def _dotted_line(x: Iterable[float], y: Iterable[float]) -> Trace:
     return points(x, y, "", "lines", line={"color": GREY, "dash": "dot"}, showlegend=False, hoverinfo="skip")
 
 
-def _class_charts(oof: OutOfFold, classes: tuple[str, ...], note: str) -> list[Chart]:
-    matrix = confusion_matrix(oof, len(classes))
-    by_size = np.argsort(-matrix.sum(axis=1), kind="stable")
-    codes = [1] if len(classes) == 2 else sorted(by_size[:_MOST_CURVES].tolist())
+def _mark(x: float, y: float, name: str) -> Trace:
+    return points([x], [y], name, "markers", marker={"color": ORANGE, "size": 10})
 
-    def curves(title: str, curve: Callable[[OutOfFold, int], Curve], mode: str, x_title: str, y_title: str) -> Chart:
-        traces = [_dotted_line([0, 1], [0, 1]), *(points(*curve(oof, code), classes[code], mode) for code in codes)]
-        largest = f" The {len(codes)} largest classes." if len(classes) > _MOST_CURVES else ""
+
+def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
+    classes, is_binary = study.schema.target.classes, study.schema.target.task == "binary"
+    matrix = diagnostics.confusion_matrix(oof, len(classes))
+    by_size = np.argsort(-matrix.sum(axis=1), kind="stable")
+    codes = [1] if is_binary else sorted(by_size[:_MOST_CURVES].tolist())
+    cuts = {code: found for code in codes if (found := Cuts.of(oof, code))}
+    largest = f" The {len(codes)} largest classes." if len(classes) > _MOST_CURVES else ""
+
+    def curves(
+        line: Callable[[Cuts], tuple[Floats, Floats]], figure: Callable[[Cuts], str] = lambda _: ""
+    ) -> list[Trace]:
+        return [
+            points(*line(own), classes[code][:24] + figure(own), "lines", line={"color": color})
+            for color, (code, own) in zip(_COLORS, cuts.items(), strict=False)
+        ]
+
+    def chart(title: str, traces: list[Trace], x_title: str, y_axis: dict[str, object], note: str) -> Chart:
         return Chart(
-            title, traces, {"xaxis": axis(x_title), "yaxis": axis(y_title), "showlegend": True}, note + largest
+            title, traces, {"xaxis": axis(x_title, **_PERCENT), "yaxis": y_axis, "showlegend": True}, note + largest
         )
 
-    shown = sorted(by_size[:_MOST_CLASSES].tolist())
+    def lift(own: Cuts) -> tuple[Floats, Floats]:
+        shown = own.flagged >= _LEAST_FLAGGED
+        return own.flagged[shown], own.recall[shown] / own.flagged[shown]
+
+    precise = curves(lambda own: (own.recall[own.flagged >= _LEAST_FLAGGED], lift(own)[1] * own.base_rate))
+    if is_binary and (at_cut := diagnostics.precision_and_recall(oof))[2]:
+        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {oof.threshold or 0.5:.3g}"))
+    roc = curves(lambda own: (own.wrong / own.wrong[-1], own.recall), lambda own: f" (AUC {own.auc:.3f})")
+    charts = [
+        chart(
+            "Precision and recall",
+            precise,
+            "recall: the share of the class that is found",
+            axis("precision", rangemode="tozero", **_PERCENT),
+            "Flagging more rows finds more of the class, and more of those flagged are wrong.",
+        ),
+        chart(
+            "Lift",
+            [_dotted_line([0, 1], [1, 1]), *curves(lift)],
+            "share of rows flagged, the likeliest first",
+            axis("times as many as by chance", rangemode="tozero"),
+            "How much better than chance the top of the list is.",
+        ),
+        chart(
+            "ROC",
+            [_dotted_line([0, 1], [0, 1]), *roc],
+            "false positive rate",
+            axis("true positive rate", **_PERCENT),
+            "An AUC of 0.5 is chance, and 1 is perfect.",
+        ),
+    ]
+    if cuts and (costs := study.decision.costs) is not None:
+        charts.insert(0, _cost_chart(cuts[1], costs, oof))
+    return [
+        *(charts if cuts else ()),
+        _calibration_chart(oof, {code: classes[code] for code in codes}),
+        _confusion_chart(oof, classes, matrix),
+    ]
+
+
+def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
+    cost, threshold, shown = cuts.cost(costs), oof.threshold or 0.5, cuts.thresholds > 0
+    _, recall, flagged = diagnostics.precision_and_recall(oof)
+    paid = costs.false_negative * cuts.base_rate * (1 - recall) + costs.false_positive * (
+        flagged - recall * cuts.base_rate
+    )
+    ends = [min(threshold, cuts.thresholds[shown].min(initial=1)), max(threshold, cuts.thresholds[0])]
+    traces = [
+        points(cuts.thresholds[shown], cost[shown], "the model", "lines", line={"color": BLUE}),
+        points(ends, [cost[0]] * 2, "acting on no one", "lines", line={"color": GREY, "dash": "dot"}),
+        _mark(threshold, paid, f"the threshold, {threshold:.3g}"),
+    ]
+    top = 1.05 * min(cost.max(), 2 * max(paid, min(cost[0], cost[-1])))
+    layout = {"xaxis": axis("threshold"), "yaxis": axis("cost per row", range=[0, max(top, 1.05 * cost[0])])}
+    note = f"A miss costs {costs.false_negative:g}, and a false alarm {costs.false_positive:g}."
+    return Chart("Cost against threshold", traces, layout, note)
+
+
+def _calibration_chart(oof: OutOfFold, names: dict[int, str]) -> Chart:
+    traces, top = [], 0.0
+    for color, (code, name) in zip(_COLORS, names.items(), strict=False):
+        predicted, observed, errors = diagnostics.calibration(oof, code)
+        noise = {"error_y": {"array": short(2 * errors), "color": GREY, "width": 0}} if len(names) == 1 else {}
+        traces.append(points(predicted, observed, name, "lines+markers", line={"color": color}, **noise))
+        top = max(top, predicted.max())
+    layout = {"xaxis": axis("predicted chance", **_PERCENT), "yaxis": axis("observed share", **_PERCENT)}
+    note = "On the dotted line, a predicted chance can be taken at its word."
+    note += " The bars show how far chance alone would move a point." if len(names) == 1 else ""
+    return Chart("Calibration", [_dotted_line([0, top], [0, top]), *traces], layout | {"showlegend": True}, note)
+
+
+def _confusion_chart(oof: OutOfFold, classes: tuple[str, ...], matrix: np.ndarray) -> Chart:
+    shown = sorted(np.argsort(-matrix.sum(axis=1), kind="stable")[:_MOST_CLASSES].tolist())
     names = [classes[code] for code in shown]
     heatmap = {"type": "heatmap", "z": matrix[np.ix_(shown, shown)].tolist(), "texttemplate": "%{z}", "hoverinfo": "z"}
     heatmap |= {"colorscale": [[0, "#f3f6fd"], [1, BLUE]], "showscale": False}
     layout = {"xaxis": named_axis(names, "predicted"), "yaxis": named_axis(names, "actual", autorange="reversed")}
-    detail = f" {classes[1]!r} is predicted above {oof.threshold:.3g}." if oof.threshold is not None else ""
-    detail += f" The {len(shown)} largest classes." if len(classes) > _MOST_CLASSES else ""
-    return [
-        curves("ROC", roc_curve, "lines", "false positive rate", "true positive rate"),
-        curves("Calibration", calibration_curve, "lines+markers", "predicted probability", "observed share"),
-        Chart("Confusion matrix", [heatmap], layout, note + detail),
-    ]
+    note = "Numbers of rows." if oof.threshold is None else f"{classes[1]!r} is predicted above {oof.threshold:.3g}."
+    note += f" The {len(shown)} largest classes." if len(classes) > _MOST_CLASSES else ""
+    return Chart("Confusion matrix", [heatmap], layout, note)
 
 
-def _number_charts(oof: OutOfFold, note: str) -> list[Chart]:
+def _number_charts(study: Study, oof: OutOfFold) -> list[Chart]:
     rows = np.random.default_rng(0).permutation(len(oof.predictions))[:_MOST_ROWS]
     predicted, actual = oof.predictions[rows], oof.truth.y[rows]
     ends = [float(predicted.min()), float(predicted.max())]
-    note += f" A sample of {_MOST_ROWS:,} rows." if len(oof.predictions) > _MOST_ROWS else ""
+    note = f"A sample of {_MOST_ROWS:,} rows." if len(oof.predictions) > _MOST_ROWS else "Each dot is a row."
 
     def scatter(title: str, y: np.ndarray, y_title: str, ideal: list[float]) -> Chart:
         dots = points(predicted, y, "", "markers", marker={"color": BLUE, "size": 4, "opacity": 0.4})
         layout = {"xaxis": axis("predicted"), "yaxis": axis(y_title), "showlegend": False}
         return Chart(title, [dots, _dotted_line(ends, ideal)], layout, note)
 
+    def means(title: str, groups: np.ndarray, names: tuple[str, ...], x_title: str, note: str) -> Chart:
+        *both, _ = diagnostics.means_by(groups, oof.truth.y, oof.predictions, weights_of(oof.truth))
+        x = range(len(both[0]))
+        lines = zip(both, ("predicted", "actual"), (BLUE, ORANGE), strict=True)
+        traces = [points(x, y, name, "lines+markers", line={"color": color}) for y, name, color in lines]
+        x_axis = named_axis(names if len(names) == len(x) else range(1, len(x) + 1), x_title)
+        return Chart(title, traces, {"xaxis": x_axis, "yaxis": axis(f"mean {study.schema.target.name}")}, note)
+
+    deciles = diagnostics.deciles_of(oof.predictions)
+    charts = [
+        means("Actual against predicted, by decile", deciles, (), "decile", "Rows in ten groups, by their prediction.")
+    ]
+    if study.is_in_time:
+        periods, later = study.result.periods if study.result else (), "Each period was predicted from earlier ones."
+        charts.append(means("Actual against predicted, over time", study.evidence.blocks, periods, "period", later))
     return [
+        *charts,
         scatter("Actual against predicted", actual, "actual", ends),
         scatter("Residuals", actual - predicted, "actual less predicted", [0, 0]),
     ]

@@ -10,13 +10,17 @@ from hpo_cli import __version__
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.files import write_text
 from hpo_cli.report.evolution_charts import column_charts, front_charts, generation_charts
-from hpo_cli.report.model_charts import model_charts
+from hpo_cli.report.model_charts import driver_charts, quality_charts
 from hpo_cli.report.search_charts import parameter_charts, search_charts
+from hpo_cli.results.diagnostics import out_of_fold
+from hpo_cli.results.overview import about_the_data, about_the_model
 from hpo_cli.results.parameters import edges
 from hpo_cli.results.summary import summarize
 from hpo_cli.results.trials import export_record
 from hpo_cli.study.study import Study
 from hpo_cli.transforms import TRANSFORMS
+
+_DRIVERS, _QUALITY = "What drives the model", "How well it predicts"
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -25,20 +29,29 @@ def write_report(study: Study, path: Path) -> None:
     )
     environment.filters["figure"] = figure
     summary, export = summarize(study, path.parent), export_record(study) if study.ranked else {}
+    oof = out_of_fold(study)
     failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,
         target=study.schema.target if study.has_table else None,
+        data=about_the_data(study) if study.has_table else None,
+        plain_words=about_the_model(study, oof),
+        notes={
+            _DRIVERS: "An effect is how the prediction moves as one column changes and the others stay. "
+            "It describes the model, and need not be a cause.",
+            _QUALITY: oof and f"On rows that each fold's model had not seen, for {oof.source}.",
+        },
         folds=study.settings.folds,
         failures=list(dict.fromkeys(failures))[:5],
         edges=edges(study),
         sections={
+            _DRIVERS: driver_charts(study),
+            _QUALITY: quality_charts(study, oof),
             "The trade-off": front_charts(study),
             "The search": search_charts(study),
             "The evolution": generation_charts(study),
             "The columns": column_charts(study),
             "Score against each parameter": parameter_charts(study),
-            "The model": model_charts(study),
         },
         params=_one_per_line(summary.params or {}),
         steps=[step for name in TRANSFORMS for step in export.get(name, {}).get("steps", ())],

@@ -96,7 +96,11 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     if not study.has_table:
         return record
     schema = study.schema.narrowed(candidate.mask)
-    optional = {"classes": schema.target.labels, "threshold": trial.threshold, "also_report": trial.other_scores}
+    optional = {
+        "classes": schema.target.labels,
+        "threshold": study.threshold_of(trial),
+        "also_report": trial.other_scores,
+    }
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
     record["columns"] = schema.encoding()
     for name, transform, given in with_schemas(candidate.transforms, study.schema):

@@ -45,14 +45,16 @@ def adopt(study: Study, settings: Settings) -> None:
     """Refuses settings that differ from the study's, and records mended code and edits that change nothing."""
     identity = settings.identity
 
-    def check_and_record() -> None:
+    def check_and_record() -> Settings:
         require_same(study, identity, NEW_STUDY)
         # Without a declaration, a study keeps its choices under any spelling of its config.
         declared = study.settings.declared and settings.declared
         if (identity[CODE], declared) != (study.settings.identity.get(CODE), study.settings.declared):
-            store_settings(study.ledger, replace(study.settings, identity=identity, declared=declared))
+            store_settings(study.ledger, adopted := replace(study.settings, identity=identity, declared=declared))
+            return adopted
+        return study.settings
 
-    study.ledger.write(check_and_record)
+    study.settings = study.ledger.write(check_and_record)
 
 
 def strategy_of(config: Config) -> dict[str, Any]:

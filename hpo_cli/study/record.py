@@ -77,7 +77,7 @@ class TrialRecord:
     fit_seconds = _Attribute[float]("fit_seconds", 0.0)  # forecast for its final fit
     curve = _Attribute[Sequence[Sequence[float]]]("curve", ())  # by round, on the first fold
     cut_short = _Attribute[bool]("cut_short", False)
-    # After each fold: 1 less the metric's proxy loss, so that it reads as the metric does.
+    # After each fold: the metric's proxy loss, or 1 less that where higher is better, so that it reads as the metric.
     proxy_scores = _Attribute[Sequence[float]]("guide", ())
     _candidate = _Attribute[dict[str, Any] | None]("candidate", None)
     _test = _Attribute[dict[str, Any] | None]("test", None)

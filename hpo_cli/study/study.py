@@ -15,10 +15,14 @@ from pydantic import TypeAdapter
 from hpo_cli.arrays import Floats
 from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
+from hpo_cli.data.folds import IN_TIME
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
+from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
+from hpo_cli.evaluation.effects import Effect
 from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
 from hpo_cli.evaluation.verdict import Verdict
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, Decision, Scorer
 from hpo_cli.model.predictor import Member
 from hpo_cli.space.joint import FUNCTION, JointSpace
 from hpo_cli.space.syntax import parse_space
@@ -29,8 +33,8 @@ from hpo_cli.study.record import STATES, State, TrialRecord
 from hpo_cli.study.settings import Settings, read_settings, store_settings
 
 SHELVES = ("evidence", "trials", "untuned", "test")
-# Keys of the ledger. The first two are as of the last run.
-BUDGET, STRATEGY, POPULATION, RELEVANCE = "budget", "strategy", "population", "relevance"
+# Keys of the ledger. The first three are as of the last run.
+BUDGET, STRATEGY, DECISION, POPULATION, RELEVANCE = "budget", "strategy", "decision", "population", "relevance"
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,13 @@ class Result:
     is_rushed: bool = False  # a timeout left members out
     loss: float | None = None  # out of fold
     gain_over_export: float | None = None
+    effects: tuple[Effect, ...] = ()
+    periods: tuple[str, ...] = ()  # under folds by time, the start of each block of the evidence
 
 
 _RESULT = TypeAdapter(Result)
 _FINDINGS = TypeAdapter(list[Finding])
+_DECISION = TypeAdapter(Decision)
 
 
 class Study:
@@ -73,6 +80,11 @@ class Study:
         return self.space.is_mixed or bool(self.settings.choices.companions)
 
     @property
+    def is_in_time(self) -> bool:
+        """Whether its folds score later rows. Every format says so in their description."""
+        return IN_TIME in (self.settings.folds or "")
+
+    @property
     def is_pareto(self) -> bool:
         return len(self.settings.objectives) > 1
 
@@ -81,6 +93,26 @@ class Study:
         """The trials in a generation, if the study evolves."""
         size: int | None = self.ledger.get(POPULATION)
         return size
+
+    @property
+    def decision(self) -> Decision:
+        return _DECISION.validate_python(self.ledger.get(DECISION) or {})
+
+    @property
+    def scorer(self) -> Scorer:
+        """Of a table. The loss stands in for the user's own metric, whose code is not stored."""
+        settings = self.settings
+        assert settings.loss is not None
+        name = settings.metric if settings.metric in METRICS else METRIC_OF_LOSS[settings.loss.name]
+        return Scorer(
+            name, settings.loss, None, settings.choices.huber_threshold or Scorer.huber_threshold, self.decision
+        )
+
+    def threshold_of(self, trial: TrialRecord) -> float | None:
+        """The cut may have changed since the trial ran."""
+        if trial.threshold is None or self.scorer.tunes_threshold:
+            return trial.threshold
+        return self.decision.cut or 0.5
 
     @cached_property
     def schema(self) -> Schema:
@@ -212,6 +244,10 @@ class Study:
     def predictions(self) -> dict[int, Floats]:
         """Out-of-fold predictions of the best trials, on the evidence's rows, by trial number."""
         return dict(sorted((int(number), array) for number, array in self.ledger.arrays("trials").items()))
+
+    def blend_of(self, members: Sequence[Member]) -> Floats:
+        stored = self.predictions
+        return COMBINERS[DEFAULT_COMBINER].combine((member.share, stored[member.trial]) for member in members)
 
     def store_predictions(self, number: int, predictions: Floats, kept: Sequence[int]) -> None:
         if number in kept:

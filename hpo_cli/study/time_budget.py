@@ -33,7 +33,8 @@ def closing_seconds(job: Job) -> float:
     """For what follows the final fit: the files and the report, and a verdict whose cost grows with its rows."""
     if job.setup is None or not job.has_final_fit:
         return 0.35
-    return 0.45 + 1.0 * min(1, len(job.setup.table) * max(1, job.setup.problem.classes - 1) / KEPT_VALUES)
+    intervals = 0.0 if job.setup.problem.has_classes else 0.15
+    return 0.45 + intervals + 1.0 * min(1, len(job.setup.table) * max(1, job.setup.problem.classes - 1) / KEPT_VALUES)
 
 
 def fitting_seconds(job: Job, fit_seconds: Iterable[float]) -> float:

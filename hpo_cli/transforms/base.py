@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from hpo_cli.arrays import Floats, Inputs, Truth
@@ -59,8 +60,17 @@ class Transform(ABC):
         """In the user's units again."""
         return predictions
 
+    def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
+        """From amounts by feature after this step, on the last axis, to those by feature before it, with the same
+        sum. Importances and the effects on a prediction are passed back this way."""
+        return amounts
+
     def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
-        return importances
+        return list(map(float, self.to_sources(np.array(importances, np.float64), schema)))
+
+    def start_effects(self, given: Inputs) -> Floats | None:
+        """If it gives boosting a start: each feature's part in that, by row, output and feature."""
+        return None
 
     def exported(self, schema: Schema) -> dict[str, Any]:
         """What someone who trains the plain library must do in its place."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from hpo_cli.arrays import Inputs
+import numpy as np
+
+from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.transforms.base import Request, Transform
@@ -23,9 +25,10 @@ class ColumnMask(Transform):
     def inputs(self, given: Inputs, schema: Schema) -> Inputs:
         return replace(given, matrix=given.matrix[:, schema.positions(self.mask)]) if "0" in self.mask else given
 
-    def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
-        kept = dict(zip(schema.positions(self.mask), importances, strict=True))
-        return [kept.get(position, 0.0) for position in range(len(schema.features))]
+    def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
+        before = np.zeros((*amounts.shape[:-1], len(schema.features)))
+        before[..., schema.positions(self.mask)] = amounts
+        return before
 
     def stored(self) -> Mask:
         return self.mask

@@ -26,6 +26,7 @@ _KEPT, _COMBINED_AGAIN, _KEPT_AGAIN = 20, 4, 8  # each one slows every round
 _SMOOTHING = 10  # rows' worth of the overall mean in a level's mean
 _MOST_LEVELS, _MOST_CLASSES = 5000, 4  # bound the saved tables of means
 _SCREENING_ROWS, _SCREENING_TREES = 4000, 30  # enough to rank features, at a fraction of a trial's cost
+MISSING_KEY, SECOND_KEY = -0.37, 1_000_003  # no level is likely to be the one, or to span the other
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -67,8 +68,8 @@ class LevelMeans:
 
 def _keys(columns: Sequence[Floats], positions: tuple[int, ...]) -> Floats:
     """One number for each pair of levels, of which missing is one."""
-    first, *second = (np.nan_to_num(columns[at], nan=-0.37, posinf=0, neginf=0) for at in positions)
-    return first + 1_000_003 * second[0] if second else first
+    first, *second = (np.nan_to_num(columns[at], nan=MISSING_KEY, posinf=0, neginf=0) for at in positions)
+    return first + SECOND_KEY * second[0] if second else first
 
 
 def _level_means(
@@ -133,14 +134,13 @@ class MadeFeatures(Transform):
             columns.append(feature.of(columns))
         return replace(given, matrix=np.array(columns).T)
 
-    def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
-        """A made feature's is shared equally among its sources."""
-        before = list(importances)
-        for feature in reversed(self.made):
-            share = before.pop() / len(feature.sources)
+    def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
+        """A made feature's amount is shared equally among its sources."""
+        before, own = amounts.copy(), len(schema.features)
+        for at, feature in reversed(list(enumerate(self.made, own))):
             for source in feature.sources:
-                before[source] += share
-        return before
+                before[..., source] += before[..., at] / len(feature.sources)
+        return before[..., :own]
 
 
 # A feature, with its values on the training rows if those are not simply what it gives.

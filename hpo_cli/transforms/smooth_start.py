@@ -21,22 +21,16 @@ from hpo_cli.transforms.learning import sampled, targets_of
 if TYPE_CHECKING:
     from hpo_cli.problem import Problem
 
-_KNOTS = (
-    0.005,
-    0.2,
-    0.4,
-    0.6,
-    0.8,
-    0.995,
-)  # quantiles. Beyond the outer ones the model is flat, so outliers do no harm
+# Quantiles. Beyond the outer ones the model is flat, so outliers do no harm.
+_KNOTS = (0.005, 0.2, 0.4, 0.6, 0.8, 0.995)
 _MOST_LEVELS, _MOST_INDICATORS = 40, 400  # of one category, and in all
 # Random Fourier features (Rahimi and Recht, 2007) stand for a Gaussian kernel. Unlike a kernel, they store no rows.
-_WAVES, _WAVE_HEIGHT = 500, 0.85
-_LEVEL_DISTANCE = 0.7  # another level is then as far as one standard deviation
+_WAVES, WAVE_HEIGHT = 500, 0.85
+LEVEL_DISTANCE = 0.7  # another level is then as far as one standard deviation
 _MOST_ROWS = 6000  # of a fit; a model this small learns little from more
 _PENALTIES = 10 ** np.arange(-1.5, 4.6, 0.5)
 _ROWS_AT_ONCE = 2048
-_MISSING = -1e300
+MISSING = -1e300
 Ramp = tuple[int, float, float, float, float]  # position, low, high, height, and what stands for a gap
 
 
@@ -75,7 +69,7 @@ class Basis:
         (_, low, high, height, gap), (_, levels), _ = self._arrays
         numbers, others = np.split(matrix[:, self.positions], [len(self.ramps)], axis=1)
         ramps = ((np.where(np.isnan(numbers), gap, numbers) - low) / (high - low)).clip(0, 1) * height
-        return np.hstack([ramps, _LEVEL_DISTANCE * (np.where(np.isnan(others), _MISSING, others) == levels)])
+        return np.hstack([ramps, LEVEL_DISTANCE * (np.where(np.isnan(others), MISSING, others) == levels)])
 
     def angles(self, additive: Floats) -> Floats:
         return np.asarray(additive[:, self.coordinates] @ self.waves[0] + self.waves[1])
@@ -84,19 +78,19 @@ class Basis:
         additive = self.additive(matrix)
         if self.wavelength is None:
             return additive
-        return np.hstack([additive, _WAVE_HEIGHT * np.cos(self.angles(additive).astype(np.float32))])  # far quicker
+        return np.hstack([additive, WAVE_HEIGHT * np.cos(self.angles(additive).astype(np.float32))])  # far quicker
 
 
 def _basis_for(table: Table, has_waves: bool) -> Basis:
     ramps, indicators, straight, categorical = list[Ramp](), [], [], table.schema.categorical
     for position, values in enumerate(table.matrix.T):
         if position in categorical:
-            levels, sizes = np.unique(np.where(np.isnan(values), _MISSING, values), return_counts=True)
+            levels, sizes = np.unique(np.where(np.isnan(values), MISSING, values), return_counts=True)
             most = min(_MOST_LEVELS, max(2, _MOST_INDICATORS // len(categorical)))
             indicators += [(position, float(level)) for level in levels[np.argsort(-sizes, kind="stable")[:most]]]
             continue
         known = values[np.isfinite(values)]
-        indicators += [(position, _MISSING)] if np.isnan(values).any() else []
+        indicators += [(position, MISSING)] if np.isnan(values).any() else []
         if len(known) and len(knots := np.unique(np.quantile(known, _KNOTS)).tolist()) > 1:
             middle, spread = float(np.median(known)), float(known.clip(knots[0], knots[-1]).std())
             straight.append(len(ramps))
@@ -154,6 +148,7 @@ class SmoothStart(Transform):
     basis: Basis | None = None
     weights: list[list[float]] = field(default_factory=list)  # by output, with the intercept last
     gains: list[float] = field(default_factory=list)  # by feature, on the scale of LightGBM's
+    centre: list[float] = field(default_factory=list)  # the mean of each additive term
     learns = True
 
     @classmethod
@@ -175,7 +170,13 @@ class SmoothStart(Transform):
             coefficients, explained = slope * coefficients, explained / (float(targets.var(axis=0).mean()) or 1)
         gains = explained * _shares(basis, coefficients, table.matrix[:: 1 + len(table) // 300])
         stored = np.vstack([coefficients, mean - centre @ coefficients]).T
-        return replace(self, basis=basis, weights=stored.tolist(), gains=gains.tolist()), None
+        return replace(
+            self,
+            basis=basis,
+            weights=stored.tolist(),
+            gains=gains.tolist(),
+            centre=centre[: len(basis.positions)].tolist(),
+        ), None
 
     @cached_property
     def _weights(self) -> Floats:
@@ -186,6 +187,19 @@ class SmoothStart(Transform):
         pieces = np.array_split(given.matrix, 1 + len(given.matrix) // _ROWS_AT_ONCE)
         start = np.concatenate([self.basis.of(piece) @ self._weights[:-1] for piece in pieces]) + self._weights[-1]
         return replace(given, start=start[:, 0] if start.shape[1] == 1 else start)
+
+    def start_effects(self, given: Inputs) -> Floats:
+        """Each term's move from its mean. The waves' part is integrated along that move (Sundararajan et al., 2017)."""
+        assert self.basis is not None
+        basis, centre, additive = self.basis, np.array([self.centre]), self.basis.additive(given.matrix)
+        own, of_waves = np.split(self._weights[:-1], [additive.shape[1]])
+        slopes = np.repeat(own.T[None], len(additive), axis=0)
+        if basis.wavelength is not None:
+            start, end = basis.angles(centre), basis.angles(additive)
+            mean_slopes = -WAVE_HEIGHT * np.sin((start + end) / 2) * np.sinc((end - start) / (2 * np.pi))
+            for output, weights in enumerate(of_waves.T):
+                slopes[:, output, basis.coordinates] += (mean_slopes * weights) @ basis.waves[0].T
+        return np.asarray(slopes * (additive - centre)[:, None] @ np.eye(given.matrix.shape[1])[basis.positions])
 
     def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
         return list(map(operator.add, importances, self.gains))
@@ -200,7 +214,7 @@ def _shares(basis: Basis, coefficients: Floats, matrix: Floats) -> Floats:
             (additive[:, basis.positions == position] @ own[basis.positions == position]).var(axis=0).sum()
         )
     for weights in of_waves.T if len(of_waves) else ():
-        slopes = (np.sin(basis.angles(additive)) * weights * _WAVE_HEIGHT) @ basis.waves[0].T
+        slopes = (np.sin(basis.angles(additive)) * weights * WAVE_HEIGHT) @ basis.waves[0].T
         np.add.at(
             shares,
             basis.positions[basis.coordinates],

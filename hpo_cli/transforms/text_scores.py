@@ -1,6 +1,5 @@
 """Free text as a feature: what a ridge regression on its TF-IDF predicts of the target."""
 
-import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -105,10 +104,11 @@ class TextScores(Transform):
         scores = [model.scores(given.texts[model.column]) for model in self.models]
         return replace(given, matrix=self._placed(scores, given.matrix, schema))
 
-    def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
-        before, others = importances[: len(schema.features)], iter(importances[len(schema.features) :])
+    def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
+        before, others = np.split(amounts.copy(), [len(schema.features)], axis=-1)
         for model in self.models:
-            before[schema.features.index(model.column)] += sum(itertools.islice(others, len(model.weights) - 1))
+            own, others = np.split(others, [len(model.weights) - 1], axis=-1)
+            before[..., schema.features.index(model.column)] += own.sum(axis=-1)
         return before
 
     def exported(self, schema: Schema) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from hpo_cli.arrays import Floats
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.masks import union_of
 from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
+from hpo_cli.evaluation.effects import Effect, effects_of
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.inspection.setup import Setup
@@ -33,6 +34,7 @@ class FinalFit:
     importances: list[float]
     transforms: Transforms
     test_predictions: Floats | None
+    effects: list[Effect]
 
 
 @lru_cache(1)
@@ -51,7 +53,7 @@ def untuned(problem: Problem) -> Candidate:
     return family_named(REFERENCE_FAMILY).candidate({"num_iterations": 100}, problem)
 
 
-def fit_on_all_rows(candidate: Candidate, job: Job) -> FinalFit:
+def fit_on_all_rows(candidate: Candidate, with_effects: bool, job: Job) -> FinalFit:
     """Rows that were set aside are predicted by a second model, which has not seen them."""
     assert job.setup is not None
     table, holdout, test = job.setup.table, job.setup.folds.holdout, job.setup.test
@@ -59,7 +61,8 @@ def fit_on_all_rows(candidate: Candidate, job: Job) -> FinalFit:
     if holdout is not None:
         judged = Trainers(table.take(holdout.train), job.threads).fit(candidate)
     predictions = None if test is None else judged.predict(test.inputs)
-    return FinalFit(fitted.saved, fitted.importances, fitted.transforms, predictions)
+    effects = effects_of(fitted.predict, table, fitted.importances) if with_effects else []
+    return FinalFit(fitted.saved, fitted.importances, fitted.transforms, predictions, effects)
 
 
 def cross_validate_untuned(job: Job) -> None:

@@ -1,23 +1,30 @@
 """The final model: choosing its members, fitting them, judging it and saving it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hpo_cli.arrays import Floats
+from hpo_cli.config.config import Config
 from hpo_cli.data.fingerprint import fingerprint_of_table
 from hpo_cli.data.masks import union_of
+from hpo_cli.data.profile import Profile
+from hpo_cli.data.table import Table
 from hpo_cli.errors import OutOfTimeError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
-from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
+from hpo_cli.evaluation.effects import averaged
+from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows, kept_rows, period_names
+from hpo_cli.evaluation.intervals import Intervals, calibrate
 from hpo_cli.evaluation.verdict import (
     Verdict,
     best_constant,
+    coverage_of,
+    expected_cost,
     gain_over_one,
     new_rows_of,
     predictions_of,
@@ -25,9 +32,12 @@ from hpo_cli.evaluation.verdict import (
     verdict_from_test,
 )
 from hpo_cli.families import family_named
+from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
-from hpo_cli.model.folder import holds, save_model
+from hpo_cli.metrics import METRICS, Scorer
+from hpo_cli.model.background import Background
+from hpo_cli.model.folder import holds, renew_verdict, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Result, Study
@@ -39,18 +49,39 @@ _FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
 _UNTUNED_SHARE = 0.35  # of the timeout. A fit cannot be cut short, and must not hold up the search
 # More seeds of the same trials gain up to about this, which out-of-fold predictions do not show.
 _WORTH_FEWER_MEMBERS = 0.01
+_SIZE_FEATURES = 30  # that may tell of an error's size
 Fits = list[tuple[Member, FinalFit]]
 
 
 def _basis(job: Job, setup: Setup, study: Study) -> dict[str, Any]:
     test = setup.test and fingerprint_of_table(setup.test)
-    return {"trials": len(study.finished), "ensemble": job.config.ensemble.model_dump(), "test": test}
+    basis = {"trials": len(study.finished), "ensemble": job.config.ensemble.model_dump(), "test": test}
+    return basis if job.config.decision.cut is None else basis | {"decision": asdict(job.config.decision)}
 
 
 def _saved_result(job: Job, study: Study) -> Result | None:
     """Another machine may have made the stored result, and then its model is not here."""
     result = study.result
     return result if result is not None and holds(job.config.folder / "model", result.members) else None
+
+
+def _blend(combiner: Combiner, members: Iterable[Member]) -> Floats:
+    return combiner.combine((member.share, combiner.predictions[member.trial]) for member in members)
+
+
+def background_of(config: Config, study: Study, table: Table) -> Background:
+    """For a model that is fitted on the table."""
+    scorer, cv = study.scorer, cv_under(config, study.settings.choices)
+    metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
+    return Background(
+        scorer.loss,
+        tuple(metrics),
+        scorer.huber_threshold,
+        scorer.decision,
+        cv.group,
+        cv.time,
+        profile=Profile.of(table),
+    )
 
 
 def _lacks_untuned(result: Result) -> bool:
@@ -78,7 +109,7 @@ class FinalModel:
         if not has_a_verdict or seconds > _UNTUNED_SHARE * (job.config.timeout or math.inf):
             return
         if setup.test is not None:
-            self._untuned_fit = supervisor.submit(partial(fit_on_all_rows, candidate))
+            self._untuned_fit = supervisor.submit(partial(fit_on_all_rows, candidate, False))
         # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
         if (setup.test is None or setup.problem.scorer.tunes_threshold) and study.untuned_predictions is None:
             supervisor.submit(cross_validate_untuned)
@@ -107,7 +138,8 @@ class FinalModel:
         fits = self._fit(picks, wanted)
         picks = tuple(number for number in picks if any(member.trial == number for member, _ in fits))
         is_rushed = schedule.is_rushed or len(fits) < len(wanted)
-        if saved is not None and is_rushed and len(fits) < len(saved.members):
+        cuts_alike = saved is not None and saved.basis.get("decision") == basis.get("decision")
+        if saved is not None and cuts_alike and is_rushed and len(fits) < len(saved.members):
             to_beat = -math.inf if saved.loss is None else (1 - _WORTH_FEWER_MEMBERS) * saved.loss
             if not picks or combiner.loss_of(picks) >= to_beat:
                 notice("There was no time for as complete a model, so the saved one stays. A later run renews it.")
@@ -126,12 +158,14 @@ class FinalModel:
         on_test = self._study.test_predictions
         if _lacks_untuned(saved) and (self._setup.test is None or on_test is not None):
             saved = replace(saved, verdict=self._verdict(combiner, saved.members, saved.threshold, on_test))
+            renew_verdict(self._job.config.folder / "model", saved.verdict)
         self._study.store_result(saved, on_test if _lacks_untuned(saved) else None)
 
     def _fit(self, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
         shares, chosen = shares_of(picks), {number: self._study.trial(number).candidate for number in picks}
         candidates = [family_named(chosen[number].family).reseeded(chosen[number], offset) for number, offset in wanted]
-        fits = self._supervisor.fit([partial(fit_on_all_rows, candidate) for candidate in candidates])
+        pairs = zip(candidates, wanted, strict=True)
+        fits = self._supervisor.fit([partial(fit_on_all_rows, model, offset == 0) for model, (_, offset) in pairs])
         numbers = [wanted[position][0] for position in fits]
         total, schema, members = sum(shares[number] for number in set(numbers)), self._setup.table.schema, []
         for number, (position, fit) in zip(numbers, fits.items(), strict=True):
@@ -149,7 +183,7 @@ class FinalModel:
     def _save(self, combiner: Combiner, picks: Picks, fits: Fits, basis: dict[str, Any], is_rushed: bool) -> None:
         study, folder, members = self._study, self._job.config.folder, tuple(member for member, _ in fits)
         if len(set(picks)) == 1:
-            threshold = study.trial(picks[0]).threshold
+            threshold = study.threshold_of(study.trial(picks[0]))
         else:
             threshold = combiner.threshold(picks, combiner.row_weights(np.ones(combiner.block_count)))
         tested = [(member.share, fit.test_predictions) for member, fit in fits if fit.test_predictions is not None]
@@ -157,37 +191,64 @@ class FinalModel:
         verdict = self._verdict(combiner, members, threshold, on_test)
         # Until the new report is there, the next run knows that this one did not end.
         (folder / "report.html").unlink(missing_ok=True)
-        schema = self._setup.table.schema.narrowed(union_of(study.trial(number).mask for number in picks))
-        files = [(member, fit.saved) for member, fit in fits]
-        save_model(folder / "model", schema, threshold, files, study.settings.declared)
         shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
         importances = (np.array([member.share for member in members]) @ shares).tolist()
+        table = self._setup.table.narrowed(mask := union_of(study.trial(number).mask for number in picks))
+        own = [importances[position] for position in self._setup.table.schema.positions(mask)]
+        background = replace(
+            background_of(self._job.config, study, table),
+            verdict=verdict,
+            intervals=self._intervals(combiner.evidence, _blend(combiner, members), table, own),
+        )
+        files = [(member, fit.saved) for member, fit in fits]
+        save_model(folder / "model", table.schema, threshold, files, study.settings.declared, background)
+        effects = averaged([(shares_of(picks)[member.trial], fit.effects) for member, fit in fits], importances)
         gain, plain = None, [number for number in combiner.predictions if study.trial(number).companion is None]
         if any(member.companion for member in members):
             gain = gain_over_one(combiner, lambda trials: len(trials) <= len(set(picks)), plain)
         members = tuple(member.described() for member in members)
         result = Result(basis, members, threshold, verdict, importances, is_rushed, combiner.loss_of(picks), gain)
+        result = replace(
+            result, effects=effects, periods=period_names(self._setup.table, self._setup.folds, combiner.evidence)
+        )
         study.store_result(result, on_test if _lacks_untuned(result) else None)
+
+    def _intervals(self, evidence: Evidence, blend: Floats, table: Table, importances: list[float]) -> Intervals | None:
+        if table.schema.target.has_classes:
+            return None
+        folds, strongest = self._setup.folds, tuple(sorted(np.argsort(importances)[::-1][:_SIZE_FEATURES].tolist()))
+        return calibrate(evidence, blend, "time" in folds.scheme, table.take(kept_rows(table, folds)), strongest)
 
     def _verdict(
         self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None
     ) -> Verdict:
         table, folds, scorer = self._setup.table, self._setup.folds, self._setup.problem.scorer
         due = self._job.deadline and self._job.deadline - _FILES_SECONDS
-        if on_test is not None:
-            verdict = self._verdict_on_test((on_test, threshold), due)
-        elif self._job.config.select_features:  # the choice of columns cannot be made again on a resample
-            verdict = Verdict(scorer.name, "none", new_rows_of(folds.scheme))
-        else:
-            most, yardstick = len({member.trial for member in members}), self._study.untuned_predictions
-            constant = predictions_of(best_constant(table, scorer), table)[kept_rows(table, folds)]
-            verdict = verdict_from_folds(
-                combiner, lambda trials: len(trials) <= most, constant, yardstick, folds.scheme, due
-            )
-        return replace(verdict, alternatives=self._study.settings.choices.alternatives)
+        most = len({member.trial for member in members})
 
-    def _verdict_on_test(self, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
-        table, test, scorer = self._setup.table, self._setup.test, self._setup.problem.scorer
+        def by(judge: Scorer) -> Verdict:
+            if on_test is not None:
+                return self._verdict_on_test(judge, (on_test, threshold), due)
+            if self._job.config.select_features:  # the choice of columns cannot be made again on a resample
+                return Verdict(judge.name, "none", new_rows_of(folds.scheme))
+            constant = predictions_of(best_constant(table, judge), table)[kept_rows(table, folds)]
+            yardstick = self._study.untuned_predictions
+            return verdict_from_folds(
+                combiner, lambda trials: len(trials) <= most, constant, yardstick, folds.scheme, due, judge
+            )
+
+        verdict = replace(by(scorer), alternatives=self._study.settings.choices.alternatives)
+        truth = combiner.evidence.truth if self._setup.test is None else self._setup.test.truth
+        if scorer.decision.costs is not None:
+            in_costs = verdict if scorer.name == "cost" else by(replace(scorer, name="cost"))
+            verdict = replace(verdict, cost=expected_cost(in_costs, scorer.decision, truth))
+        if scorer.loss.name == "quantile" and verdict.method != "none":
+            unseen = _blend(combiner, members) if on_test is None else on_test
+            verdict = replace(verdict, coverage=coverage_of(scorer, truth, unseen))
+        return verdict
+
+    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
+        table, test = self._setup.table, self._setup.test
         assert test is not None
         constant = best_constant(table, scorer)
         contenders = [

@@ -132,14 +132,16 @@ class TableObjective(Objective):
         table, folds, problem = self.setup.table, self.setup.folds.folds, self.setup.problem
         family, values = study.space.completed(trial.params)
         if trial.companion == SCOUT:
-            return self._scout(job, study, trial, family_named(family).candidate(values, problem))
+            self._scout(job, study, trial, family_named(family).candidate(values, problem))
+            return None
         candidate = family_named(family).candidate(
             values, problem.narrowed(table.schema, trial.mask), trial.mask, trial.companion
         )
         validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study).affords)
         for step, score in validation.steps(self.axis):
             if problem.scorer.metric.proxy and self.axis == "folds":
-                trial.proxy_scores = [*trial.proxy_scores, round(1 - validation.smooth_loss(), 6)]
+                loss = validation.smooth_loss()
+                trial.proxy_scores = [*trial.proxy_scores, round(1 - loss if study.sign < 0 else loss, 6)]
             is_done = self.axis == "folds" and step == len(folds)
             if report(step, finite(score)) and not is_done:
                 if validation.cut_short:  # it lost for want of time, which says nothing of its parameters

@@ -5,7 +5,7 @@ from typing import Any
 from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.table import Table
-from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
+from hpo_cli.families.base import Shap, Stopping, Trainer, boosting_stopping
 from hpo_cli.families.catboost import parameters
 from hpo_cli.families.listed import ListedFamily, scaled, shifted, span
 from hpo_cli.problem import Problem
@@ -118,6 +118,11 @@ class CatBoost(ListedFamily):
         from hpo_cli.families.catboost.training import load
 
         return load(saved)
+
+    def shap(self, saved: bytes) -> Shap:
+        from hpo_cli.families.catboost.training import shap
+
+        return shap(saved)
 
 
 def _most_columns(problem: Problem) -> float:

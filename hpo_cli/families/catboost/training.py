@@ -15,9 +15,11 @@ from hpo_cli.arrays import Floats, Predict, finite_singles
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
 from hpo_cli.data.table import FoldData
-from hpo_cli.families.base import Fitted, Learner, Trainer
+from hpo_cli.families.base import Fitted, Learner, Shap, Trainer
+from hpo_cli.families.links import Link, unlinked
 from hpo_cli.families.resumable_fit import AfterRound, PausedFit
 
+_LINKS: dict[str, Link] = {"MultiClass": "softmax", "Logloss": "logit", "Poisson": "log", "Tweedie": "log"}
 _MISSING_LEVEL = -1
 _ENOUGH_ROUNDS = 10_000
 # These would make the files of two equal models differ.
@@ -34,22 +36,16 @@ def _features(matrix: Floats, categorical: Sequence[int]) -> Any:
     return pd.DataFrame(columns)
 
 
-def _linked(raw: Floats, loss_function: str) -> Floats:
-    if loss_function == "MultiClass":
-        odds = np.exp(raw - raw.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-    raw = raw.ravel()
-    if loss_function == "Logloss":
-        return np.asarray(np.exp(-np.logaddexp(0, -raw)))
-    return np.exp(raw) if loss_function.startswith(("Poisson", "Tweedie")) else raw
+def _link_of(loss_function: str) -> Link:
+    return _LINKS.get(loss_function.partition(":")[0], "identity")
 
 
 def _predictor(model: Any, threads: int = -1) -> Predict:
-    categorical, loss_function = model.get_cat_feature_indices(), model.get_all_params()["loss_function"]
+    categorical, link = model.get_cat_feature_indices(), _link_of(model.get_all_params()["loss_function"])
 
     def predict(matrix: Floats, exposure: Floats | None) -> Floats:
         pool = catboost.Pool(_features(matrix, categorical), cat_features=categorical, thread_count=threads)
-        values = _linked(model.predict(pool, prediction_type="RawFormulaVal", thread_count=threads), loss_function)
+        values = unlinked(model.predict(pool, prediction_type="RawFormulaVal", thread_count=threads), link)
         return values if exposure is None else values * exposure
 
     return predict
@@ -60,6 +56,18 @@ def load(saved: bytes) -> Predict:
         return _predictor(catboost.CatBoost().load_model(blob=saved))
     except catboost.CatBoostError as error:
         raise ValueError(str(error)) from None
+
+
+def shap(saved: bytes) -> Shap:
+    model = catboost.CatBoost().load_model(blob=saved)
+    categorical = model.get_cat_feature_indices()
+
+    def values(matrix: Floats, exposure: Floats | None) -> Floats:
+        pool = catboost.Pool(_features(matrix, categorical), cat_features=categorical)
+        found = np.asarray(model.get_feature_importance(pool, type="ShapValues"))
+        return found.reshape(len(matrix), -1, matrix.shape[1] + 1)
+
+    return Shap(_link_of(model.get_all_params()["loss_function"]), values)
 
 
 def _starting_value(candidate: Candidate, data: FoldData) -> float | None:
@@ -154,7 +162,7 @@ class GrowingModel(Learner):
     def grow_to(self, rounds: int) -> None:
         if rounds > self.rounds:
             raw = self._fit.at(rounds)[: len(self._fold.valid)]
-            self.keep(rounds, _linked(raw, self._candidate.params["loss_function"]))
+            self.keep(rounds, unlinked(raw, _link_of(self._candidate.params["loss_function"])))
             self.rounds = rounds
 
     def compute(self, rounds: int) -> Floats:

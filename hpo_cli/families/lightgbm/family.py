@@ -10,11 +10,12 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.errors import Key
-from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
+from hpo_cli.families.base import Shap, Stopping, Trainer, boosting_stopping
 from hpo_cli.families.constraints import each_of
 from hpo_cli.families.lightgbm import rules
 from hpo_cli.families.lightgbm.parameters import CONSTRAINTS, SET_ELSEWHERE, canonical
 from hpo_cli.families.listed import ListedFamily, Move, choice_of, span
+from hpo_cli.families.trees import Trees
 from hpo_cli.metrics import METRIC_OF_LOSS
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
@@ -191,6 +192,16 @@ class LightGbm(ListedFamily):
         from hpo_cli.families.lightgbm.training import load
 
         return load(saved)
+
+    def shap(self, saved: bytes) -> Shap | None:
+        from hpo_cli.families.lightgbm.internals import shap
+
+        return shap(saved)
+
+    def trees(self, saved: bytes) -> Trees:
+        from hpo_cli.families.lightgbm.internals import trees
+
+        return trees(saved)
 
 
 def _implied(problem: Problem) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from hpo_cli.families.base import Stopping, Trainer
 from hpo_cli.families.constraints import FLAG, NULL, Constraint, Need, above, at_least, each_of, either, whole, word
 from hpo_cli.families.listed import ListedFamily, choice_of, scaled, set_by, span
 from hpo_cli.families.sklearn.forest_arrays import Forest
+from hpo_cli.families.trees import Trees
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Values, is_number
 
@@ -104,6 +105,9 @@ class RandomForest(ListedFamily):
 
     def load(self, saved: bytes) -> Predict:
         return Forest.loads(saved).predict
+
+    def trees(self, saved: bytes) -> Trees:
+        return Forest.loads(saved).trees()
 
 
 def _root_share(problem: Problem) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from hpo_cli.arrays import Flags, Floats, Ints, finite_singles
+from hpo_cli.families.trees import Node, Trees
 
 _PATHS_AT_ONCE = 1 << 16  # rows times trees, few enough to stay in the processor's cache
 
@@ -63,6 +64,22 @@ class Forest:
         mean = total / len(self.roots)
         mean = mean if mean.shape[1] > 2 else mean[:, -1].copy()
         return mean if exposure is None else mean * exposure
+
+    def trees(self) -> Trees:
+        values = (self.values if self.values.shape[1] > 2 else self.values[:, -1:]) / len(self.roots)
+        found, if_missing = Trees("identity", values.shape[1], sees_singles=True), self.missing_goes_left
+        if len(self.fill):
+            if_missing = self.fill.astype(np.float32)[self.feature.clip(0)] <= self.threshold
+        owners = np.searchsorted(self.roots, np.arange(len(self.children)), side="right") - 1
+        for at, (tree, (left, right)) in enumerate(zip(owners.tolist(), self.children.tolist(), strict=True)):
+            root = int(self.roots[tree])
+            if left < 0:
+                found.nodes.append(Node(tree, at - root))
+                found.leaves.extend((tree, at - root, *pair) for pair in enumerate(values[right].tolist()))
+            else:
+                test = int(self.feature[at]), float(self.threshold[at]), left - root, right - root, bool(if_missing[at])
+                found.nodes.append(Node(tree, at - root, "BRANCH_LEQ", *test))
+        return found
 
     def _leaves(self, rows: Floats, roots: Ints) -> Ints:
         """By tree and row."""

@@ -5,7 +5,7 @@ from typing import Any
 from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.table import Table
-from hpo_cli.families.base import Stopping, Trainer, boosting_stopping
+from hpo_cli.families.base import Shap, Stopping, Trainer, boosting_stopping
 from hpo_cli.families.constraints import Conflict, above, at_least, each_of, whole, word
 from hpo_cli.families.listed import ListedFamily, scaled, set_by, shifted, span
 from hpo_cli.problem import Problem
@@ -132,6 +132,11 @@ class XgBoost(ListedFamily):
         from hpo_cli.families.xgboost.training import load
 
         return load(saved)
+
+    def shap(self, saved: bytes) -> Shap:
+        from hpo_cli.families.xgboost.training import shap
+
+        return shap(saved)
 
 
 def _implied(problem: Problem) -> dict[str, Any]:

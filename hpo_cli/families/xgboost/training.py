@@ -1,5 +1,6 @@
 """Training and predicting with XGBoost."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,13 @@ import xgboost as xgb
 from hpo_cli.arrays import Floats, Ints, Predict, finite_singles, unit_weights
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
-from hpo_cli.families.base import Fitted, Learner, Trainer
+from hpo_cli.families.base import Fitted, Learner, Shap, Trainer
+from hpo_cli.families.links import Link
+
+_LINKS: dict[str, Link] = {
+    "binary:logistic": "logit", "multi:softprob": "softmax", "count:poisson": "log", "reg:gamma": "log",
+    "reg:tweedie": "log",
+}  # fmt: skip
 
 
 def _data(matrix: Floats, exposure: Floats | None, types: Sequence[str], threads: int, **more: Any) -> Any:
@@ -27,6 +34,19 @@ def _predictor(booster: Any, threads: int = -1) -> Predict:
 
 def load(saved: bytes) -> Predict:
     return _predictor(xgb.Booster(model_file=bytearray(saved)))
+
+
+def shap(saved: bytes) -> Shap:
+    booster = xgb.Booster(model_file=bytearray(saved))
+
+    def values(matrix: Floats, exposure: Floats | None) -> Floats:
+        found = booster.predict(
+            _data(matrix, None if exposure is None else np.ones(len(matrix)), booster.feature_types, -1),
+            pred_contribs=True,
+        )
+        return np.asarray(found, np.float64).reshape(len(matrix), -1, matrix.shape[1] + 1)
+
+    return Shap(_LINKS.get(json.loads(booster.save_config())["learner"]["objective"]["name"], "identity"), values)
 
 
 class XgBoostTrainer(Trainer):

@@ -1,0 +1,67 @@
+"""The model that a command is pointed at, by a config or by a folder."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hpo_cli.commands.staleness import refuse_a_stale_model, refuse_another_cut
+from hpo_cli.config.address import Address
+from hpo_cli.config.load import LoadedConfig
+from hpo_cli.config.sections import FileOptions
+from hpo_cli.errors import InputError
+from hpo_cli.evaluation.intervals import calibrate
+from hpo_cli.model.folder import holds, load_model
+from hpo_cli.model.predictor import Model
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    name: str
+    folder: Path
+    reading: FileOptions  # for the files that it is given
+    address: Address  # where its study would be
+    loaded: LoadedConfig | None = None
+
+    @classmethod
+    def in_folder(cls, source: Path, reading: FileOptions) -> "SavedModel":
+        folder = source / "model" if (source / "model").is_dir() else source
+        home = folder.resolve().parent if folder.resolve().name == "model" else folder.resolve()
+        return cls(home.name, folder, reading, Address(home / "study.db"))
+
+    @classmethod
+    def of_config(cls, loaded: LoadedConfig) -> "SavedModel":
+        folder, reading = loaded.config.folder / "model", loaded.config.table
+        if not folder.exists():
+            raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
+        refuse_a_stale_model(loaded)
+        # The model itself remembers how the training file wrote numbers and dates.
+        overridden = {key[-1] for key in loaded.document.overridden}
+        reading = reading.model_copy(update=dict.fromkeys({"decimal", "date_order"} - overridden))
+        return cls(loaded.config.name, folder, reading, loaded.address, loaded)
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        return [self.folder, *(self.loaded.config.files if self.loaded else ())]
+
+    def load(self, with_background: bool = False) -> Model:
+        """A model of format 1 or 2 has no background, and takes what its study can give."""
+        model = load_model(self.folder)
+        if self.loaded is not None:
+            refuse_another_cut(model.background.decision, self.loaded.config)
+        if not with_background or model.background.loss is not None:
+            return model
+        from hpo_cli.study.study import open_study, study_names
+
+        if self.name not in study_names(self.address):
+            return model
+        with open_study(self.address, self.name) as study:
+            scorer, result = study.scorer, study.result
+            known = replace(model.background, loss=scorer.loss, metrics=(scorer.name,))
+            if self.loaded is not None:
+                known = replace(known, group=self.loaded.config.cv.group, time=self.loaded.config.cv.time)
+            if result is not None and holds(self.folder, result.members):
+                known = replace(known, verdict=result.verdict)
+                if not model.classes and {member.trial for member in result.members} <= study.predictions.keys():
+                    intervals = calibrate(study.evidence, study.blend_of(result.members), study.is_in_time)
+                    known = replace(known, intervals=intervals)
+        model.background = known
+        return model

@@ -1,0 +1,62 @@
+"""Partial dependence: how the mean prediction moves as one feature changes, and all else stays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Inputs
+from hpo_cli.data.table import Table
+
+_ROWS, _GRID_ROWS = 20, 2000  # few, as every final fit pays for them. The rows' level cancels out of a curve's shape
+_TRIED, _SHOWN = 9, 6
+_QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98)
+_MOST_CLASSES = 5
+
+
+@dataclass(frozen=True)
+class Effect:
+    feature: int
+    values: list[float]
+    changes: dict[int, list[float]]  # by output: the prediction at each value, less its mean over the values
+
+
+def effects_of(predict: Callable[[Inputs], Floats], table: Table, importances: Sequence[float]) -> list[Effect]:
+    """Of one model's most important features."""
+    sample = table.take(np.random.default_rng(0).choice(len(table), min(_GRID_ROWS, len(table)), replace=False))
+    schema, outputs = table.schema, [0]
+    if schema.target.outputs > 1:
+        outputs = sorted(np.argsort(-np.bincount(sample.truth.y.astype(np.int64)))[:_MOST_CLASSES].tolist())
+    strongest = (at for at in np.argsort(importances)[::-1][:_TRIED].tolist() if importances[at] > 0)
+    grids = {at: _grid(sample.matrix[:, at], at in schema.categorical) for at in strongest}
+    grids = {at: grid for at, grid in grids.items() if len(grid) > 1 and schema.features[at] not in schema.texts}
+    points = [(at, value) for at, grid in grids.items() for value in grid]
+    if not points:
+        return []
+    rows = sample.take(np.tile(np.arange(_ROWS) % len(sample), len(points)))
+    for point, (at, value) in enumerate(points):
+        rows.matrix[point * _ROWS : (point + 1) * _ROWS, at] = value
+    means = predict(rows.inputs).reshape(len(points), _ROWS, -1).mean(axis=1)
+    curves = np.split(means, np.cumsum([len(grid) for grid in grids.values()])[:-1])
+    return [
+        Effect(at, grid, {output: (curve - curve.mean(axis=0))[:, output].tolist() for output in outputs})
+        for (at, grid), curve in zip(grids.items(), curves, strict=True)
+    ]
+
+
+def _grid(values: Floats, is_category: bool) -> list[float]:
+    distinct, sizes = np.unique(known := values[np.isfinite(values)], return_counts=True)
+    if is_category or len(distinct) <= len(_QUANTILES):
+        return sorted(distinct[np.argsort(-sizes, kind="stable")[: len(_QUANTILES)]].tolist())
+    return sorted(set(np.quantile(known, _QUANTILES, method="nearest").tolist()))
+
+
+def averaged(members: Sequence[tuple[float, list[Effect]]], importances: Sequence[float]) -> tuple[Effect, ...]:
+    """From each member's share and effects. One that makes little use of a feature counts as flat in it."""
+    whole: dict[int, Effect] = {}
+    for share, effects in members:
+        for effect in effects:
+            so_far = whole[effect.feature].changes if effect.feature in whole else {}
+            changes = {at: (share * np.array(own) + so_far.get(at, 0)).tolist() for at, own in effect.changes.items()}
+            whole[effect.feature] = replace(effect, changes=changes)
+    return tuple(sorted(whole.values(), key=lambda effect: -importances[effect.feature])[:_SHOWN])

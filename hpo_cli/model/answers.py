@@ -1,0 +1,66 @@
+"""The columns that `hpo predict` gives for some rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hpo_cli.data.schema import Encoder
+from hpo_cli.errors import InputError
+from hpo_cli.io.cells import Cells
+from hpo_cli.io.words import as_text
+from hpo_cli.model.explaining import Explainer, Explanation
+from hpo_cli.model.predictor import Model
+from hpo_cli.model.sheets import prediction_columns
+
+Columns = dict[str, Sequence[object]]
+
+
+class Answers:
+    """`reasons` is how many columns to name for each row."""
+
+    def __init__(self, model: Model, level: float | None = None, reasons: int | str | None = None) -> None:
+        if reasons not in (None, "all") and not (isinstance(reasons, int) and reasons > 0):
+            raise InputError(f"To explain, give a number of reasons from 1, or all, and not {reasons!r}.")
+        if level is not None and not 0 < level < 1:
+            raise InputError(f"An interval is a share between 0 and 1, such as 0.9, and not {level:g}.")
+        self._model = model
+        self._level = level
+        self._reasons = reasons
+        self._explainer = None if reasons is None else Explainer(model)
+        self.coverage = None if level is None else model.intervals.coverage_at(level)
+
+    @property
+    def values_per_row(self) -> int:
+        """That are held at once."""
+        schema = self._model.schema
+        effects = 0 if self._explainer is None else schema.target.outputs * (len(schema.features) + 30) // 4
+        return 1 + len(schema.target.classes) + effects + (len(schema.columns) if self._explainer else 0)
+
+    def of(self, cells: Cells, encoder: Encoder) -> Columns:
+        model, rows = self._model, encoder.inputs(cells)
+        predictions = model.predict_inputs(rows)
+        columns = prediction_columns(model.schema.target, predictions, model.threshold)
+        if self._level is not None:
+            ends = model.intervals.around(predictions, rows, self._level) if len(predictions) else (predictions,) * 2
+            columns |= {"lower": ends[0].tolist(), "upper": ends[1].tolist()}
+        if self._explainer is not None:
+            columns |= self._explained(self._explainer.explain(rows, predictions), cells)
+        return columns
+
+    def _explained(self, explanation: Explanation, cells: Cells) -> Columns:
+        names, effects = self._model.schema.names, explanation.effects
+        if not isinstance(self._reasons, int):
+            by_column = zip(names, effects.T.tolist(), strict=True)
+            return {"baseline": explanation.baseline.tolist()} | {f"effect_{name}": own for name, own in by_column}
+        strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, : self._reasons]
+        written = np.array([as_text(cells, cells.find(name)).to_pylist() for name in names], object)
+        columns, rows = Columns(), np.arange(len(effects))
+        for rank, places in enumerate(strongest.T, 1):
+            is_used = effects[rows, places] != 0
+            for kind, values in (
+                ("reason", np.array(names)[places]),
+                ("value", written[places, rows]),
+                ("effect", effects[rows, places]),
+            ):
+                columns[f"{kind}_{rank}"] = np.where(is_used, values.astype(object), np.array(None)).tolist()
+        return columns

@@ -1,0 +1,130 @@
+"""Each column's effect on each row's prediction. The effects and a baseline add up to the prediction."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Inputs, Ints, Predict, added_to
+from hpo_cli.data.schema import Schema
+from hpo_cli.families import family_named
+from hpo_cli.families.base import Shap
+from hpo_cli.families.links import unlinked
+from hpo_cli.model.predictor import Loaded, Model
+from hpo_cli.transforms import Transforms, undone, with_schemas
+
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
+_TINY_MOVE = 1e-7  # of a raw score. Below it, a secant is all rounding
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """For two classes, of the positive one's probability. For more, of the predicted one's."""
+
+    baseline: Floats
+    effects: Floats  # by row and column
+
+
+class Explainer:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._shaps = [[family_named(one.member.family).shap(one.saved) for one in seeds] for _, seeds in model.trials]
+        profile = model.background.profile
+        self._typical = np.array([profile.typical if profile else [np.nan] * len(model.schema.features)])
+
+    def explain(self, rows: Inputs, predictions: Floats) -> Explanation:
+        if not len(predictions):
+            return Explanation(np.empty(0), np.empty((0, len(self._model.schema.columns))))
+        found = self.of_members(rows, predictions)
+        # What is left is rounding, as some libraries count in 32 bits.
+        left = _of_class(predictions, _chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
+        total = (sizes := np.abs(found.effects)).sum(axis=1)
+        spread = sizes * np.divide(left, total, out=np.zeros_like(left), where=total > 0)[:, None]
+        return Explanation(found.baseline + np.where(total > 0, 0, left), found.effects + spread)
+
+    def of_members(self, rows: Inputs, predictions: Floats) -> Explanation:
+        baseline, effects = np.zeros(len(predictions)), np.zeros(rows.matrix.shape)
+        for (transforms, seeds), shaps in zip(self._model.trials, self._shaps, strict=True):
+            explained = self._of_trial(transforms, seeds, shaps, rows, _chosen(predictions))
+            for one, own in zip(seeds, explained, strict=True):
+                baseline += one.member.share * own.baseline
+                effects += one.member.share * own.effects
+        firsts = np.cumsum([0, *(len(column.features) for column in self._model.schema.columns[:-1])])
+        return Explanation(baseline, np.add.reduceat(effects, firsts, axis=1))
+
+    def _of_trial(
+        self, transforms: Transforms, seeds: list[Loaded], shaps: list[Shap | None], rows: Inputs, chosen: Ints
+    ) -> Iterator[Explanation]:
+        steps, of_start = list(with_schemas(transforms, self._model.schema)), None
+        typical = Inputs(
+            self._typical, None, {name: type(counts)((1, counts.shape[1])) for name, counts in rows.texts.items()}
+        )
+        for _, transform, given in steps:
+            of_start = found if (found := transform.start_effects(rows)) is not None else of_start
+            rows, typical = transform.inputs(rows, given), transform.inputs(typical, given)
+        for one, shap in zip(seeds, shaps, strict=True):
+            if shap is None:
+                own = _by_steps(
+                    partial(_predicted, one.predict, transforms, self._model.schema, rows, chosen), rows, typical
+                )
+            else:
+                own = _from_shap(shap, transforms, rows, of_start, chosen)
+            effects = own.effects
+            for _, transform, given in reversed(steps):
+                effects = transform.to_sources(effects, given)
+            yield Explanation(own.baseline, effects)
+
+
+def _chosen(predictions: Floats) -> Ints:
+    return predictions.argmax(axis=1) if predictions.ndim > 1 else np.zeros(len(predictions), np.int64)
+
+
+def _of_class(values: Floats, chosen: Ints) -> Floats:
+    return values if values.ndim == 1 else values[np.arange(len(values)), chosen]
+
+
+def _from_shap(shap: Shap, transforms: Transforms, rows: Inputs, of_start: Floats | None, chosen: Ints) -> Explanation:
+    """SHAP values are on the raw scale. They are scaled by the mean slope between the baseline and the row."""
+    values = shap.values(rows.matrix, rows.exposure)
+    parts, origin = values[:, :, :-1], values[:, :, -1]
+    if of_start is not None and rows.start is not None:
+        parts, origin = parts + of_start, origin + rows.start.reshape(origin.shape) - of_start.sum(axis=2)
+
+    def finished(raw: Floats) -> Floats:
+        linked = unlinked(raw, shap.link)
+        return undone(linked if rows.exposure is None else linked * rows.exposure, transforms)
+
+    move, baseline = parts.sum(axis=2), _of_class(finished(origin), chosen)
+    if shap.link == "softmax":
+        slopes = np.zeros_like(origin)
+        for node, weight in zip((_NODES + 1) / 2, _NODE_WEIGHTS / 2, strict=True):
+            chances = finished(origin + node * move)
+            is_chosen = np.arange(origin.shape[1]) == chosen[:, None]
+            slopes += weight * _of_class(chances, chosen)[:, None] * (is_chosen - chances)
+    else:
+        least = _TINY_MOVE * np.maximum(1, np.abs(origin))
+        move = np.where(np.abs(move) < least, least, move)
+        slopes = (finished(origin + move) - baseline)[:, None] / move
+    return Explanation(baseline, np.einsum("rof,ro->rf", parts, slopes))
+
+
+def _predicted(
+    predict: Predict, transforms: Transforms, schema: Schema, rows: Inputs, chosen: Ints, matrix: Floats
+) -> Floats:
+    own = added_to(rows.start, predict(matrix, rows.exposure), schema.target.has_classes)
+    return _of_class(undone(own, transforms), chosen)
+
+
+def _by_steps(predict: Callable[[Floats], Floats], rows: Inputs, typical: Inputs) -> Explanation:
+    """A typical row is turned into each row one feature at a time, once in each direction. That gives the Shapley
+    values against the typical row, exactly so where features act alone or in pairs."""
+    origin, count = np.repeat(typical.matrix, len(rows.matrix), axis=0), rows.matrix.shape[1]
+    baseline, effects = predict(origin), np.zeros(rows.matrix.shape)
+    for order in (range(count), reversed(range(count))):
+        matrix, before = origin.copy(), baseline
+        for feature in order:
+            matrix[:, feature] = rows.matrix[:, feature]
+            effects[:, feature] += ((now := predict(matrix)) - before) / 2
+            before = now
+    return Explanation(baseline, effects)

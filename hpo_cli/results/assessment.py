@@ -1,0 +1,246 @@
+"""How a saved model does on labelled rows that it has not seen: `hpo evaluate`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+from hpo_cli.config.sections import Cv, FileOptions, Loss
+from hpo_cli.data.profile import Drift
+from hpo_cli.data.schema import Encoder
+from hpo_cli.data.table import Table, apply_schema
+from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows
+from hpo_cli.evaluation.verdict import (
+    Coverage,
+    ExpectedCost,
+    Interval,
+    Verdict,
+    best_constant,
+    coverage_of,
+    expected_cost,
+    figure,
+    predictions_of,
+    verdict_from_test,
+)
+from hpo_cli.inspection.missing_codes import refuse_missing_codes
+from hpo_cli.io.cells import Cells
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, weights_of
+from hpo_cli.model.predictor import Model, all_classes
+from hpo_cli.tasks import TASKS
+
+_USUAL = {"binary": ("auc", "accuracy"), "multiclass": ("accuracy",), "regression": ("rmse", "mae")}
+_FEWEST_TIMES = 8  # with fewer, the rows are of one period, and are resampled as such
+_MOST_GROUPS, _NUMBER_BINS = 30, 5
+_SEEN_SHARE = 0.05
+_INTERVAL_LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A file's rows, with a model's predictions for them."""
+
+    table: Table
+    predictions: Floats
+    notices: list[str]
+
+    @classmethod
+    def of(cls, model: Model, cells: Cells, options: FileOptions) -> Self:
+        known, notices = model.background, list[str]()
+        cv = Cv().model_copy(update={"group": known.group, "time": known.time})
+        table = apply_schema(cells, model.schema, options, cv, notices)
+        if not model.classes:
+            accepted = getattr(options, "not_missing", ())
+            refuse_missing_codes(model.schema.target.name, table.truth.y, accepted, ("data", "target"))
+        if (time := table.splits.time) and (len(np.unique(time.values)) < _FEWEST_TIMES or np.isnan(time.values).any()):
+            table = replace(table, splits=replace(table.splits, time=None))
+        if known.profile and (seen := known.profile.share_seen(table)) >= _SEEN_SHARE:
+            notices.insert(
+                0,
+                f"About {seen:.0%} of these rows equal a training row, target included. Unless rows are alike by "
+                "nature, that flatters every score here.",
+            )
+        return cls(table, model.predict_inputs(table.inputs), notices)
+
+    @property
+    def evidence(self) -> Evidence:
+        return evidence_of_rows(self.table, np.arange(len(self.table)))
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, table=self.table.take(rows), predictions=self.predictions[rows])
+
+
+@dataclass(frozen=True)
+class Score:
+    score: float | None
+    interval: Interval | None
+    constant: float | None  # of the best constant prediction for these very rows
+
+
+@dataclass(frozen=True)
+class Total:
+    actual: float
+    predicted: float
+
+
+@dataclass(frozen=True)
+class Group:
+    value: str
+    rows: int
+    metrics: dict[str, Score]
+    totals: dict[str, Total]
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The verdict, and what became of it."""
+
+    metric: str
+    expected: float
+    interval: Interval
+    outcome: Literal["held", "worse", "better"]
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    rows: int
+    metrics: dict[str, Score]
+    totals: dict[str, Total]  # of the target, or for each class its count against the sum of its probabilities
+    threshold: float | None
+    cost: ExpectedCost | None
+    coverage: Coverage | None
+    interval_coverage: dict[str, float] | None
+    verdict: Promise | None
+    drift: list[Drift] | None  # None if the model does not know its training rows
+    by: list[Group] | None
+    notices: list[str]
+
+
+def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
+    """The one that ranked its trials is first."""
+    known, task = model.background, model.schema.target.task
+    usual = "poisson" if model.schema.exposure else TASKS[task].default_loss
+    loss = known.loss or Loss.model_validate({"name": usual})
+    names = [*([str(own.code.reference)] if own else []), *known.metrics, METRIC_OF_LOSS[loss.name], *_USUAL[task]]
+    threshold = known.huber_threshold or Scorer.huber_threshold
+    return [Scorer(name, loss, own, threshold, known.decision) for name in dict.fromkeys(names)]
+
+
+def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, float | None]) -> Verdict:
+    """The first contender against the best constant, and against any second. Without an interval, the score stays."""
+    blank, table = Verdict(scorer.name, "test", "these rows"), rows.table
+    rule = METRICS[scorer.name].targets if scorer.name in METRICS else None
+    if not weights_of(table.truth).any() or (rule and not TARGET_RULES[rule](table.truth.y, 0).all()):
+        return blank
+    constant = predictions_of(best_constant(table, scorer), table)
+    yardstick = (constant, scorer.threshold(table.truth, constant))
+    verdict = verdict_from_test(blank, scorer, evidence, [contenders[0], yardstick, *contenders[1:]], None)
+    if verdict.tuned is not None or not scorer.metric.has_a_value(table.truth.y):
+        return verdict
+    score = scorer.score(table.truth, *contenders[0])
+    return replace(verdict, tuned=score) if math.isfinite(score) else verdict
+
+
+def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | None, by: str | None) -> Assessment:
+    rows, known, scorers = Labelled.of(model, cells, options), model.background, scorers_of(model, own)
+    truth, evidence, contender = rows.table.truth, rows.evidence, (rows.predictions, model.threshold)
+    if known.decision.costs is not None and all(scorer.name != "cost" for scorer in scorers):
+        scorers.append(replace(scorers[0], name="cost"))
+    verdicts = {scorer.name: judged(scorer, rows, evidence, contender) for scorer in scorers}
+    groups = None
+    if by is not None:
+        groups = [
+            _group(value, rows.take(own), scorers[0], model) for value, own in _split(by, cells, options, model, rows)
+        ]
+    main = next((scorer for scorer in scorers if known.verdict and scorer.name == known.verdict.metric), None)
+    return Assessment(
+        rows=len(rows.table),
+        metrics={name: _score(verdict) for name, verdict in verdicts.items()},
+        totals=_totals(rows),
+        threshold=model.threshold,
+        cost=expected_cost(verdicts["cost"], known.decision, truth) if "cost" in verdicts else None,
+        coverage=coverage_of(scorers[0], truth, rows.predictions),
+        interval_coverage=_interval_coverage(model, rows),
+        verdict=_promise(known.verdict, verdicts[main.name], main.sign) if main and known.verdict else None,
+        drift=known.profile.drift_in(rows.table) if known.profile else None,
+        by=groups,
+        notices=[*rows.notices, *_unknown(model, main is not None)],
+    )
+
+
+def _unknown(model: Model, can_judge: bool) -> Iterator[str]:
+    if model.background.profile is None:
+        yield "This model is from an earlier release, and knows too little of its training rows to tell drift."
+    if model.background.verdict is not None and not can_judge:
+        yield "The verdict is in your own metric. To hold these rows against it, name the config."
+
+
+def _score(verdict: Verdict) -> Score:
+    return Score(verdict.tuned, verdict.tuned_interval, verdict.constant)
+
+
+def _totals(rows: Labelled) -> dict[str, Total]:
+    target, y, weights = rows.table.schema.target, rows.table.truth.y, weights_of(rows.table.truth)
+    if not target.has_classes:
+        return {target.name: Total(float(weights @ y), float(weights @ rows.predictions))}
+    actual, predicted = (
+        np.bincount(y.astype(np.int64), weights, len(target.classes)),
+        weights @ all_classes(rows.predictions),
+    )
+    totals = {label: Total(float(actual[code]), float(predicted[code])) for code, label in enumerate(target.classes)}
+    return dict([*totals.items()][1:]) if target.task == "binary" else totals
+
+
+def _interval_coverage(model: Model, rows: Labelled) -> dict[str, float] | None:
+    intervals, y = model.background.intervals, rows.table.truth.y
+    if intervals is None or intervals.levels[-1] < _INTERVAL_LEVEL:
+        return None
+    lower, upper = intervals.around(rows.predictions, rows.table.inputs, _INTERVAL_LEVEL)
+    return {"level": _INTERVAL_LEVEL, "covered": float(((lower <= y) & (y <= upper)).mean())}
+
+
+def _promise(then: Verdict, now: Verdict, sign: int) -> Promise | None:
+    """Both figures are uncertain, so the gap between them is held against both intervals."""
+    if then.tuned is None or then.tuned_interval is None or now.tuned is None or now.tuned_interval is None:
+        return None
+    is_above = now.tuned > then.tuned
+    reach = math.hypot(then.tuned_interval[is_above] - then.tuned, now.tuned_interval[not is_above] - now.tuned)
+    outcome: Literal["held", "worse", "better"] = "worse" if sign * (now.tuned - then.tuned) > 0 else "better"
+    low, high = map(figure, then.tuned_interval)
+    figures = f"it expected {then.metric} {figure(then.tuned)} (95%: {low} to {high})"
+    figures += f", and these rows give {figure(now.tuned)}"
+    if abs(now.tuned - then.tuned) <= reach:
+        outcome, sentence = "held", f"The verdict came true, within noise: {figures}."
+    else:
+        sentence = f"The model does {outcome} than the verdict said, by more than noise: {figures}."
+    return Promise(then.metric, then.tuned, then.tuned_interval, outcome, sentence)
+
+
+def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:
+    verdict = judged(scorer, rows, rows.evidence, (rows.predictions, model.threshold))
+    return Group(value, len(rows.table), {scorer.name: _score(verdict)}, _totals(rows))
+
+
+def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: Labelled) -> list[tuple[str, Ints]]:
+    """By each of a column's values, or by ranges of a number or a date that has many."""
+    reader, found = Encoder(model.schema, options).reader(cells.take(rows.table.positions)), cells.find(name)
+    known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind == "date"]
+    column, values = (known[0], reader.read(known[0], found)) if known else reader.infer(found)
+    distinct, sizes = np.unique(values[is_known := ~np.isnan(values)], return_counts=True)
+    if column.kind == "category":
+        common = np.sort(distinct[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]])
+        parts = [(column.levels[int(code)], values == code) for code in common]
+        parts.append(("(other)", is_known & ~np.isin(values, common)))
+    elif len(distinct) <= _MOST_GROUPS:
+        parts = [
+            (str(bool(value)) if column.kind == "boolean" else column.spelled(value), values == value)
+            for value in distinct
+        ]
+    else:
+        bins = np.searchsorted(np.quantile(values[is_known], np.arange(1, _NUMBER_BINS) / _NUMBER_BINS), values)
+        ranges = (is_known & (bins == at) for at in np.unique(bins[is_known]))
+        parts = [(f"{column.spelled(values[own].min())} to {column.spelled(values[own].max())}", own) for own in ranges]
+    return [(value, np.flatnonzero(own)) for value, own in (*parts, ("(missing)", ~is_known)) if own.any()]

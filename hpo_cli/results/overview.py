@@ -1,0 +1,71 @@
+"""A study's table and model in plain words, for a reader who will not look at a metric."""
+
+import numpy as np
+
+from hpo_cli.errors import counted, listing
+from hpo_cli.evaluation.verdict import figure
+from hpo_cli.metrics import predicted_codes, weights_of
+from hpo_cli.results.diagnostics import OutOfFold, precision_and_recall
+from hpo_cli.study.study import Study
+
+_DRIVERS, _LEAST_SHARE = 3, 0.05
+_TOP_SHARE = 0.1
+
+
+def about_the_data(study: Study) -> str:
+    schema, truth, rows = study.schema, study.evidence.truth, study.settings.identity["table"]["rows"]
+    target, weights = schema.target, weights_of(truth)
+    size = f"{counted(rows, 'row')} and {counted(len(schema.columns), 'column')} to learn from."
+    among = "the rows" if len(truth.y) == rows else "the rows that were scored"
+    among += ", by weight" if truth.weight is not None else ""
+    if not target.has_classes:
+        low, high = map(figure, np.quantile(truth.y, [0.05, 0.95]))
+        mean = figure(float(np.average(truth.y, weights=weights)))
+        return f"{size} Over {among}, “{target.name}” averages {mean}. Nine in ten lie between {low} and {high}."
+    shares = np.bincount(truth.y.astype(np.int64), weights, len(target.classes)) / weights.sum()
+    if target.task == "binary":
+        return f"{size} “{target.name}” is “{target.classes[1]}” in {shares[1]:.1%} of {among}."
+    by_size = (f"“{target.classes[code]}” {shares[code]:.0%}" for code in np.argsort(-shares, kind="stable"))
+    return f"{size} “{target.name}” has {len(target.classes)} classes: {listing(by_size, 6)}."
+
+
+def column_importances(study: Study) -> dict[str, float]:
+    """The largest first."""
+    if (result := study.result) is None or not any(result.importances):
+        return {}
+    shares = iter(result.importances)
+    by_column = {column.name: sum(next(shares) for _ in column.features) for column in study.schema.columns}
+    return dict(sorted(by_column.items(), key=lambda pair: -pair[1]))
+
+
+def about_the_model(study: Study, oof: OutOfFold | None) -> list[str]:
+    """Only of a model that beats a constant. These figures are out of fold, and not corrected for luck."""
+    result = study.result
+    if oof is None or result is None or not result.verdict.beats_constant:
+        return []
+    drivers = [f"“{name}”" for name, share in column_importances(study).items() if share >= _LEAST_SHARE][:_DRIVERS]
+    return [*_what_it_achieves(study, oof), *([f"It relies most on {listing(drivers)}."] if drivers else [])]
+
+
+def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
+    if study.settings.select_features:  # its folds chose its columns
+        return []
+    target, y, weights = study.schema.target, oof.truth.y, weights_of(oof.truth)
+    if not target.has_classes:
+        errors = (np.abs(y - guess) for guess in (oof.predictions, np.median(y)))
+        miss, plain = (figure(float(np.average(error, weights=weights)), 3) for error in errors)
+        return [f"On unseen rows it was off by {miss} on average. Always guessing the median is off by {plain}."]
+    if target.task != "binary":
+        right = np.average(predicted_codes(oof.predictions, None) == y, weights=weights)
+        plain = f"{np.bincount(y.astype(np.int64), weights).max() / weights.sum():.0%}"
+        return [f"It named the right class for {right:.0%} of unseen rows. Always naming the most common gets {plain}."]
+    name, (precision, recall, flagged) = f"“{target.classes[1]}”", precision_and_recall(oof)
+    order = np.argsort(-oof.predictions, kind="stable")
+    top = order[np.cumsum(weights[order]) <= _TOP_SHARE * weights.sum()]
+    held = weights[top] @ y[top] / (weights @ y or 1)
+    found = f"{flagged:.1%} of the rows: {precision:.0%} of those are {name}, and they are {recall:.0%} of all {name}."
+    nothing = "no row. Set costs or threshold in the config to choose another."
+    return [
+        f"Of unseen rows, the tenth that it ranked highest held {held:.0%} of all {name}.",
+        f"Above its threshold of {oof.threshold or 0.5:.3g}, it flags {found if flagged else nothing}",
+    ]

@@ -1,0 +1,1 @@
+"""The saved model in forms that run elsewhere."""

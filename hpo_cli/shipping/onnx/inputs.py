@@ -1,0 +1,58 @@
+"""From the graph's inputs, which are the table's own columns, to the features."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+from onnx import TensorProto
+
+from hpo_cli.data.columns import Column
+from hpo_cli.io.dates import DAY
+from hpo_cli.shipping.onnx.graph import Graph, Value
+
+_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:?00)?)?"
+_DAYS_TO_1970 = 719_468  # from 1 March of the year 0
+
+
+def features_of(graph: Graph, column: Column, missing: tuple[str, ...], spellings: Iterable[str]) -> list[Value]:
+    """`spellings` are words that the column has been seen to hold."""
+    if column.kind == "date":
+        parts = _date_parts(graph.input(column.name, TensorProto.STRING))
+        return [parts[part] for part in column.parts]
+    if column.kind == "category":
+        forms = (form for level in column.levels for form in (level, level.lower(), level.upper(), f"{level}.0"))
+        codes = {word: code for word in (*forms, *spellings) if not np.isnan(code := column.code_of(word.strip()))}
+        keys, values = np.array(list(codes), object), np.array(list(codes.values()))
+        return [graph.input(column.name, TensorProto.STRING).looked_up(keys, values, np.nan)]
+    number = graph.input(column.name, TensorProto.DOUBLE)
+    for word in missing if column.kind == "number" else ():
+        with suppress(ValueError):
+            number = number.unless(number.op("Equal", float(word)), np.nan)
+    return [number]
+
+
+def _date_parts(text: Value) -> dict[str, Value]:
+    def fields(joined: Value, mark: str | None, count: int) -> list[Value]:
+        split = joined.op("StringSplit", outputs=2, delimiter=mark)
+        return [split.op("Gather", np.array(at), axis=2) for at in range(count)]
+
+    def whole(value: Value, divisor: float) -> Value:
+        return (value / divisor).op("Floor")
+
+    is_blank = text.op("Equal", "")
+    # A date in another spelling must stop the run, and casting a word to a number does that.
+    text = text.unless(is_blank, "1970-01-01")
+    text = text.op("RegexFullMatch", pattern=_ISO).op("Where", text, "not-an-ISO date")
+    date, clock = fields(text.op("StringConcat", "T"), "T", 2)
+    date, clock = fields(date.op("StringConcat", " ").op("StringConcat", clock).op("StringConcat", " 0:0"), None, 2)
+    clock = fields(fields(clock, "+", 1)[0], "Z", 1)[0].op("StringConcat", ":0")
+    year, month, day = (field.cast() for field in fields(date, "-", 3))
+    hour, minute, second = (field.cast() for field in fields(clock, ":", 3))
+    # Years start in March here, so that a leap day comes last (Hinnant's days_from_civil).
+    is_early = month.op("Less", 3).cast()
+    year, months = year - is_early, month - 3 + is_early * 12
+    days = year * 365 + whole(year, 4) - whole(year, 100) + whole(year, 400) + whole(months * 153 + 2, 5)
+    days = days + day - (1 + _DAYS_TO_1970)
+    seconds, weekday = days * DAY + hour * 3600 + minute * 60 + second, days + 3 - whole(days + 3, 7) * 7
+    parts = {"days": seconds / DAY, "month": month, "day": day, "weekday": weekday, "hour": hour}
+    return {name: part.unless(is_blank, np.nan) for name, part in parts.items()}

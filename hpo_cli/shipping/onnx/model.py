@@ -1,0 +1,153 @@
+"""The whole ensemble as a graph, and the check that it predicts as hpo does."""
+
+import json
+from collections.abc import Mapping
+from functools import reduce
+
+import numpy as np
+import onnxruntime
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+
+from hpo_cli.arrays import LARGEST
+from hpo_cli.data.schema import Encoder
+from hpo_cli.errors import InputError, listing
+from hpo_cli.families import family_named
+from hpo_cli.families.trees import Trees
+from hpo_cli.io.cells import Cells
+from hpo_cli.model.predictor import Model, all_classes
+from hpo_cli.shipping.onnx.graph import ML, Graph, Value
+from hpo_cli.shipping.onnx.inputs import features_of
+from hpo_cli.shipping.onnx.transforms import Rows, applied, undone
+from hpo_cli.transforms import with_schemas
+
+TOLERANCE = 1e-5
+_NEAR_ZERO = 0.05  # of the typical prediction; a smaller one is held to the error that is allowed there
+_WAY_ON = "Nothing was written. Use --format mlflow, which takes any model"
+_OUTPUTS = ("prediction", "probabilities")
+_MOST_BYTES = 2**31 - 1  # of one protocol buffer
+
+
+def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, float]:
+    """With the largest difference from hpo's own predictions, on these rows."""
+    schema = model.schema
+    if schema.texts:
+        raise InputError(f"ONNX cannot read the free text in {listing(map(repr, schema.texts))}. {_WAY_ON}.")
+    if clashes := set(_OUTPUTS) & {*schema.names, schema.exposure}:
+        raise InputError(f"The column {clashes.pop()!r} has the name of an output. {_WAY_ON}, or rename it.")
+    expected, feeds = model.predict_inputs(encoder.inputs(cells)), feeds_of(cells, encoder)
+    proto = _graph_of(model, {name: set(own.ravel()) for name, own in feeds.items() if own.dtype == object})
+    if proto.ByteSize() > _MOST_BYTES:
+        raise InputError(f"The model would be over ONNX's limit of 2 GB. {_WAY_ON}.")
+    saved, options = proto.SerializeToString(), onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    onnxruntime.disable_telemetry_events()
+    answers = onnxruntime.InferenceSession(saved, options, providers=["CPUExecutionProvider"]).run(None, feeds)
+    if model.classes:
+        errors = np.abs(answers[1] - all_classes(expected)).max(axis=1)
+    else:
+        errors = np.abs(answers[0] - expected) / np.maximum(np.abs(expected), _NEAR_ZERO * np.abs(expected).mean() or 1)
+    if not (errors <= TOLERANCE).all():
+        row = int(np.argmin(errors <= TOLERANCE))
+        raise InputError(
+            f"As ONNX, the model would differ from hpo predict by {errors[row]:.2g} on row {cells.rows[row]} of "
+            f"{cells.source}. {_WAY_ON}."
+        )
+    return saved, float(errors.max())
+
+
+def feeds_of(cells: Cells, encoder: Encoder) -> dict[str, np.ndarray]:
+    """The rows as the graph takes them."""
+    reader, schema, feeds = encoder.reader(cells), encoder.schema, dict[str, np.ndarray]()
+    for column in schema.columns:
+        name = cells.find(column.name)
+        if column.kind == "category":
+            feeds[column.name] = np.array((words := reader.words(name)).texts, object)[words.index]
+        elif column.kind == "date":
+            seconds = reader.read(column, name)
+            instants = np.round(np.nan_to_num(seconds) * 1e6).astype("datetime64[us]").astype(str)
+            feeds[column.name] = np.where(np.isnan(seconds), "", instants).astype(object)
+        else:
+            feeds[column.name] = reader.read(column, name)
+    if schema.exposure is not None:
+        feeds[schema.exposure] = reader.numbers(cells.find(schema.exposure))
+    return {name: values[:, None] for name, values in feeds.items()}
+
+
+def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
+    schema, features = model.schema, list[Value]()
+    graph = Graph([*schema.names, schema.exposure or ""])
+    for column in schema.columns:
+        features += features_of(graph, column, schema.missing, sorted(spellings.get(column.name, ())))
+    exposure = (
+        None if schema.exposure is None else graph.input(schema.exposure, TensorProto.DOUBLE) * schema.exposure_scale
+    )
+    parts = []
+    for transforms, seeds in model.trials:
+        rows = Rows(features, exposure)
+        try:
+            for _, transform, given in with_schemas(transforms, schema):
+                rows = applied(transform, rows, given)
+            forests = [family_named(one.member.family).trees(one.saved) for one in seeds]
+        except InputError as error:
+            way_on = "or export one trial's model from hpo fit, or search without that"
+            raise InputError(
+                f"The model needs trial {seeds[0].member.trial}, and {error}. {_WAY_ON}, {way_on}."
+            ) from None
+        for one, trees in zip(seeds, forests, strict=True):
+            own = reduce(
+                lambda value, step: undone(step, value), reversed([*transforms.values()]), _predicted(trees, rows)
+            )
+            parts.append(own * one.member.share)
+    _add_outputs(graph, model, reduce(Value.__add__, parts))
+    notes = {"target": schema.target.name, "classes": model.classes or None, "threshold": model.threshold}
+    return graph.model({key: json.dumps(note, ensure_ascii=False) for key, note in notes.items() if note is not None})
+
+
+def _predicted(trees: Trees, rows: Rows) -> Value:
+    matrix = rows.matrix
+    if trees.sees_singles:
+        matrix = matrix.op("Clip", -LARGEST, LARGEST).cast(TensorProto.FLOAT).cast().unless(matrix.op("IsNaN"), np.nan)
+    tree, number, mode, feature, cut, if_true, if_false, if_missing = zip(*trees.nodes, strict=True)
+    leaf_tree, leaf, output, value = zip(*trees.leaves, strict=True)
+    raw = matrix.op(
+        "TreeEnsembleRegressor",
+        domain=ML,
+        n_targets=trees.outputs,
+        nodes_treeids=tree,
+        nodes_nodeids=number,
+        nodes_modes=mode,
+        nodes_featureids=feature,
+        nodes_values_as_tensor=numpy_helper.from_array(np.array(cut, float)),
+        nodes_truenodeids=if_true,
+        nodes_falsenodeids=if_false,
+        nodes_missing_value_tracks_true=list(map(int, if_missing)),
+        target_treeids=leaf_tree,
+        target_nodeids=leaf,
+        target_ids=output,
+        target_weights_as_tensor=numpy_helper.from_array(np.array(value, float)),
+    ).cast()
+    raw = raw if rows.start is None else raw + rows.start
+    if trees.link == "sqrt":
+        raw = raw * raw.op("Abs")
+    elif trees.link != "identity":
+        raw = raw.op({"log": "Exp", "logit": "Sigmoid", "softmax": "Softmax"}[trees.link])
+    return raw if rows.exposure is None else raw * rows.exposure
+
+
+def _add_outputs(graph: Graph, model: Model, values: Value) -> None:
+    flat = np.array([-1])
+    if not model.classes:
+        graph.output("prediction", values.op("Reshape", flat), TensorProto.DOUBLE)
+        return
+    if model.schema.target.task == "binary":
+        codes = values.op("Greater", model.threshold or 0.5).cast(TensorProto.INT64)
+        values = graph.beside([graph.op("Sub", 1, values), values])
+    else:
+        codes = values.op("ArgMax", axis=1)
+    labels = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
+    graph.output(
+        "prediction",
+        graph.op("Gather", labels, codes.op("Reshape", flat)),
+        helper.np_dtype_to_tensor_dtype(labels.dtype),
+    )
+    graph.output("probabilities", values, TensorProto.DOUBLE, len(labels))

@@ -1,0 +1,146 @@
+"""Exports, run by onnxruntime and by MLflow's own server."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import psutil
+import pytest
+from support import awkward, hpo, reviews, table, wait_until
+
+from hpo_cli.shipping.onnx import model as onnx_model
+
+ROUNDS = {"num_iterations": 20, "min_data_per_group": 3, "cat_smooth": 1.0}
+CASES = [
+    *(
+        (task, {}, "lightgbm", companion, ROUNDS)
+        for task in ("binary", "multiclass", "regression")
+        for companion in ("features", "kernel")
+    ),
+    ("count", {"data": {"exposure": "t"}}, "lightgbm", "features", ROUNDS),
+    ("positive", {"metric": "rmsle"}, "lightgbm", "splines", ROUNDS),
+    ("positive", {}, "lightgbm", None, ROUNDS | {"reg_sqrt": True, "use_missing": False, "mask": "1101111"}),
+    ("binary", {}, "lightgbm", None, ROUNDS | {"sigmoid": 2.0, "boosting": "rf", "bagging_fraction": 0.7}),
+    ("multiclass", {}, "random_forest", None, {"n_estimators": 10}),
+    ("regression", {"monotone": {"b": -1}}, "random_forest", None, {"n_estimators": 10}),
+]
+
+
+def run_onnx(path, file):
+    """From the file's own text, with none of hpo's reading."""
+    session, cells = onnxruntime.InferenceSession(path), pd.read_csv(file, dtype=str, keep_default_na=False)
+    numbers = cells.replace({"": "nan", "True": "1", "False": "0"})
+    feeds = {
+        own.name: cells[[own.name]].to_numpy(object)
+        if own.type == "tensor(string)"
+        else numbers[[own.name]].to_numpy(float)
+        for own in session.get_inputs()
+    }
+    return session.run(None, feeds)
+
+
+@pytest.mark.parametrize(("task", "keys", "family", "companion", "values"), CASES)
+def test_onnx_predicts_new_rows_as_hpo_does(project, task, keys, family, companion, values):
+    folder = project.write(awkward(task), cv={"shuffle": True}, **keys).model(family, companion, **values)
+    done = hpo("export", folder, "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
+    assert done.status == 0, done.err
+    onnx.checker.check_model("m.onnx", full_check=True)
+    new = awkward(task, seed=5).replace({"green": "unseen", "red": "RED"})
+    new.loc[::7, "b"], new.loc[1, "a"] = np.nan, np.inf
+    new.to_csv("new.csv", index=False)
+    expected, answers = hpo("predict", folder, "new.csv").csv(), run_onnx("m.onnx", "new.csv")
+    if task in ("binary", "multiclass"):
+        assert list(answers[0]) == list(expected["prediction"])
+        np.testing.assert_allclose(answers[1], expected.filter(like="proba_"), atol=1e-5)
+    else:
+        np.testing.assert_allclose(answers[0], expected["prediction"], rtol=1e-5, atol=1e-6)
+
+
+def test_onnx_stops_at_a_date_in_another_spelling_and_keeps_whole_labels(project):
+    frame = awkward("binary").assign(y=lambda rows: (rows["y"] == "yes") * 1, when=lambda rows: rows["when"].dt.date)
+    hpo("export", project.write(frame).model(**ROUNDS), "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
+    assert set(run_onnx("m.onnx", "train.csv")[0].tolist()) == {0, 1}
+    frame.assign(when="01-02-2024").to_csv("new.csv", index=False)
+    with pytest.raises(Exception, match="Cast"):
+        run_onnx("m.onnx", "new.csv")
+
+
+@pytest.mark.parametrize(
+    ("frame", "family", "values", "cause"),
+    [
+        (table(), "xgboost", {"num_boost_round": 2}, "cannot write xgboost"),
+        (table(), "lightgbm", ROUNDS | {"linear_tree": True}, "linear_tree"),
+        (table().assign(note=reviews([0] * 300)), "lightgbm", ROUNDS, "free text in 'note'"),
+        (table().rename(columns={"a": "prediction"}), "lightgbm", ROUNDS, "name of an output"),
+        (table(), "lightgbm", ROUNDS, "would differ from hpo predict"),
+    ],
+)
+def test_what_onnx_cannot_hold_is_refused(project, monkeypatch, frame, family, values, cause):
+    monkeypatch.setattr(onnx_model, "undone", lambda _, predictions: predictions * 1.01)
+    folder = project.write(frame.assign(w=2.0), data={"weight": "w"}).model(family, **values)
+    done = hpo("export", folder, "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
+    assert done.status == 2 and cause in done.err and "--format mlflow" in done.err
+    assert not Path("m.onnx").exists()
+
+
+@pytest.mark.parametrize(("form", "library"), [("onnx", "onnxruntime"), ("mlflow", "mlflow")])
+def test_a_missing_extra_is_named_with_its_command(project, monkeypatch, form, library):
+    monkeypatch.setitem(sys.modules, library, None)
+    done = hpo("export", project.write().model(**ROUNDS), "--format", form, "-o", "out")
+    assert done.status == 2 and f"pip install '.[{form}]'" in done.err
+
+
+def test_mlflow_serves_the_model_and_its_registry_takes_it(project, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    frame = awkward("binary").assign(shop=lambda rows: rows["shop"].str[1:].astype(int), t=3)
+    folder = project.write(frame, data={"categorical": ["shop"]}).model(companion="features", **ROUNDS)
+    assert hpo("export", folder, "--format", "mlflow", "-o", "served").status == 0
+    assert "exists" in hpo("export", folder, "--format", "mlflow", "-o", "served").err
+    assert "hpo" not in Path("served/requirements.txt").read_text() and not [*Path("served").rglob("*.pkl")]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        "served",
+        "--env-manager",
+        "local",
+        "-h",
+        "127.0.0.1",
+        "-p",
+        str(port),
+    ]
+    server = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    records = json.loads(pd.read_csv("train.csv")[:40].to_json(orient="records"))
+    body = json.dumps({"dataframe_records": records}).encode()
+    request = urllib.request.Request(f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"})
+
+    def answer():
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+            return json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))
+
+    try:
+        import mlflow
+
+        registry = mlflow.MlflowClient(*[f"sqlite:///{project.folder / 'registry.db'}"] * 2)
+        registry.create_registered_model("m")
+        version = registry.create_model_version("m", (project.folder / "served").as_uri())
+        assert version.status == "READY" and mlflow.models.Model.load("served").signature.outputs
+        served = pd.DataFrame(wait_until(answer)["predictions"])
+    finally:
+        for process in (*server.children(recursive=True), server):
+            process.kill()
+        server.wait()
+    pd.testing.assert_frame_equal(served, hpo("predict", folder, "train.csv").csv()[:40])
