@@ -17,6 +17,7 @@ class Candidate:
     params: dict[str, Any]
     rounds: int | None = None
     transforms: Transforms = field(default_factory=dict)
+    most_rows: int | None = None  # of its final fit, where a timeout allows only a sample
 
     @property
     def mask(self) -> Mask | None:
@@ -29,8 +30,9 @@ class Candidate:
 
     def stored(self) -> dict[str, Any]:
         transforms = dict.fromkeys(TRANSFORMS) | stored_transforms(self.transforms)
-        return {"family": self.family, "params": self.params, "rounds": self.rounds} | transforms
+        sample = {} if self.most_rows is None else {"most_rows": self.most_rows}
+        return {"family": self.family, "params": self.params, "rounds": self.rounds} | transforms | sample
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Candidate":
-        return cls(stored["family"], stored["params"], stored["rounds"], transforms_in(stored))
+        return cls(stored["family"], stored["params"], stored["rounds"], transforms_in(stored), stored.get("most_rows"))

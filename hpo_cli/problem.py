@@ -67,6 +67,7 @@ class Problem:
     has_weights: bool = False
     selects_features: bool = False
     has_text: bool = False
+    objectives: tuple[str, ...] = ()  # of a Pareto search
     decision: Decision = Decision()  # noqa: RUF009
     choices: Choices = field(default_factory=Choices)
 
@@ -158,6 +159,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
         has_text=bool(table.schema.texts),
+        objectives=config.pareto,
         decision=config.decision,
     )
 

@@ -37,7 +37,7 @@ def status(
         summary = summarize(opened.study, opened.folder)
         if opened.loaded is not None:
             summary = replace(summary, changes=edits_since(opened.study, opened.config))
-            if not summary.changes and (changes := other_cut(opened.study.decision, opened.config)):
+            if not summary.changes and (changes := other_cut(opened.study.applied_decision, opened.config)):
                 Terminal().warning(f"{'; '.join(changes)}. hpo run applies that.")
     if form == "json":
         print(as_json(summary.as_json()), end="")
@@ -77,12 +77,14 @@ def export(
     ] = None,
     trial: TrialNumber = None,
     data: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Rows to check the model on. Default: the config's table.")
+        Path | None, typer.Option(metavar="FILE", help="Rows to check ONNX on. Default: the config's table.")
     ] = None,
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
     """Write the best trial's parameters as JSON, or the model that predict uses as ONNX or for MLflow."""
+    if data is not None and form != "onnx":
+        raise InputError("--data gives the rows that an ONNX model is checked on. Add --format onnx, or remove it.")
     if form != "json":
         from hpo_cli.cli.display import Terminal
         from hpo_cli.commands.shipping import ship
@@ -96,8 +98,6 @@ def export(
         return
     from hpo_cli.results.trials import export_record
 
-    if data is not None:
-        raise InputError("--data is for checking a whole model. Add --format onnx or mlflow, or remove it.")
     with study_of(config, assignments, storage) as opened:
         record = export_record(opened.study, trial)
         with results_to(

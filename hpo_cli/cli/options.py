@@ -115,7 +115,7 @@ def study_of(
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         if not may_be_stale:
             refuse_edits(loaded.config, edits_since(study, loaded.config))
-            refuse_another_cut(study.decision, loaded.config)
+            refuse_another_cut(study.applied_decision, loaded.config)
         yield Opened(
             study, loaded.address, loaded.config.folder, [path, loaded.address.path, *loaded.config.files], loaded
         )

@@ -55,7 +55,7 @@ def fit_trial(
 ) -> tuple[int, Path]:
     """Gives the trial's number and the folder of its model."""
     options, trial = config.table, _trial_to_train(study, number)
-    candidate = trial.candidate
+    candidate = replace(trial.candidate, most_rows=None)
     if folder is None:
         is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")

@@ -60,7 +60,8 @@ class SavedModel:
                 known = replace(known, group=self.loaded.config.cv.group, time=self.loaded.config.cv.time)
             if result is not None and holds(self.folder, result.members):
                 known = replace(known, verdict=result.verdict)
-                if not model.classes and {member.trial for member in result.members} <= study.predictions.keys():
+                is_sound = not model.classes and not study.settings.select_features
+                if is_sound and {member.trial for member in result.members} <= study.predictions.keys():
                     intervals = calibrate(study.evidence, study.blend_of(result.members), study.is_in_time)
                     known = replace(known, intervals=intervals)
         model.background = known

@@ -1,7 +1,9 @@
 """`hpo export --format onnx` and `--format mlflow`."""
 
 import os
+import shutil
 import tempfile
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,10 +12,12 @@ import numpy as np
 from hpo_cli.commands.outputs import check_output
 from hpo_cli.commands.saved_model import SavedModel
 from hpo_cli.data.schema import Encoder
+from hpo_cli.data.target import read_target
 from hpo_cli.errors import InputError, counted
 from hpo_cli.files import replacing
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_batches, read_builtin
+from hpo_cli.model.folder import DESCRIPTION
 from hpo_cli.model.predictor import describe
 
 _LIBRARIES = {"onnx": ("onnx", "onnxruntime"), "mlflow": ("mlflow",)}
@@ -49,20 +53,25 @@ def _rows_to_check(saved: SavedModel, encoder: Encoder, data: Path | None) -> Ce
         cells = read_builtin(str(table.builtin))
     else:
         raise InputError("An ONNX model is checked on rows before it is written. Name the config, or give --data FILE.")
-    return cells.take(np.sort(np.random.default_rng(0).permutation(len(cells.rows))[:_CHECKED_ROWS]))
+    rows, target = np.arange(len(cells.rows)), encoder.schema.target
+    if data is None and encoder.schema.exposure:  # a row with no target was not trained on, and may lack one
+        rows = rows[~np.isnan(read_target(encoder.reader(cells), target, cells.find(target.name)))]
+    return cells.take(np.sort(np.random.default_rng(0).permutation(rows)[:_CHECKED_ROWS]))
 
 
 def _for_mlflow(saved: SavedModel, output: Path) -> str:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    warnings.filterwarnings("ignore", "(?s).*input example")  # one would put training rows into the model
     from hpo_cli.shipping.mlflow_model import save_for_mlflow
 
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output} exists, and would be overwritten. Name a new folder.")
-    if output.resolve().is_relative_to(saved.folder.resolve()):
-        raise InputError(f"{output} is inside the model's own folder. Name another.")
     model = saved.load()
     output.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".hpo-", dir=output.resolve().parent) as scratch:
-        save_for_mlflow(model, saved.folder, whole := Path(scratch, "model"))
+        (own := Path(scratch, "model")).mkdir()
+        for name in (DESCRIPTION, *(member.file for member in model.members)):  # its folder may hold other files
+            shutil.copy(saved.folder / name, own)
+        save_for_mlflow(model, own, whole := Path(scratch, "whole"))
         whole.replace(output.resolve())
     return f"Wrote {describe(model.members)}. To serve it: mlflow models serve -m {output}"

@@ -15,7 +15,8 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 10_000, 500_000
 _BINS = 10
 # The population stability index's usual bound for a shift that matters, and the allowance for chance, in deviations.
 _DRIFT, _CHANCE = 0.1, 4
-_HASHES = 200  # the smallest, which are a random sample of the rows that a later file can be held against
+_FEWEST_COMPARED = 3
+_HASHES = 2000  # the smallest, which are a random sample of the rows that a later file can be held against
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Distribution:
 
 def _shares(column: Column, bounds: list[float], values: Floats) -> Floats:
     if column.kind == "category":
-        places = np.full(len(column.levels), len(bounds))
+        places = np.full(len(column.levels) + 1, len(bounds))
         places[np.array(bounds, np.int64)] = np.arange(len(bounds))
         bins = places[np.nan_to_num(values).astype(np.int64)]
     else:
@@ -115,7 +116,9 @@ class Profile:
         """About what share of the rows equal a training row, target included."""
         known, hashes = np.array([int(word, 16) for word in self.hashes.split()], np.uint64), _hashes(table)
         comparable = hashes[hashes <= known.max()]
-        return float(np.isin(comparable, known).mean()) if len(comparable) else 0.0
+        return (
+            float(np.isin(comparable, known).mean()) if len(comparable) >= min(_FEWEST_COMPARED, len(hashes)) else 0.0
+        )
 
 
 def _typical(known: Floats, is_category: bool) -> float:

@@ -234,11 +234,12 @@ class CrossValidation:
             behind = sum(max(0, target - run.rounds) * len(fold.train) for run, fold in started)
             return (behind + target * waiting_rows) * per_row_round + waiting_rows * per_row_start
 
-        fit_seconds = len(self._table) * (rounds * per_row_round + per_row_start)
+        fitted_rows = min(len(self._table), self._candidate.most_rows or len(self._table))
+        fit_seconds = fitted_rows * (rounds * per_row_round + per_row_start)
         # A fold's transforms may have been kept from an earlier trial, and the final fit must make its own.
         fit_seconds += max(0.0, self._learning_seconds - self._start_seconds / len(started))
         given = self._candidate.rounds
-        whole = sum(len(fold.train) for fold in self._folds) * fit_seconds / len(self._table) + fit_seconds
+        whole = sum(len(fold.train) for fold in self._folds) * fit_seconds / fitted_rows + fit_seconds
         return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given), whole)
 
     def _predictions(self) -> list[Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.data.table import Table
 
-_ROWS, _GRID_ROWS = 20, 2000  # few, as every final fit pays for them. The rows' level cancels out of a curve's shape
+_ROWS, _POOL, _GRID_ROWS = 20, 200, 2000  # few, as every final fit pays for them
 _TRIED, _SHOWN = 9, 6
 _QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98)
 _MOST_CLASSES = 5
@@ -33,7 +33,10 @@ def effects_of(predict: Callable[[Inputs], Floats], table: Table, importances: S
     points = [(at, value) for at, grid in grids.items() for value in grid]
     if not points:
         return []
-    rows = sample.take(np.tile(np.arange(_ROWS) % len(sample), len(points)))
+    pool = predict(sample.take(np.arange(_POOL) % len(sample)).inputs).reshape(_POOL, -1)
+    # From low predictions to high, since a chance or a count moves in proportion to its level.
+    spread = np.lexsort((pool.max(axis=1), pool.argmax(axis=1)))[_POOL // _ROWS // 2 :: _POOL // _ROWS]
+    rows = sample.take(np.tile(spread % len(sample), len(points)))
     for point, (at, value) in enumerate(points):
         rows.matrix[point * _ROWS : (point + 1) * _ROWS, at] = value
     means = predict(rows.inputs).reshape(len(points), _ROWS, -1).mean(axis=1)

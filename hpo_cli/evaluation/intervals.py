@@ -78,6 +78,8 @@ def calibrate(
     """`table` has the evidence's rows. Without it, only the prediction tells of an error's size."""
     truth = evidence.truth
     rows = np.flatnonzero(np.ones(len(truth.y)) if truth.weight is None else truth.weight)
+    if table is not None:  # repeated folds predict a row several times
+        rows = rows[np.unique(table.positions[rows], return_index=True)[1]]
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
     errors, blocks = (truth.y - predictions)[rows], np.unique(evidence.blocks[rows], return_inverse=True)[1]
     if len(rows) < _FEWEST_ROWS or (count := int(blocks.max()) + 1) < _FEWEST_BLOCKS:
@@ -85,8 +87,13 @@ def calibrate(
     unit = float(np.abs(errors).mean()) or 1e-300
     clues = _clues(predictions[rows], table.take(rows).inputs if table else None, list(features), unit)
     categorical = [at for at, position in enumerate(features) if table and position in table.schema.categorical]
-    model, sizes = _size_model(clues, categorical, np.abs(errors) / unit + _LEAST_SIZE, blocks)
-    scores, parts = errors / (unit * sizes), blocks * min(_PARTS, count) // count
+    parts = blocks * min(_PARTS, count) // count
+    pairs = [(parts < at, parts == at) for at in range(1, int(parts.max()) + 1)]
+    if not is_in_time:
+        pairs = [(blocks % _SIZE_FOLDS != at, blocks % _SIZE_FOLDS == at) for at in range(_SIZE_FOLDS)]
+    folds = [Fold(str(at), 0, np.flatnonzero(train), np.flatnonzero(valid)) for at, (train, valid) in enumerate(pairs)]
+    model, sizes = _size_model(clues, categorical, np.abs(errors) / unit + _LEAST_SIZE, folds)
+    scores = errors / (unit * sizes)
     levels = _LEVELS[(1 - _LEVELS) / 2 * (len(rows) + 1) >= 1]
     hits = []
     for part in range(int(is_in_time), int(parts.max()) + 1):
@@ -114,8 +121,8 @@ def _ends(scores: Floats, periods: Ints | None, levels: Floats) -> tuple[Floats,
     )
 
 
-def _size_model(clues: Floats, categorical: list[int], sizes: Floats, blocks: Ints) -> tuple[str, Floats]:
-    """With each row's expected size from the other blocks."""
+def _size_model(clues: Floats, categorical: list[int], sizes: Floats, folds: list[Fold]) -> tuple[str, Floats]:
+    """With each row's expected size out of fold. The earliest in time are in no fold, and get their own mean."""
     columns = tuple(Column(str(at), "category" if at in categorical else "number") for at in range(clues.shape[1]))
     table = Table(Schema(columns, Target("error", "regression")), clues, Truth(sizes), None, np.arange(len(sizes)))
     problem = Problem(
@@ -123,10 +130,8 @@ def _size_model(clues: Floats, categorical: list[int], sizes: Floats, blocks: In
         also_report=(), monotone=(), categorical=tuple(categorical), most_levels=0, has_exposure=False,
         rows=len(table), features=len(columns), seed=0,
     )  # fmt: skip
-    hands = blocks % _SIZE_FOLDS
-    folds = [Fold(str(at), 0, np.flatnonzero(hands != at), np.flatnonzero(hands == at)) for at in range(_SIZE_FOLDS)]
     trainers, candidate = Trainers(table, 1), family_named(REFERENCE_FAMILY).candidate(_SIZE_MODEL, problem)
     outcome = CrossValidation(candidate, trainers, folds, problem, lambda to: to.rounds <= _MOST_ROUNDS).finish()
-    blind = np.empty(len(sizes))
+    blind = np.full(len(sizes), sizes[folds[0].train].mean())
     blind[np.concatenate([fold.valid for fold in folds])] = outcome.predictions
     return trainers.fit(outcome.candidate).saved.decode(), blind

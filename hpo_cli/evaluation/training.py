@@ -12,6 +12,7 @@ from hpo_cli.families import family_named
 from hpo_cli.families.base import Learner, Trainer
 from hpo_cli.transforms import Transforms, around, transformed, with_schemas
 from hpo_cli.transforms.base import Transform
+from hpo_cli.transforms.learning import sampled
 
 _KEPT_BYTES = 300 << 20  # of transformed tables. Beyond that, those used longest ago are made again when needed
 
@@ -53,7 +54,9 @@ class Trainers:
         )
 
     def fit(self, candidate: Candidate) -> FittedCandidate:
-        """On all rows."""
+        """On all rows, or on as many as the candidate says."""
+        if candidate.most_rows is not None and candidate.most_rows < len(self.table):
+            return Trainers(self.table.take(sampled(self.table, candidate.most_rows)), self._threads).fit(candidate)
         stage, schema = self._stage(candidate, None), self.table.schema
         fitted, transforms = stage.trainers[candidate.family].fit(candidate), {**candidate.transforms, **stage.learned}
         importances, predict = fitted.importances, around([fitted.predict], transforms, schema)

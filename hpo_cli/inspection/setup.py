@@ -22,11 +22,12 @@ from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file
-from hpo_cli.metrics import weights_of
+from hpo_cli.metrics import METRICS, weights_of
 from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
 
-_SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 60_000, 5000  # a scout then takes about a second
+_SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 50_000, 5000  # a scout then takes about a second
 _FEWEST_OF_A_CLASS = 20
+_LEAST_SCORED_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,22 @@ class Setup:
                 return None
         return fold
 
+    def sampled_folds(self, most: int) -> tuple[tuple[Fold, ...], Ints]:
+        """They train on at most so many rows, and score few beside those that are kept. With the places of those."""
+        folds = self.folds.folds
+        ends = np.cumsum([0, *(len(fold.valid) for fold in folds)])
+        more = np.linspace(0, ends[-1] - 1, max(0, _LEAST_SCORED_ROWS - len(self.kept))).astype(np.int64)
+        scored = np.unique(np.concatenate([self.kept, more, ends[:-1]]))
+        by_fold = zip(folds, np.split(scored, np.searchsorted(scored, ends[1:-1])), ends[:-1], strict=True)
+        thinned = [
+            replace(fold.thinned(f"{fold.name} of {most}", most), valid=fold.valid[at - start])
+            for fold, at, start in by_fold
+        ]
+        return tuple(thinned), np.searchsorted(scored, self.kept)
+
     @property
     def _ranks_by_labels(self) -> bool:
-        return self.problem.scorer.metric.labels is not None
+        return any(METRICS[name].labels for name in (self.problem.metric, *self.problem.objectives) if name in METRICS)
 
     def identity(self) -> dict[str, Any]:
         problem, schema = self.problem, self.table.schema

@@ -1,13 +1,14 @@
 """Each column's effect on each row's prediction. The effects and a baseline add up to the prediction."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Inputs, Ints, Predict, added_to
+from hpo_cli.arrays import Flags, Floats, Inputs, Ints, Predict, added_to
 from hpo_cli.data.schema import Schema
+from hpo_cli.errors import HpoError
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Shap
 from hpo_cli.families.links import unlinked
@@ -15,6 +16,7 @@ from hpo_cli.model.predictor import Loaded, Model
 from hpo_cli.transforms import Transforms, undone, with_schemas
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
+_MOST_LEFT = 0.02
 _TINY_MOVE = 1e-7  # of a raw score. Below it, a secant is all rounding
 
 
@@ -40,6 +42,8 @@ class Explainer:
         # What is left is rounding, as some libraries count in 32 bits.
         left = _of_class(predictions, _chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
         total = (sizes := np.abs(found.effects)).sum(axis=1)
+        if (np.abs(left) > _MOST_LEFT * (total + np.abs(found.baseline)) + _TINY_MOVE).any():
+            raise HpoError("This model's effects do not add up to its predictions, so hpo cannot explain it.")
         spread = sizes * np.divide(left, total, out=np.zeros_like(left), where=total > 0)[:, None]
         return Explanation(found.baseline + np.where(total > 0, 0, left), found.effects + spread)
 
@@ -65,9 +69,8 @@ class Explainer:
             rows, typical = transform.inputs(rows, given), transform.inputs(typical, given)
         for one, shap in zip(seeds, shaps, strict=True):
             if shap is None:
-                own = _by_steps(
-                    partial(_predicted, one.predict, transforms, self._model.schema, rows, chosen), rows, typical
-                )
+                predict = partial(_predicted, one.predict, transforms, self._model.schema, chosen)
+                own = _by_steps(predict, rows, typical, of_start)
             else:
                 own = _from_shap(shap, transforms, rows, of_start, chosen)
             effects = own.effects
@@ -109,22 +112,24 @@ def _from_shap(shap: Shap, transforms: Transforms, rows: Inputs, of_start: Float
     return Explanation(baseline, np.einsum("rof,ro->rf", parts, slopes))
 
 
-def _predicted(
-    predict: Predict, transforms: Transforms, schema: Schema, rows: Inputs, chosen: Ints, matrix: Floats
-) -> Floats:
-    own = added_to(rows.start, predict(matrix, rows.exposure), schema.target.has_classes)
+def _predicted(predict: Predict, transforms: Transforms, schema: Schema, chosen: Ints, rows: Inputs) -> Floats:
+    own = added_to(rows.start, predict(rows.matrix, rows.exposure), schema.target.has_classes)
     return _of_class(undone(own, transforms), chosen)
 
 
-def _by_steps(predict: Callable[[Floats], Floats], rows: Inputs, typical: Inputs) -> Explanation:
+def _by_steps(
+    predict: Callable[[Inputs], Floats], rows: Inputs, typical: Inputs, of_start: Floats | None
+) -> Explanation:
     """A typical row is turned into each row one feature at a time, once in each direction. That gives the Shapley
     values against the typical row, exactly so where features act alone or in pairs."""
-    origin, count = np.repeat(typical.matrix, len(rows.matrix), axis=0), rows.matrix.shape[1]
-    baseline, effects = predict(origin), np.zeros(rows.matrix.shape)
-    for order in (range(count), reversed(range(count))):
-        matrix, before = origin.copy(), baseline
-        for feature in order:
-            matrix[:, feature] = rows.matrix[:, feature]
-            effects[:, feature] += ((now := predict(matrix)) - before) / 2
-            before = now
-    return Explanation(baseline, effects)
+
+    def with_own(is_own: Flags) -> Floats:
+        start = rows.start
+        if start is not None and of_start is not None:
+            start = start - (of_start @ ~is_own).reshape(start.shape)
+        return predict(replace(rows, matrix=np.where(is_own, rows.matrix, typical.matrix), start=start))
+
+    features = np.arange(rows.matrix.shape[1])
+    forward = np.column_stack([with_own(features < count) for count in range(len(features) + 1)])
+    backward = np.column_stack([with_own(features >= count) for count in range(len(features) + 1)])
+    return Explanation(forward[:, 0], (np.diff(forward) - np.diff(backward)) / 2)

@@ -142,7 +142,8 @@ class Model:
         if self.background.intervals is None:
             raise InputError(
                 "This model has no out-of-fold errors to set intervals by. The model that hpo run saves has them, "
-                "given 20 rows in 4 groups or periods. For one from an earlier release, name its config."
+                "given 20 rows in 4 groups or periods, which under select_features must be a holdout or data.test. "
+                "For one from an earlier release, name its config."
             )
         return self.background.intervals
 

@@ -21,6 +21,7 @@ from hpo_cli.study.study import Study
 from hpo_cli.transforms import TRANSFORMS
 
 _DRIVERS, _QUALITY = "What drives the model", "How well it predicts"
+_CHOSEN = " The columns were chosen on these rows, so the charts flatter the model."
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -29,7 +30,7 @@ def write_report(study: Study, path: Path) -> None:
     )
     environment.filters["figure"] = figure
     summary, export = summarize(study, path.parent), export_record(study) if study.ranked else {}
-    oof = out_of_fold(study)
+    oof, caveat = out_of_fold(study), _CHOSEN if study.settings.select_features else ""
     failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,
@@ -39,7 +40,7 @@ def write_report(study: Study, path: Path) -> None:
         notes={
             _DRIVERS: "An effect is how the prediction moves as one column changes and the others stay. "
             "It describes the model, and need not be a cause.",
-            _QUALITY: oof and f"On rows that each fold's model had not seen, for {oof.source}.",
+            _QUALITY: oof and f"On rows that each fold's model had not seen, for {oof.source}.{caveat}",
         },
         folds=study.settings.folds,
         failures=list(dict.fromkeys(failures))[:5],

@@ -11,7 +11,9 @@ from hpo_cli.arrays import Floats, Ints
 from hpo_cli.config.sections import Cv, FileOptions, Loss
 from hpo_cli.data.profile import Drift
 from hpo_cli.data.schema import Encoder
+from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema
+from hpo_cli.errors import InputError
 from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows
 from hpo_cli.evaluation.verdict import (
     Coverage,
@@ -32,7 +34,7 @@ from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
 _USUAL = {"binary": ("auc", "accuracy"), "multiclass": ("accuracy",), "regression": ("rmse", "mae")}
-_FEWEST_TIMES = 8  # with fewer, the rows are of one period, and are resampled as such
+_FEWEST_BLOCKS = 8
 _MOST_GROUPS, _NUMBER_BINS = 30, 5
 _SEEN_SHARE = 0.05
 _INTERVAL_LEVEL = 0.9
@@ -52,10 +54,10 @@ class Labelled:
         cv = Cv().model_copy(update={"group": known.group, "time": known.time})
         table = apply_schema(cells, model.schema, options, cv, notices)
         if not model.classes:
-            accepted = getattr(options, "not_missing", ())
-            refuse_missing_codes(model.schema.target.name, table.truth.y, accepted, ("data", "target"))
-        if (time := table.splits.time) and (len(np.unique(time.values)) < _FEWEST_TIMES or np.isnan(time.values).any()):
-            table = replace(table, splits=replace(table.splits, time=None))
+            try:
+                refuse_missing_codes(model.schema.target.name, table.truth.y, getattr(options, "not_missing", ()), ())
+            except InputError as doubt:  # few rows may well have one odd value, and the user can judge
+                notices.append(str(doubt))
         if known.profile and (seen := known.profile.share_seen(table)) >= _SEEN_SHARE:
             notices.insert(
                 0,
@@ -66,7 +68,14 @@ class Labelled:
 
     @property
     def evidence(self) -> Evidence:
-        return evidence_of_rows(self.table, np.arange(len(self.table)))
+        """Rows of only a few periods or groups are resampled one by one, and so speak of those alone."""
+        time, group = (
+            split
+            if split and len(np.unique(split.values)) >= _FEWEST_BLOCKS and not np.isnan(split.values).all()
+            else None
+            for split in (self.table.splits.time, self.table.splits.group)
+        )
+        return evidence_of_rows(replace(self.table, splits=Splits(group, time)), np.arange(len(self.table)))
 
     def take(self, rows: Ints) -> Self:
         return replace(self, table=self.table.take(rows), predictions=self.predictions[rows])
@@ -227,8 +236,9 @@ def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:
 def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: Labelled) -> list[tuple[str, Ints]]:
     """By each of a column's values, or by ranges of a number or a date that has many."""
     reader, found = Encoder(model.schema, options).reader(cells.take(rows.table.positions)), cells.find(name)
-    known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind == "date"]
-    column, values = (known[0], reader.read(known[0], found)) if known else reader.infer(found)
+    known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind != "text"]
+    is_the_group = found == cells.lookup(model.background.group or "")
+    column, values = reader.relearn(replace(known[0], name=found)) if known else reader.infer(found, is_the_group)
     distinct, sizes = np.unique(values[is_known := ~np.isnan(values)], return_counts=True)
     if column.kind == "category":
         common = np.sort(distinct[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]])

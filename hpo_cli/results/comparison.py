@@ -105,6 +105,8 @@ def _require_paired(study: "Study", first: "Study") -> None:
         raise InputError(f"{study.name!r} chose its columns on its folds, which flatters it there. {_ON_A_FILE}")
     if ours["folds"]["rows"] != theirs["folds"]["rows"] or ours["table"]["target"] != theirs["table"]["target"]:
         raise InputError(f"{study.name!r} and {first.name!r} were scored on other rows or folds. {_ON_A_FILE}")
+    if ours["table"].get("weight") != theirs["table"].get("weight"):
+        raise InputError(f"{study.name!r} and {first.name!r} weigh their rows differently. {_ON_A_FILE}")
     if not {member.trial for member in result.members} <= study.predictions.keys():
         raise InputError(f"{study.name!r} has trials that are newer than its model. Run hpo resume first.")
 
@@ -118,11 +120,11 @@ def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, float | N
     scheme: Scheme = "time" if study.is_in_time else "plain"
     verdict = result.verdict
     if (verdict.method, verdict.metric) != ("bbc-cv", judge.name) or study.scorer != judge:
-        own = replace(
-            judge,
-            decision=replace(
-                judge.decision, threshold=study.decision.cut or (None if study.scorer.tunes_threshold else 0.5)
-            ),
+        is_tuned_alike = study.scorer.tunes_threshold and study.scorer.name == judge.name
+        own = (
+            study.scorer
+            if is_tuned_alike
+            else replace(judge, decision=replace(judge.decision, threshold=result.threshold))
         )
         verdict = verdict_from_folds(combiner, lambda trials: len(trials) <= most, blend, None, scheme, None, own)
     score = judge.score(evidence.truth, blend, result.threshold)

@@ -52,7 +52,10 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
         return []
     target, y, weights = study.schema.target, oof.truth.y, weights_of(oof.truth)
     if not target.has_classes:
-        errors = (np.abs(y - guess) for guess in (oof.predictions, np.median(y)))
+        if study.schema.exposure or study.scorer.loss.name not in ("squared_error", "absolute_error", "huber"):
+            return []  # a mean miss is not what it aims at
+        median = np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
+        errors = (np.abs(y - guess) for guess in (oof.predictions, median))
         miss, plain = (figure(float(np.average(error, weights=weights)), 3) for error in errors)
         return [f"On unseen rows it was off by {miss} on average. Always guessing the median is off by {plain}."]
     if target.task != "binary":

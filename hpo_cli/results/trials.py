@@ -34,9 +34,15 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
         record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
     if trial.companion is not None:
         record["companion"] = trial.companion
+    if trial.sample:
+        record["sample"] = dict(zip(("fold_rows", "final_rows"), trial.sample, strict=True))
     if trial.repeat_of is not None:
         record["repeat_of"] = trial.repeat_of
-    optional = {"fold_scores": trial.fold_scores, "also_report": trial.other_scores, "cut_short": trial.cut_short}
+    optional = {
+        "fold_scores": trial.fold_scores,
+        "also_report": study.other_scores_of(trial),
+        "cut_short": trial.cut_short,
+    }
     return record | {key: value for key, value in (optional | {"failure": trial.failure}).items() if value}
 
 
@@ -99,7 +105,7 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     optional = {
         "classes": schema.target.labels,
         "threshold": study.threshold_of(trial),
-        "also_report": trial.other_scores,
+        "also_report": study.other_scores_of(trial),
     }
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
     record["columns"] = schema.encoding()

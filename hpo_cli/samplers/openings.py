@@ -48,7 +48,7 @@ def next_of_companion(study: Study, setup: Setup, companion: str) -> TrialRecord
     trials = [trial for trial in study.trials() if trial.companion == companion]
     first = starting_points(study.space, setup, None)[0][0]
     borrowed = replace(study.ranked[0].point if study.ranked else first, companion=companion)
-    if not any(trial.has(without_rate(borrowed)) for trial in trials):
+    if not any(trial.has(_without_rate(borrowed)) for trial in trials):
         opening = TrialRecord.waiting(study.trial_count, borrowed)
         opening.is_new_kind = True
         return opening
@@ -56,7 +56,7 @@ def next_of_companion(study: Study, setup: Setup, companion: str) -> TrialRecord
     return first_new(study, trials, neighbours(best, study.space, setup), kinds=0)
 
 
-def without_rate(point: Point) -> Point:
+def _without_rate(point: Point) -> Point:
     return replace(point, values={name: value for name, value in point.values.items() if name != "learning_rate"})
 
 

@@ -24,6 +24,7 @@ _UNTIMED_TRIAL_SECONDS = 1.0  # estimated, never measured, so that the study is 
 GOOD_RATE = 0.035
 _LOWEST_USEFUL_RATE = 0.01  # below it, what is gained is lost in the noise of the folds
 _TRIALS_BEFORE_SLOWING = 8  # until then, another setting is likely to gain more
+ROUNDS_BY_ROWS = 0.2  # the power by which more rows support more rounds
 _LEADERS = 3  # the fewest whose median is not swayed by one odd trial
 
 
@@ -91,7 +92,7 @@ class RateFloor:
         ranked = self._study.ranked_as(point.companion) or self._study.ranked
         own = (trial for trial in ranked if space.family_of(trial.params) == family)
         known = list(itertools.islice((trial for trial in own if not trial.cut_short), _LEADERS))
-        guess = self._setup.problem.rows**0.2 * 2.5  # more rows support more rounds
+        guess = self._setup.problem.rows**ROUNDS_BY_ROWS * 2.5
         rounds = median(map(self._rounds_at_rate_one, known)) if known else guess
         return float(rounds * self._round_seconds(family, values, point.mask))
 

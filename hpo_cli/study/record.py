@@ -88,6 +88,8 @@ class TrialRecord:
     is_enqueued = _Attribute[bool]("hpo:enqueued", False, system=True)
     opening = _Attribute[int]("hpo:opening", -1, system=True)  # its place among the first trials
     is_new_kind = _Attribute[bool]("hpo:kind", False, system=True)  # an opening that is unlike those before it
+    promoted_from = _Attribute[int | None]("hpo:promoted_from", None, system=True)  # a scout's number
+    sample = _Attribute[Sequence[int]]("hpo:sample", (), system=True)  # most rows of a fold, and of the final fit
     owner = _Attribute[str]("hpo:owner", "", system=True)  # the last to claim it: a command's token and a process id
     crashes = _Attribute[int]("hpo:crashes", 0, system=True)
     kills = _Attribute[int]("hpo:kills", 0, system=True)

@@ -99,6 +99,12 @@ class Study:
         return _DECISION.validate_python(self.ledger.get(DECISION) or {})
 
     @property
+    def applied_decision(self) -> Decision:
+        """That of the saved model, which an interrupted run leaves as it was."""
+        result = self.result
+        return self.decision if result is None else _DECISION.validate_python(result.basis.get("decision", {}))
+
+    @property
     def scorer(self) -> Scorer:
         """Of a table. The loss stands in for the user's own metric, whose code is not stored."""
         settings = self.settings
@@ -113,6 +119,13 @@ class Study:
         if trial.threshold is None or self.scorer.tunes_threshold:
             return trial.threshold
         return self.decision.cut or 0.5
+
+    def other_scores_of(self, trial: TrialRecord) -> dict[str, float | None]:
+        """Without those that were scored at another cut than today's."""
+        scores = dict(trial.other_scores)
+        by_labels = [name for name in scores if METRICS[name].labels]
+        is_stale = by_labels and trial.threshold != self.threshold_of(trial)
+        return {name: score for name, score in scores.items() if not (is_stale and name in by_labels)}
 
     @cached_property
     def schema(self) -> Schema:

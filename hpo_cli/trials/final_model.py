@@ -12,13 +12,13 @@ import numpy as np
 from hpo_cli.arrays import Floats
 from hpo_cli.config.config import Config
 from hpo_cli.data.fingerprint import fingerprint_of_table
-from hpo_cli.data.masks import union_of
+from hpo_cli.data.masks import Mask, union_of
 from hpo_cli.data.profile import Profile
 from hpo_cli.data.table import Table
 from hpo_cli.errors import OutOfTimeError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
 from hpo_cli.evaluation.effects import averaged
-from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows, kept_rows, period_names
+from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows, period_names
 from hpo_cli.evaluation.intervals import Intervals, calibrate
 from hpo_cli.evaluation.verdict import (
     Verdict,
@@ -150,7 +150,13 @@ class FinalModel:
                 f"{fitting_seconds(job, [best.fit_seconds]):.0f} s beside start-up. Run again with a longer timeout."
             )
         self._save(combiner, picks, fits, basis, is_rushed)
-        if best.cut_short:
+        if best.sample:
+            folds, final = (min(rows, len(self._setup.table)) for rows in best.sample)
+            notice(
+                f"To end in time, the best trial's folds trained on {folds:,} rows each, and its model on {final:,}. "
+                "The verdict is that of the folds, and so is cautious. A longer timeout would use more rows."
+            )
+        elif best.cut_short:
             notice("The best trial was still improving when its time ran out. A longer timeout would help.")
 
     def _complete(self, saved: Result, combiner: Combiner) -> None:
@@ -194,11 +200,10 @@ class FinalModel:
         shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
         importances = (np.array([member.share for member in members]) @ shares).tolist()
         table = self._setup.table.narrowed(mask := union_of(study.trial(number).mask for number in picks))
-        own = [importances[position] for position in self._setup.table.schema.positions(mask)]
         background = replace(
             background_of(self._job.config, study, table),
             verdict=verdict,
-            intervals=self._intervals(combiner.evidence, _blend(combiner, members), table, own),
+            intervals=self._intervals(_blend(combiner, members), on_test, mask, importances),
         )
         files = [(member, fit.saved) for member, fit in fits]
         save_model(folder / "model", table.schema, threshold, files, study.settings.declared, background)
@@ -213,11 +218,21 @@ class FinalModel:
         )
         study.store_result(result, on_test if _lacks_untuned(result) else None)
 
-    def _intervals(self, evidence: Evidence, blend: Floats, table: Table, importances: list[float]) -> Intervals | None:
+    def _intervals(
+        self, out_of_fold: Floats, on_test: Floats | None, mask: Mask | None, importances: list[float]
+    ) -> Intervals | None:
+        table, folds, test = self._setup.table, self._setup.folds, self._setup.test
         if table.schema.target.has_classes:
             return None
-        folds, strongest = self._setup.folds, tuple(sorted(np.argsort(importances)[::-1][:_SIZE_FEATURES].tolist()))
-        return calibrate(evidence, blend, "time" in folds.scheme, table.take(kept_rows(table, folds)), strongest)
+        own = np.take(importances, table.schema.positions(mask))
+        strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
+        if not self._job.config.select_features:
+            rows = table.take(kept_rows(table, folds))
+            return calibrate(self._study.evidence, out_of_fold, "time" in folds.scheme, rows, strongest)
+        if test is None or on_test is None:  # the folds chose the columns, so their errors are too small
+            return None
+        evidence = evidence_of_rows(test, np.arange(len(test)))
+        return calibrate(evidence, on_test, test.splits.time is not None, test.narrowed(mask), strongest)
 
     def _verdict(
         self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None

@@ -137,6 +137,12 @@ class TableObjective(Objective):
         candidate = family_named(family).candidate(
             values, problem.narrowed(table.schema, trial.mask), trial.mask, trial.companion
         )
+        kept = self.setup.kept
+        if trial.sample:
+            (folds, kept), candidate = (
+                self.setup.sampled_folds(trial.sample[0]),
+                replace(candidate, most_rows=trial.sample[1]),
+            )
         validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study).affords)
         for step, score in validation.steps(self.axis):
             if problem.scorer.metric.proxy and self.axis == "folds":
@@ -155,7 +161,7 @@ class TableObjective(Objective):
         trial.curve, trial.cut_short = validation.first_fold_curve(), validation.cut_short
         others = [self._other_objective(name, outcome, job) for name in job.config.pareto[1:]]
         trial.complete([finite(outcome.score), *others], outcome.candidate)
-        return outcome.predictions[self.setup.kept]
+        return outcome.predictions[kept]
 
     def _scout(self, job: Job, study: Study, trial: TrialRecord, candidate: Candidate) -> None:
         assert self.setup.scouting_fold is not None

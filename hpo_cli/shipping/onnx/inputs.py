@@ -1,5 +1,6 @@
 """From the graph's inputs, which are the table's own columns, to the features."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -7,10 +8,11 @@ import numpy as np
 from onnx import TensorProto
 
 from hpo_cli.data.columns import Column
+from hpo_cli.io.cells import tidy
 from hpo_cli.io.dates import DAY
 from hpo_cli.shipping.onnx.graph import Graph, Value
 
-_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:?00)?)?"
+_ISO = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([T ][0-2]\d:[0-5]\d(:\d\d(\.\d+)?)?(Z|\+00:?00)?)?"
 _DAYS_TO_1970 = 719_468  # from 1 March of the year 0
 
 
@@ -20,8 +22,8 @@ def features_of(graph: Graph, column: Column, missing: tuple[str, ...], spelling
         parts = _date_parts(graph.input(column.name, TensorProto.STRING))
         return [parts[part] for part in column.parts]
     if column.kind == "category":
-        forms = (form for level in column.levels for form in (level, level.lower(), level.upper(), f"{level}.0"))
-        codes = {word: code for word in (*forms, *spellings) if not np.isnan(code := column.code_of(word.strip()))}
+        forms = (form for level in column.levels for form in _usual_forms(level))
+        codes = {word: code for word in (*forms, *spellings) if not np.isnan(code := column.code_of(tidy(word)))}
         keys, values = np.array(list(codes), object), np.array(list(codes.values()))
         return [graph.input(column.name, TensorProto.STRING).looked_up(keys, values, np.nan)]
     number = graph.input(column.name, TensorProto.DOUBLE)
@@ -29,6 +31,10 @@ def features_of(graph: Graph, column: Column, missing: tuple[str, ...], spelling
         with suppress(ValueError):
             number = number.unless(number.op("Equal", float(word)), np.nan)
     return [number]
+
+
+def _usual_forms(level: str) -> tuple[str, ...]:
+    return level, level.lower(), level.upper(), level.title(), f"{level}.0", unicodedata.normalize("NFD", level)
 
 
 def _date_parts(text: Value) -> dict[str, Value]:

@@ -61,7 +61,7 @@ def feeds_of(cells: Cells, encoder: Encoder) -> dict[str, np.ndarray]:
     for column in schema.columns:
         name = cells.find(column.name)
         if column.kind == "category":
-            feeds[column.name] = np.array((words := reader.words(name)).texts, object)[words.index]
+            feeds[column.name] = np.array((words := reader.words(name)).distinct.to_pylist(), object)[words.index]
         elif column.kind == "date":
             seconds = reader.read(column, name)
             instants = np.round(np.nan_to_num(seconds) * 1e6).astype("datetime64[us]").astype(str)
