@@ -26,6 +26,7 @@ from hpo_cli.metrics import METRICS, weights_of
 from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
 
 _SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 50_000, 5000  # a scout then takes about a second
+_LEAST_SAVING = 2  # in rows. On smaller tables, scouts did no better than as many seconds of real trials
 _FEWEST_OF_A_CLASS = 20
 _LEAST_SCORED_ROWS = 30_000
 
@@ -47,10 +48,12 @@ class Setup:
 
     @cached_property
     def scouting_fold(self) -> Fold | None:
-        """A sample of the last fold, which in time has the most history. None if it would say too little."""
+        """A sample of the last fold, which in time has the most history. None if it would save or say too little."""
         fold = self.folds.folds[-1].thinned(
             "scouting", max(_LEAST_SCOUTED_ROWS, _SCOUTED_VALUES // self.problem.outputs)
         )
+        if _LEAST_SAVING * len(fold.train) > len(self.folds.folds[-1].train):
+            return None
         for truth in map(self.table.truth.take, (fold.train, fold.valid)):
             y = truth.y[weights_of(truth) > 0]
             sizes = np.unique(y, return_counts=True)[1]
