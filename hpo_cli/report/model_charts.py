@@ -20,6 +20,7 @@ _MOST_COLUMNS, _MOST_CURVES, _MOST_CLASSES, _MOST_ROWS = 15, 8, 20, 2000
 _COLORS = (BLUE, ORANGE, "#059669", "#9333ea", "#ca8a04", "#0891b2", "#db2777", "#475569")
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _LEAST_FLAGGED = 0.005  # above the first few rows, precision is all chance
+_SKEW = 100  # from the least value to the greatest, for a log axis
 _PERCENT = {"tickformat": ".3~%"}
 
 
@@ -31,7 +32,9 @@ def driver_charts(study: Study) -> list[Chart]:
         return []
     note = "Each column's share of what the model has learned."
     importance = bars("Feature importance", dict([*shares.items()][:_MOST_COLUMNS]), "share", note)
-    effects = [_effect_chart(study, effect) for effect in result.effects]
+    # On one scale, so that a small effect looks small.
+    changes = [change for effect in result.effects for own in effect.changes.values() for change in own]
+    effects = [_effect_chart(study, effect, [1.1 * min(changes), 1.1 * max(changes)]) for effect in result.effects]
     return [
         replace(
             importance,
@@ -42,7 +45,7 @@ def driver_charts(study: Study) -> list[Chart]:
     ]
 
 
-def _effect_chart(study: Study, effect: Effect) -> Chart:
+def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
     target, name = study.schema.target, study.schema.features[effect.feature]
     column, part = [(own, part) for own in study.schema.columns for part in own.parts or ("",)][effect.feature]
     names = _names_of(column, part, effect.values)
@@ -56,7 +59,12 @@ def _effect_chart(study: Study, effect: Effect) -> Chart:
         else:
             traces.append(points(x, changes, title, "lines+markers", line={"color": color}))
     y_axis = axis("change in chance", **_PERCENT) if target.has_classes else axis(f"change in {target.name}")
-    layout = {"xaxis": axis() if names is None else named_axis(names), "yaxis": y_axis | {"zeroline": True}}
+    is_skewed = 0 < _SKEW * effect.values[0] < effect.values[-1]
+    x_axis = axis(type="log", dtick=1) if is_skewed else axis()
+    layout = {
+        "xaxis": x_axis if names is None else named_axis(names),
+        "yaxis": y_axis | {"zeroline": True, "range": y_range},
+    }
     return Chart(f"Effect of {name}", traces, layout | {"height": 240, "showlegend": target.outputs > 1}, size="third")
 
 
@@ -113,14 +121,14 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
         chart(
             "Precision and recall",
             precise,
-            "recall: the share of the class that is found",
+            "recall (the share that is found)",
             axis("precision", rangemode="tozero", **_PERCENT),
             "Flagging more rows finds more of the class, and more of those flagged are wrong.",
         ),
         chart(
             "Lift",
             [_dotted_line([0, 1], [1, 1]), *curves(lift)],
-            "share of rows flagged, the likeliest first",
+            "share of rows, the likeliest first",
             axis("times as many as by chance", rangemode="tozero"),
             "How much better than chance the top of the list is.",
         ),
@@ -166,7 +174,10 @@ def _calibration_chart(oof: OutOfFold, names: dict[int, str]) -> Chart:
         noise = {"error_y": {"array": short(2 * errors), "color": GREY, "width": 0}} if len(names) == 1 else {}
         traces.append(points(predicted, observed, name, "lines+markers", line={"color": color}, **noise))
         top = max(top, predicted.max())
-    layout = {"xaxis": axis("predicted chance", **_PERCENT), "yaxis": axis("observed share", **_PERCENT)}
+    layout = {
+        "xaxis": axis("predicted chance", **_PERCENT),
+        "yaxis": axis("observed share", rangemode="nonnegative", **_PERCENT),
+    }
     note = "On the dotted line, a predicted chance can be taken at its word."
     note += " The bars show how far chance alone would move a point." if len(names) == 1 else ""
     return Chart("Calibration", [_dotted_line([0, top], [0, top]), *traces], layout | {"showlegend": True}, note)

@@ -222,7 +222,7 @@ def _promise(then: Verdict, now: Verdict, sign: int) -> Promise | None:
     figures = f"it expected {then.metric} {figure(then.tuned)} (95%: {low} to {high})"
     figures += f", and these rows give {figure(now.tuned)}"
     if abs(now.tuned - then.tuned) <= reach:
-        outcome, sentence = "held", f"The verdict came true, within noise: {figures}."
+        outcome, sentence = "held", f"The verdict came true, given the noise in these rows: {figures}."
     else:
         sentence = f"The model does {outcome} than the verdict said, by more than noise: {figures}."
     return Promise(then.metric, then.tuned, then.tuned_interval, outcome, sentence)

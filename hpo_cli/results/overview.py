@@ -57,11 +57,13 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
         median = np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
         errors = (np.abs(y - guess) for guess in (oof.predictions, median))
         miss, plain = (figure(float(np.average(error, weights=weights)), 3) for error in errors)
-        return [f"On unseen rows it was off by {miss} on average. Always guessing the median is off by {plain}."]
+        return [f"In cross-validation, it was off by {miss} on average. Always guessing the median is off by {plain}."]
     if target.task != "binary":
         right = np.average(predicted_codes(oof.predictions, None) == y, weights=weights)
         plain = f"{np.bincount(y.astype(np.int64), weights).max() / weights.sum():.0%}"
-        return [f"It named the right class for {right:.0%} of unseen rows. Always naming the most common gets {plain}."]
+        return [
+            f"In cross-validation, it got {right:.0%} of the rows right. Always naming the largest class gets {plain}."
+        ]
     name, (precision, recall, flagged) = f"“{target.classes[1]}”", precision_and_recall(oof)
     order = np.argsort(-oof.predictions, kind="stable")
     top = order[np.cumsum(weights[order]) <= _TOP_SHARE * weights.sum()]
@@ -69,6 +71,6 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     found = f"{flagged:.1%} of the rows: {precision:.0%} of those are {name}, and they are {recall:.0%} of all {name}."
     nothing = "no row. Set costs or threshold in the config to choose another."
     return [
-        f"Of unseen rows, the tenth that it ranked highest held {held:.0%} of all {name}.",
+        f"In cross-validation, the tenth of the rows that it ranked highest held {held:.0%} of all {name}.",
         f"Above its threshold of {oof.threshold or 0.5:.3g}, it flags {found if flagged else nothing}",
     ]
