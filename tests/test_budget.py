@@ -125,9 +125,9 @@ def test_a_missing_untuned_score_is_added_without_a_refit(project, monkeypatch, 
     with monkeypatch.context() as hurried:
         hurried.setattr("hpo_cli.trials.final_model._UNTUNED_SHARE", 0)
         assert "no time to score untuned" in project.write(data=data).run("--timeout", 600).out
-    written = (project.study_folder / "model" / "model.json").stat().st_mtime_ns
+    written = next((project.study_folder / "model").glob("trial-*")).stat().st_mtime_ns
     assert "for untuned LightGBM" in project.run().out
-    assert (project.study_folder / "model" / "model.json").stat().st_mtime_ns == written
+    assert next((project.study_folder / "model").glob("trial-*")).stat().st_mtime_ns == written
 
 
 def test_with_no_time_for_the_final_fit_the_trials_are_kept(project):

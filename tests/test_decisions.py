@@ -30,7 +30,9 @@ def test_costs_added_after_a_run_need_no_new_trial_and_are_never_ignored(project
     (new := table(rows=5000, seed=1)).to_csv("new.csv", index=False)
     delivered = cost_of(new["y"], project.hpo("predict", "new.csv").csv()["prediction"])
     assert cost["interval"][0] < delivered < cost["interval"][1]
-    assert project.hpo("evaluate", "new.csv", "--format", "json").json()["cost"]["model"] == pytest.approx(delivered)
+    found = project.hpo("evaluate", "new.csv", "--format", "json").json()
+    assert found["cost"]["model"] == pytest.approx(delivered)
+    assert found["metrics"]["accuracy"]["constant"] == pytest.approx(new["y"].value_counts(normalize=True).max())
 
 
 @pytest.mark.parametrize("keys", [{"metric": "cost", "costs": COSTS}, {"metric": "f1", "threshold": 0.1}])

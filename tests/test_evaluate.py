@@ -57,15 +57,26 @@ def test_a_broken_promise_and_the_columns_that_moved_are_named(studies):
     assert {drift["column"] for drift in found["drift"]} == {"a", "colour"}
 
 
+def test_the_target_and_the_exposure_can_drift_and_weights_can_be_absent(project):
+    frame = table("count").assign(t=np.linspace(0.5, 2, 300), w=2.0)
+    folder = project.write(frame, data={"exposure": "t", "weight": "w"}).model(num_iterations=3)
+    frame.assign(t=12 * frame["t"], y=frame["y"] + 3).drop(columns="w").to_csv("later.csv", index=False)
+    found = hpo("evaluate", folder, "later.csv", "--format", "json").json()
+    assert {drift["column"] for drift in found["drift"]} == {"t", "y"}
+    assert found["weight"] is None and "lacks the study's weights" in found["notices"][0]
+
+
 @pytest.mark.parametrize("rows", [1, 5, 30, 100])
 def test_a_small_file_is_scored_and_its_noise_is_no_drift(studies, rows):
     for seed in range(1, 6):
         found = evaluated(studies, table(rows=rows, seed=seed))
-        assert found["metrics"]["logloss"]["score"] > 0 and found["drift"] == []
+        assert found["metrics"]["logloss"]["score"] > 0 and not found["drift"]
+        assert (found["verdict"]["outcome"] == "unclear") >= (rows < 30)
 
 
 def test_training_rows_are_noticed_and_a_missing_target_is_named(studies):
-    assert "About 100% of these rows equal a training row" in evaluated(studies, table(rows=800))["notices"][0]
+    found = evaluated(studies, table(rows=800))
+    assert "100% of these rows equal a training row" in found["notices"][0] and found["verdict"]["outcome"] == "unclear"
     table().drop(columns="y").to_csv(path := studies.folder / "later.csv", index=False)
     assert "'y'" in studies.refusal("evaluate", path)
 
@@ -93,6 +104,7 @@ def test_studies_and_trials_are_listed_best_first(studies, monkeypatch):
     listed = [line.split() for line in hpo("status").out.splitlines()[1:]]
     assert [line[0] for line in listed] == sorted(verdicts, key=verdicts.get)
     assert float(listed[0][2]) == pytest.approx(min(verdicts.values()), rel=1e-4)
+    assert studies.hpo("trials").out.count("feature_fraction=") == 3
     scores = {trial["number"]: trial["score"] or np.inf for trial in studies.trials()}
     assert [int(line.split()[0]) for line in studies.hpo("trials").out.splitlines()[1:]] == sorted(
         scores, key=scores.get

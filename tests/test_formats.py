@@ -22,15 +22,16 @@ def restore(project, sample):
 
 def assert_it_explains_and_is_checked(project, then):
     is_a_number = "classes" not in then["export"]
+    has_intervals = is_a_number and "select_features" not in project.config.read_text()
     answers = project.hpo(
-        "predict", "train.csv", "--explain", "all", *(["--interval", 0.8] if is_a_number else [])
+        "predict", "train.csv", "--explain", "all", *(["--interval", 0.8] if has_intervals else [])
     ).csv()
     chances = answers.filter(like="proba_")
     expected = (
         answers["prediction"] if is_a_number else chances.max(axis=1) if chances.shape[1] > 2 else chances.iloc[:, 1]
     )
     assert list(answers["baseline"] + answers.filter(like="effect_").sum(axis=1)) == pytest.approx(list(expected))
-    assert not is_a_number or (answers["lower"] < answers["upper"]).all()
+    assert not has_intervals or (answers["lower"] < answers["upper"]).all()
     found = project.hpo("evaluate", "train.csv", "--format", "json").json()
     assert found["verdict"]["expected"] == then["verdict"]["tuned"] and "earlier release" in found["notices"][-1]
     exported = project.hpo("export", "--format", "onnx", "-o", "m.onnx")

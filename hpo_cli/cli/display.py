@@ -35,7 +35,7 @@ def _say(line: object, style: str = "", stderr: bool = False) -> None:
 
 def _number(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
     return "" if value is None else str(value)
 
 
@@ -60,7 +60,7 @@ def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]], is_cut:
     for line in Console(width=None if is_bounded and not is_cut else 10_000).render_lines(table, pad=False):
         text = Text.assemble(*((part.text, part.style or "") for part in line))
         text.rstrip()
-        console.print(text, no_wrap=True, overflow="ellipsis", soft_wrap=not is_bounded)
+        console.print(text, no_wrap=True, overflow="ellipsis" if is_bounded else "ignore", soft_wrap=not is_bounded)
 
 
 def show_error(message: str) -> None:
@@ -168,7 +168,8 @@ def _expectation(summary: "Summary") -> tuple[object, str]:
 
 def show_assessment(found: "Assessment", by: str) -> None:
     cut = "" if found.threshold is None else f", with the threshold at {found.threshold:.4g}"
-    _say(f"On {counted(found.rows, 'labelled row')}{cut}:", "bold")
+    weights = "" if found.weight is None else f", with scores and totals weighted by {found.weight!r}"
+    _say(f"On {counted(found.rows, 'labelled row')}{weights}{cut}:", "bold")
     scores = ((name, one.score, _span(one.interval), one.constant) for name, one in found.metrics.items())
     _show_table(("metric", "score", "95%", "best constant"), scores)
     _say("")
@@ -200,10 +201,14 @@ def _ratio(total: "Total") -> str:
 
 def show_comparison(comparison: "Comparison") -> None:
     _say(f"On {comparison.on}:", "bold")
+    header = ["study", comparison.metric, "95%", "gain", "95%"]
+    if comparison.studies[0].cost is not None:
+        header.append("cost per row")
     rows = (
-        (one.study, one.score, _span(one.interval), one.gain, _span(one.gain_interval)) for one in comparison.studies
+        (one.study, one.score, _span(one.interval), one.gain, _span(one.gain_interval), one.cost)[: len(header)]
+        for one in comparison.studies
     )
-    _show_table(("study", comparison.metric, "95%", "gain", "95%"), rows)
+    _show_table(header, rows)
     _say("\n".join(comparison.sentences))
 
 

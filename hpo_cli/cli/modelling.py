@@ -63,12 +63,12 @@ def evaluate(
     assessment = assess(
         model, read_file(data.expanduser(), Encoder(model.schema, saved.reading).options), saved.reading, own, by
     )
+    for notice in assessment.notices:
+        Terminal().warning(notice)
     if form == "json":
         print(as_json(asdict(assessment)), end="")
     else:
         show_assessment(assessment, by or "")
-    for notice in assessment.notices:
-        Terminal().warning(notice)
 
 
 def compare(

@@ -49,4 +49,6 @@ def predict_file(
     done = f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}."
     if answers.coverage is not None:
         done += f" Out of fold, such intervals held {answers.coverage:.1%} of the targets."
+        if answers.falls_short:
+            done += " That is well short, as errors changed between periods or groups, and may do so again."
     return [done, *skipped, *encoder.notices]

@@ -1,5 +1,6 @@
 """What a model remembers of its training rows, so that it can tell how later rows differ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -71,6 +72,15 @@ def _sample(table: Table) -> Table:
     )
 
 
+def _watched(table: Table) -> Iterator[tuple[Column, Floats]]:
+    """A later date is no drift. The exposure and the target may drift as any column may."""
+    schema, target = table.schema, table.schema.target
+    yield from ((column, values) for column, values in table.by_column() if column.kind != "date")
+    if schema.exposure is not None and table.exposure is not None:
+        yield Column(schema.exposure, "number"), table.exposure / schema.exposure_scale
+    yield Column(target.name, "category" if target.has_classes else "number", target.classes), table.truth.y
+
+
 def _hashes(table: Table) -> np.ndarray:
     return row_keys([*table.matrix.T, *text_keys(table.texts), table.truth.y], len(table))
 
@@ -78,14 +88,14 @@ def _hashes(table: Table) -> np.ndarray:
 @dataclass(frozen=True)
 class Profile:
     rows: int  # of the sample that it is from
-    columns: dict[str, Distribution]  # a later date is no drift, so dates have none
+    columns: dict[str, Distribution]
     typical: list[float]  # by feature: the median, or the most common level
     hashes: str  # the smallest of the rows', as hexadecimal words
 
     @classmethod
     def of(cls, table: Table) -> Self:
         sample, categorical = _sample(table), set(table.schema.categorical)
-        columns = {own.name: Distribution.of(own, values) for own, values in sample.by_column() if own.kind != "date"}
+        columns = {own.name: Distribution.of(own, values) for own, values in _watched(sample)}
         typical = [
             _typical(values[np.isfinite(values)], at in categorical) for at, values in enumerate(sample.matrix.T)
         ]
@@ -96,7 +106,7 @@ class Profile:
     def drift_in(self, table: Table) -> list[Drift]:
         """The columns whose distribution has moved by more than chance, the furthest first."""
         sample, found = _sample(table), []
-        for column, values in sample.by_column():
+        for column, values in _watched(sample):
             if (known := self.columns.get(column.name)) is None:
                 continue
             then, now = np.array(known.shares), _shares(column, known.bounds, values)

@@ -135,7 +135,9 @@ def learn_table(
         schema = replace(schema, exposure_scale=like.exposure_scale if like else _exposure_scale(y, exposure))
         exposure = exposure * schema.exposure_scale
         if schema.exposure_scale != 1:
-            notices.append(f"The exposure is multiplied by {schema.exposure_scale:g}, to bring the rate near 1.")
+            notices.append(
+                f"The exposure is multiplied by {schema.exposure_scale:g} inside the model. Give it in your own units."
+            )
     splits = read_splits(reader, cv, schema.columns)
     return Table(schema, matrix, Truth(y, weight), exposure, positions, splits, read_texts(reader, schema))
 

@@ -160,7 +160,14 @@ def best_constant(table: Table, scorer: Scorer) -> Floats:
     classes = len(table.schema.target.classes)
     if classes:
         shares = np.bincount(table.truth.y.astype(np.int64), weights_of(table.truth), classes)
-        return np.asarray(shares[1] / shares.sum() if classes == 2 else shares / shares.sum())
+        shares, cut = shares / shares.sum(), scorer.decision.cut
+        if cut is None or scorer.metric.labels is None:
+            return np.asarray(shares[1] if classes == 2 else shares)
+        # The cut is the model's. A constant is free to name whichever class does better.
+        sides = (float(shares[1]), cut, float(np.nextafter(cut, 1)))
+        return np.asarray(
+            min(sides, key=lambda side: scorer.sign * scorer.score(table.truth, np.full(len(table), side)))
+        )
     exposure = np.ones(len(table)) if table.exposure is None else table.exposure
     mean = weights_of(table.truth) @ table.truth.y / (weights_of(table.truth) @ exposure)
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]

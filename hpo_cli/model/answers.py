@@ -12,6 +12,7 @@ from hpo_cli.model.explaining import Explainer, Explanation
 from hpo_cli.model.predictor import Model
 from hpo_cli.model.sheets import prediction_columns
 
+_SHORTFALL = 0.05
 Columns = dict[str, Sequence[object]]
 
 
@@ -28,6 +29,7 @@ class Answers:
         self._reasons = reasons
         self._explainer = None if reasons is None else Explainer(model)
         self.coverage = None if level is None else model.intervals.coverage_at(level)
+        self.falls_short = (self.coverage or 0) < (level or 0) - _SHORTFALL
 
     @property
     def values_per_row(self) -> int:

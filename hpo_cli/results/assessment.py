@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -37,6 +38,9 @@ _USUAL = {"binary": ("auc", "accuracy"), "multiclass": ("accuracy",), "regressio
 _FEWEST_BLOCKS = 8
 _MOST_GROUPS, _NUMBER_BINS = 30, 5
 _SEEN_SHARE = 0.05
+FEWEST_ROWS = 30  # for a conclusion. Resamples of fewer show too little of what the rows might have been
+_WIDE_GAP = 0.25  # of the expected score's distance from a perfect one
+Outcome = Literal["held", "worse", "better", "unclear"]
 _INTERVAL_LEVEL = 0.9
 
 
@@ -47,24 +51,29 @@ class Labelled:
     table: Table
     predictions: Floats
     notices: list[str]
+    was_seen: bool = False  # whether many of the rows were trained on
 
     @classmethod
     def of(cls, model: Model, cells: Cells, options: FileOptions) -> Self:
         known, notices = model.background, list[str]()
         cv = Cv().model_copy(update={"group": known.group, "time": known.time})
-        table = apply_schema(cells, model.schema, options, cv, notices)
+        schema = model.schema
+        if schema.weight is not None and cells.lookup(schema.weight) is None:
+            notices.append(f"{cells.source} lacks the study's weights, {schema.weight!r}, so its rows count equally.")
+            schema = replace(schema, weight=None)
+        table = apply_schema(cells, schema, options, cv, notices)
         if not model.classes:
             try:
                 refuse_missing_codes(model.schema.target.name, table.truth.y, getattr(options, "not_missing", ()), ())
             except InputError as doubt:  # few rows may well have one odd value, and the user can judge
                 notices.append(str(doubt))
-        if known.profile and (seen := known.profile.share_seen(table)) >= _SEEN_SHARE:
+        if (seen := known.profile.share_seen(table) if known.profile else 0) >= _SEEN_SHARE:
             notices.insert(
                 0,
                 f"About {seen:.0%} of these rows equal a training row, target included. Unless rows are alike by "
                 "nature, that flatters every score here.",
             )
-        return cls(table, model.predict_inputs(table.inputs), notices)
+        return cls(table, model.predict_inputs(table.inputs), notices, seen >= _SEEN_SHARE)
 
     @property
     def evidence(self) -> Evidence:
@@ -109,13 +118,14 @@ class Promise:
     metric: str
     expected: float
     interval: Interval
-    outcome: Literal["held", "worse", "better"]
+    outcome: Outcome
     sentence: str
 
 
 @dataclass(frozen=True)
 class Assessment:
     rows: int
+    weight: str | None  # of the metrics and totals
     metrics: dict[str, Score]
     totals: dict[str, Total]  # of the target, or for each class its count against the sum of its probabilities
     threshold: float | None
@@ -123,7 +133,7 @@ class Assessment:
     coverage: Coverage | None
     interval_coverage: dict[str, float] | None
     verdict: Promise | None
-    drift: list[Drift] | None  # None if the model does not know its training rows
+    drift: list[Drift] | None  # None if it cannot be told
     by: list[Group] | None
     notices: list[str]
 
@@ -167,14 +177,15 @@ def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | No
     main = next((scorer for scorer in scorers if known.verdict and scorer.name == known.verdict.metric), None)
     return Assessment(
         rows=len(rows.table),
+        weight=rows.table.schema.weight,
         metrics={name: _score(verdict) for name, verdict in verdicts.items()},
         totals=_totals(rows),
         threshold=model.threshold,
         cost=expected_cost(verdicts["cost"], known.decision, truth) if "cost" in verdicts else None,
         coverage=coverage_of(scorers[0], truth, rows.predictions),
         interval_coverage=_interval_coverage(model, rows),
-        verdict=_promise(known.verdict, verdicts[main.name], main.sign) if main and known.verdict else None,
-        drift=known.profile.drift_in(rows.table) if known.profile else None,
+        verdict=_promise(known.verdict, verdicts[main.name], main, rows) if main and known.verdict else None,
+        drift=known.profile.drift_in(rows.table) if known.profile and len(rows.table) >= FEWEST_ROWS else None,
         by=groups,
         notices=[*rows.notices, *_unknown(model, main is not None)],
     )
@@ -211,21 +222,26 @@ def _interval_coverage(model: Model, rows: Labelled) -> dict[str, float] | None:
     return {"level": _INTERVAL_LEVEL, "covered": float(((lower <= y) & (y <= upper)).mean())}
 
 
-def _promise(then: Verdict, now: Verdict, sign: int) -> Promise | None:
+def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Promise | None:
     """Both figures are uncertain, so the gap between them is held against both intervals."""
-    if then.tuned is None or then.tuned_interval is None or now.tuned is None or now.tuned_interval is None:
+    if then.tuned is None or then.tuned_interval is None or now.tuned is None:
         return None
-    is_above = now.tuned > then.tuned
-    reach = math.hypot(then.tuned_interval[is_above] - then.tuned, now.tuned_interval[not is_above] - now.tuned)
-    outcome: Literal["held", "worse", "better"] = "worse" if sign * (now.tuned - then.tuned) > 0 else "better"
     low, high = map(figure, then.tuned_interval)
     figures = f"it expected {then.metric} {figure(then.tuned)} (95%: {low} to {high})"
-    figures += f", and these rows give {figure(now.tuned)}"
-    if abs(now.tuned - then.tuned) <= reach:
-        outcome, sentence = "held", f"The verdict came true, given the noise in these rows: {figures}."
-    else:
-        sentence = f"The model does {outcome} than the verdict said, by more than noise: {figures}."
-    return Promise(then.metric, then.tuned, then.tuned_interval, outcome, sentence)
+    told = partial(Promise, then.metric, then.tuned, then.tuned_interval)
+    figures += f", and these rows give {figure(now.tuned)}."
+    has_one_target = np.ptp(rows.table.truth.y) == 0
+    if now.tuned_interval is None or len(rows.table) < FEWEST_ROWS or rows.was_seen or has_one_target:
+        cause = "were trained on" if rows.was_seen else "all have one target" if has_one_target else "are too few"
+        return told("unclear", f"These rows {cause}, so they cannot test the verdict: {figures}")
+    gap, is_above = abs(now.tuned - then.tuned), now.tuned > then.tuned
+    if gap > math.hypot(then.tuned_interval[is_above] - then.tuned, now.tuned_interval[not is_above] - now.tuned):
+        outcome: Outcome = "worse" if is_above != scorer.metric.maximize else "better"
+        return told(outcome, f"The model does {outcome} than the verdict said, by more than noise: {figures}")
+    ideal = scorer.metric.ideal if math.isfinite(scorer.metric.ideal) else 0
+    if gap > _WIDE_GAP * abs(then.tuned - ideal):
+        return told("unclear", f"The score is far from the verdict, though noise could explain that: {figures}")
+    return told("held", f"The verdict came true, given the noise in these rows: {figures}")
 
 
 def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:

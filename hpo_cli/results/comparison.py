@@ -8,13 +8,14 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.data.folds import Scheme
 from hpo_cli.data.target import Target, label_key
-from hpo_cli.errors import InputError
+from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
+from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.verdict import Interval, Verdict, figure, verdict_from_folds, verdict_from_test
 from hpo_cli.io.cells import Cells
 from hpo_cli.metrics import Scorer
 from hpo_cli.model.predictor import Model
-from hpo_cli.results.assessment import Labelled, judged, scorers_of
+from hpo_cli.results.assessment import FEWEST_ROWS, Labelled, judged, scorers_of
 
 if TYPE_CHECKING:
     from hpo_cli.study.study import Study
@@ -31,6 +32,7 @@ class Entry:
     interval: Interval | None
     gain: float | None = None
     gain_interval: Interval | None = None
+    cost: float | None = None  # per row at its own threshold, under the first study's costs
 
     def sentence(self, first: str, metric: str) -> str:
         if self.gain is None or self.gain_interval is None:
@@ -61,6 +63,11 @@ def _require_one_target(names: Sequence[str], targets: Sequence[Target]) -> None
             raise InputError(f"{name!r} and {names[0]!r} differ in their target or its classes, so no score compares.")
 
 
+def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, float | None]) -> float | None:
+    has_costs = scorer.decision.costs is not None and scorer.name != "cost"
+    return replace(scorer, name="cost").score(evidence.truth, *contender) if has_costs else None
+
+
 def compare_on(cells: Sequence[Cells], models: Sequence[tuple[str, Model, FileOptions]]) -> Comparison:
     """`cells` are one file, as each model's options read it."""
     _require_one_target([name for name, _, _ in models], [model.schema.target for _, model, _ in models])
@@ -68,12 +75,15 @@ def compare_on(cells: Sequence[Cells], models: Sequence[tuple[str, Model, FileOp
     if any(own.table.truth.y.tolist() != rows[0].table.truth.y.tolist() for own in rows):
         raise InputError(f"The configs read other targets from {cells[0].source}. Give them the same data.missing.")
     scorer, evidence, entries = scorers_of(models[0][1])[0], rows[0].evidence, list[Entry]()
-    first = (rows[0].predictions, models[0][1].threshold)
+    first, is_enough = (rows[0].predictions, models[0][1].threshold), len(rows[0].table) >= FEWEST_ROWS
     for own, (name, model, _) in zip(rows, models, strict=True):
-        verdict = judged(scorer, rows[0], evidence, (own.predictions, model.threshold), *[first][: len(entries)])
-        entries.append(Entry(name, verdict.tuned, verdict.tuned_interval, verdict.gain, verdict.gain_interval))
+        verdict = judged(
+            scorer, rows[0], evidence, (own.predictions, model.threshold), *([first] if entries and is_enough else [])
+        )
+        cost = _cost(scorer, evidence, (own.predictions, model.threshold))
+        entries.append(Entry(name, verdict.tuned, verdict.tuned_interval, verdict.gain, verdict.gain_interval, cost))
     notices = dict.fromkeys(notice for own in rows for notice in own.notices)
-    return Comparison(scorer.name, str(cells[0].source), entries, list(notices))
+    return Comparison(scorer.name, f"{counted(len(rows[0].table), 'row')} of {cells[0].source}", entries, list(notices))
 
 
 def compare_out_of_fold(studies: Sequence["Study"]) -> Comparison:
@@ -91,7 +101,7 @@ def compare_out_of_fold(studies: Sequence["Study"]) -> Comparison:
             shift, (low, high) = base_luck - luck, paired.gain_interval
             doubt = abs(shift) / 2
             entry = replace(entry, gain=paired.gain + shift, gain_interval=(low + shift - doubt, high + shift + doubt))
-        entries.append(entry)
+        entries.append(replace(entry, cost=_cost(scorer, evidence, contender)))
     return Comparison(scorer.name, str(first.settings.folds), entries, [])
 
 

@@ -61,9 +61,7 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     if target.task != "binary":
         right = np.average(predicted_codes(oof.predictions, None) == y, weights=weights)
         plain = f"{np.bincount(y.astype(np.int64), weights).max() / weights.sum():.0%}"
-        return [
-            f"In cross-validation, it got {right:.0%} of the rows right. Always naming the largest class gets {plain}."
-        ]
+        return [f"In cross-validation, it got {right:.0%} of the rows right. The largest class holds {plain}."]
     name, (precision, recall, flagged) = f"“{target.classes[1]}”", precision_and_recall(oof)
     order = np.argsort(-oof.predictions, kind="stable")
     top = order[np.cumsum(weights[order]) <= _TOP_SHARE * weights.sum()]

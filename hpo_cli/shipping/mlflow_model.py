@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import hpo_cli
+from hpo_cli.errors import InputError
 from hpo_cli.families import family_named
 from hpo_cli.model.folder import load_model
 from hpo_cli.model.predictor import Model, all_classes
@@ -25,9 +26,13 @@ class Served:
 
     def predict(self, frame: "pd.DataFrame", params: object = None) -> "pd.DataFrame":
         import pandas as pd
+        from mlflow.exceptions import MlflowException
 
         model = self._model
-        values = model.predict_inputs(model.inputs_of(frame))
+        try:
+            values = model.predict_inputs(model.inputs_of(frame))
+        except InputError as error:  # the server tells its client only of its own kind of error
+            raise MlflowException.invalid_parameter_value(str(error)) from None
         by_class = zip(model.schema.target.classes, all_classes(values).T, strict=False)
         columns = {"prediction": model.labels_of(values)} | {f"proba_{label}": own for label, own in by_class}
         return pd.DataFrame(columns, index=frame.index)
