@@ -96,7 +96,7 @@ def test_what_onnx_cannot_hold_is_refused(project, monkeypatch, frame, family, v
 def test_a_missing_extra_is_named_with_its_command(project, monkeypatch, form, library):
     monkeypatch.setitem(sys.modules, library, None)
     done = hpo("export", project.write().model(**ROUNDS), "--format", form, "-o", "out")
-    assert done.status == 2 and f"pip install '.[{form}]'" in done.err
+    assert done.status == 2 and f"pip install 'hpo-cli[{form}]'" in done.err
 
 
 def test_mlflow_serves_the_model_and_its_registry_takes_it(project, monkeypatch):

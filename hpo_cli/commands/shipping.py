@@ -27,7 +27,7 @@ _CHECKED_ROWS = 5000
 def ship(saved: SavedModel, form: str, output: Path, data: Path | None, source: Path) -> str:
     """Gives a notice."""
     if not all(map(find_spec, _LIBRARIES[form])):
-        raise InputError(f"The {form} export is an extra. In a clone of hpo, run: pip install '.[{form}]'")
+        raise InputError(f"The {form} export is an extra. Run: pip install 'hpo-cli[{form}]'")
     check_output(output, [source, data, *saved.inputs])
     return _as_onnx(saved, output, data) if form == "onnx" else _for_mlflow(saved, output)
 
