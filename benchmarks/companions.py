@@ -1,14 +1,8 @@
-"""What companions and more time are worth, what free text gives, and how fast the default model predicts."""
+"""What companions are worth, and what free text gives."""
 
-import timeit
-from functools import partial
-
-import numpy as np
-import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import hpo_cli
-from benchmarks.peers import rows_per_second
 from benchmarks.race import geometric_mean
 from benchmarks.running import HPO, Results, load, run_hpo, scratch, timed, write_config
 from benchmarks.tables import WIDER_SUITE, Table
@@ -18,16 +12,7 @@ VARIANTS = {
     BASE: (15, {"companions": False}),
     "no made features, 15 s": (15, {"features": False}),
     "default, 15 s": (15, {}),
-    "default, 60 s": (60, {}),
 }
-
-
-def prediction_speed(folder, frame):
-    model = hpo_cli.load_model(folder)
-    rate = rows_per_second(model.predict, frame)
-    rows = [frame[at : at + 1] for at in range(30)]
-    one = np.median([min(timeit.repeat(lambda row=row: model.predict(row), number=1, repeat=3)) for row in rows])
-    return {"rows_per_second": rate, "one_row_ms": round(1000 * one, 2)}
 
 
 def auc_on_reviews(folder):
@@ -44,18 +29,16 @@ def measure():
         results.add(table="reviews", auc=auc_on_reviews(folder))
     for name, table in WIDER_SUITE.items():
         with scratch() as folder:
-            test = pd.read_csv(table.write_split(folder, 0) / "test.csv")
+            table.write_split(folder, 0)
             for variant, (seconds, keys) in VARIANTS.items():
-                timing = partial(prediction_speed, frame=test)
-                results.add(table=name, variant=variant, **run_hpo(table, folder, 0, seconds, of_model=timing, **keys))
+                results.add(table=name, variant=variant, **run_hpo(table, folder, 0, seconds, **keys))
 
 
 def summarize():
     rows = load("companions")
     print("auc on the reviews:", round(rows["auc"].max(), 4))
     rows = rows.dropna(subset="variant")
-    for measure in ("predict", "exported", "rows_per_second", "one_row_ms"):
+    for measure in ("predict", "exported"):
         table = rows.pivot_table(measure, "variant", "table", sort=False)
-        if measure in ("predict", "exported"):
-            table /= rows[rows["variant"] == BASE].set_index("table")["predict"]
+        table /= rows[rows["variant"] == BASE].set_index("table")["predict"]
         print(f"\n{measure}\n{table.assign(all=table.apply(geometric_mean, axis=1)).round(3).to_string()}")

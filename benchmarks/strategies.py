@@ -1,4 +1,4 @@
-"""What each sampler and pruner is worth: one change to the defaults at a time, at equal time."""
+"""What each sampler is worth, at equal time."""
 
 from benchmarks.race import geometric_mean
 from benchmarks.running import Results, load, run_hpo, scratch
@@ -6,12 +6,10 @@ from benchmarks.tables import SUITE
 
 SECONDS = 6
 TABLES = ("churn", "credit", "ames")
-# The grid needs a space of its own, and the threshold pruner a bound for each table, so neither is here.
+# The grid needs a space of its own, so it is not here.
 VARIANTS = {
     "defaults": {},
     **{f"sampler: {name}": {"sampler": name} for name in ("tpe", "cmaes", "random")},
-    **{f"pruner: {name}": {"pruner": name} for name in ("asha", "hyperband", "median", "none")},
-    "pruner: asha, by rounds": {"pruner": {"name": "asha", "by": "rounds"}},
 }
 
 

@@ -1,15 +1,26 @@
 """hpo against AutoGluon, which gets ten times hpo's shorter budget."""
 
+import timeit
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.companions import prediction_speed
+import hpo_cli
+from benchmarks.peers import rows_per_second
 from benchmarks.race import geometric_mean
 from benchmarks.running import Results, load, run_hpo, run_peer, scratch
 from benchmarks.tables import WIDER_SUITE
 
 AUTOGLUON_SECONDS, BUDGETS = 150, (15, 60)
+
+
+def prediction_speed(folder, frame):
+    model = hpo_cli.load_model(folder)
+    rate = rows_per_second(model.predict, frame)
+    rows = [frame[at : at + 1] for at in range(30)]
+    one = np.median([min(timeit.repeat(lambda row=row: model.predict(row), number=1, repeat=3)) for row in rows])
+    return {"rows_per_second": rate, "one_row_ms": round(1000 * one, 2)}
 
 
 def measure():
