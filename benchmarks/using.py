@@ -22,7 +22,6 @@ SECONDS, LEVEL, EXPLAINED_ROWS, MANY_ROWS = 10, 0.9, 200, 100_000
 IN_TIME = {
     "chicago": (Table("modeldata", "Chicago", "ridership", "regression"), "date"),
     "hotels by date": (Table("modeldata", "hotel_rates", "avg_price_per_room", "regression"), "arrival_date"),
-    "bikes": (Table("ISLR2", "Bikeshare", "bikers", "regression", ("casual", "registered")), "day"),
 }
 
 
