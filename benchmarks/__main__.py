@@ -7,6 +7,8 @@ NAMES = (
     "companions",
     "scale",
     "using",
+    "optuna_script",
+    "ranking",
     "overhead",
     "work",
     "reading",

@@ -1,4 +1,8 @@
-"""Tune models on a table: `run` a config, then `load_model` to predict."""
+"""Tune models on a table: `run` a config, then `load_model` to predict. Or use `HpoClassifier` and `HpoRegressor`.
+
+>>> summary = hpo_cli.run({"data": {"target": "churn"}}, data=frame)
+>>> hpo_cli.load_model(summary.model_folder).predict(new_rows)
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,18 +11,42 @@ from hpo_cli.errors import HpoError, InputError
 
 if TYPE_CHECKING:
     from hpo_cli.commands.run import run
+    from hpo_cli.estimators import HpoClassifier, HpoRegressor
     from hpo_cli.model.folder import load_model
     from hpo_cli.model.predictor import Model
+    from hpo_cli.results.assessment import evaluate
     from hpo_cli.results.summary import Summary
 
 __version__ = "0.2.0"
-__all__ = ["HpoError", "InputError", "Model", "Summary", "load_model", "run"]
+__all__ = [
+    "HpoClassifier",
+    "HpoError",
+    "HpoRegressor",
+    "InputError",
+    "Model",
+    "Summary",
+    "evaluate",
+    "load_model",
+    "run",
+]
 
 # Imported on first use, so that `hpo --help` loads no numerical library.
-_HOMES = {"load_model": "model.folder", "Model": "model.predictor", "Summary": "results.summary", "run": "commands.run"}
+_HOMES = {
+    "HpoClassifier": "estimators",
+    "HpoRegressor": "estimators",
+    "Model": "model.predictor",
+    "Summary": "results.summary",
+    "evaluate": "results.assessment",
+    "load_model": "model.folder",
+    "run": "commands.run",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

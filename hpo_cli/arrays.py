@@ -32,9 +32,11 @@ class Truth:
 
     y: Floats
     weight: Floats | None = None
+    query: Ints | None = None  # for ranking: a number that the rows of one query share
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(self.y[rows], None if self.weight is None else self.weight[rows])
+        weight = None if self.weight is None else self.weight[rows]
+        return type(self)(self.y[rows], weight, None if self.query is None else self.query[rows])
 
 
 def finite_singles(matrix: Floats) -> Floats:

@@ -9,13 +9,22 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class HpoError(Exception):
-    """The work failed, for a reason that the message gives."""
+    """The work failed, for a reason that the message gives.
+
+    >>> try:
+    ...     hpo_cli.run("churn.yaml")
+    ... except hpo_cli.HpoError as error:
+    ...     print(error)
+    """
 
     exit_status = 1
 
 
 class InputError(HpoError):
-    """The config, the data or the usage is wrong. `keys` are the config entries at fault, if any."""
+    """The config, the data or the usage is wrong. `keys` are the config entries at fault, if any.
+
+    >>> hpo_cli.run({"data": {"path": "absent.csv", "target": "y"}})  # raises it
+    """
 
     exit_status = 2
 
@@ -50,3 +59,13 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     if near:
         return f"Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?"
     return f"Choose from: {listing(by_folded.values(), 24)}."
+
+
+def number(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
+    return "" if value is None else str(value)
+
+
+def counts_in_words(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count or state == "complete")

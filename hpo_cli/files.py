@@ -4,12 +4,13 @@ import json
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from hpo_cli.errors import InputError
 
+_SQLITE = b"SQLite format 3\0"
 # With the machine's name, since a process on another may be writing to the same folder.
 _SCRATCH = f".{socket.gethostname().partition('.')[0]}.hpo-tmp"
 
@@ -68,3 +69,11 @@ def write_text(path: Path, text: str) -> None:
 
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as stream:
+        return stream.read(len(_SQLITE)) == _SQLITE
+    return False

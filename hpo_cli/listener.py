@@ -3,6 +3,8 @@
 import logging
 from dataclasses import dataclass
 
+from hpo_cli.errors import counts_in_words, number
+
 _log = logging.getLogger("hpo_cli")
 
 
@@ -14,6 +16,15 @@ class Progress:
     best: float | None
     share_done: float
     seconds_left: float | None
+
+    @property
+    def parts(self) -> list[str]:
+        parts = [counts_in_words(self.counts)]
+        if self.best is not None:
+            parts.append(f"best {self.metric} {number(self.best)}")
+        if self.seconds_left is not None:
+            parts.append("{}:{:02} left".format(*divmod(round(self.seconds_left), 60)))
+        return parts
 
 
 class Listener:
@@ -27,3 +38,6 @@ class Listener:
 
     def progress(self, progress: Progress) -> None:
         _log.debug("%s", progress)
+
+    def close(self) -> None:
+        """The run has ended, however it went."""

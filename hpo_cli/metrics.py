@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from hpo_cli import query_metrics
 from hpo_cli.arrays import Floats, Ints, Truth
 
 if TYPE_CHECKING:
@@ -134,15 +135,16 @@ class Decision:
 
 @dataclass(frozen=True)
 class Metric:
-    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first) or `labels` is set,
-    except in the user's own."""
+    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first), `labels` or `queries` is
+    set, except in the user's own."""
 
-    of: Literal["classes", "numbers"]
+    of: Literal["classes", "numbers", "queries"]
     maximize: bool = False
     rows: RowLoss | None = None
     total: Callable[[float, Floats, Floats], float] = _mean
     ranks: Callable[[Floats, Floats], float] | None = None
     labels: Callable[[Floats, Floats, Floats], float] | None = None
+    queries: query_metrics.Statistic | None = None
     bounds: tuple[float, float] = (0.0, math.inf)
     # A loss that follows the metric more closely than the model's own does, and with far less noise than the metric.
     proxy: RowLoss | None = None
@@ -164,6 +166,7 @@ def _vary(y: Floats) -> bool:
 _ranking = partial(Metric, "classes", True, bounds=(0, 1), has_a_value=_vary)
 _labelling = partial(Metric, "classes", True, bounds=(0, 1))
 _numeric = partial(Metric, "numbers")
+_of_queries = partial(Metric, "queries", True, bounds=(0, 1), has_a_value=np.any)
 METRICS: dict[str, Metric] = {
     "logloss": Metric("classes", rows=_logloss, aliases=("binary_logloss", "multi_logloss")),
     "brier": Metric("classes", rows=_brier),
@@ -192,6 +195,8 @@ METRICS: dict[str, Metric] = {
     "poisson_deviance": _numeric(rows=_poisson, aliases=("poisson",), targets="of 0 or more"),
     "gamma_deviance": _numeric(rows=_gamma, aliases=("gamma",), targets="above 0"),
     "tweedie_deviance": _numeric(rows=_tweedie, aliases=("tweedie",), targets="of 0 or more"),
+    "ndcg": _of_queries(queries=query_metrics.ndcg),
+    "map": _of_queries(queries=query_metrics.average_precision),
 }
 METRIC_OF_LOSS: dict[str, str] = {
     "logloss": "logloss",
@@ -202,6 +207,7 @@ METRIC_OF_LOSS: dict[str, str] = {
     "poisson": "poisson_deviance",
     "gamma": "gamma_deviance",
     "tweedie": "tweedie_deviance",
+    "lambdarank": "ndcg",
 }
 
 
@@ -273,18 +279,25 @@ class Scorer:
     def tunes_threshold(self) -> bool:
         return self.metric.threshold_merit is not None and self.decision.cut is None
 
-    def row_losses(self, y: Floats, p: Floats) -> Floats:
+    def row_losses(self, truth: Truth, p: Floats) -> Floats:
         """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
-        metric, loss = self.metric, self.loss
+        metric, loss, y = self.metric, self.loss, truth.y
+        if metric.queries is not None:
+            values, shares = self._by_query(metric.queries, truth, p)
+            return np.asarray((1 - values) * shares / (shares.mean() or 1))
         if self.name == "huber" and loss.name != "huber":
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
         return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
 
-    def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
-        return self.prepare(truth.y, p, threshold)(weights_of(truth))
+    def _by_query(self, statistic: query_metrics.Statistic, truth: Truth, p: Floats) -> tuple[Floats, Floats]:
+        assert truth.query is not None
+        return query_metrics.by_row(statistic, truth.y, truth.query, p, self.loss.at or query_metrics.USUAL_DEPTH)
 
-    def prepare(self, y: Floats, p: Floats, threshold: float | None = None) -> Weighted:
-        metric = self.metric
+    def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
+        return self.prepare(truth, p, threshold)(weights_of(truth))
+
+    def prepare(self, truth: Truth, p: Floats, threshold: float | None = None) -> Weighted:
+        metric, y = self.metric, truth.y
         if not np.isfinite(p).all():
             return lambda w: math.nan
         if self.own is not None and metric is self.own.metric:
@@ -293,7 +306,10 @@ class Scorer:
             return _prepare_ranks(metric.ranks, y, p)
         if metric.labels is not None:
             return _prepare_labels(metric.labels, y, p, self.decision.cut if threshold is None else threshold)
-        losses = self.row_losses(y, p)
+        if metric.queries is not None:
+            values, shares = self._by_query(metric.queries, truth, p)
+            return lambda w: _ratio(float(w @ (values * shares)), float(w @ shares))
+        losses = self.row_losses(truth, p)
         return lambda w: metric.total(float(w @ losses), y, w)
 
     def threshold(self, truth: Truth, p: Floats) -> float | None:

@@ -124,7 +124,8 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     target, has_exposure = table.schema.target, table.exposure is not None
     usual = "poisson" if has_exposure and not target.has_classes else TASKS[target.task].default_loss
     loss = config.loss or Loss.model_validate({"name": usual})
-    if (loss.name == "logloss") != target.has_classes:
+    kind = TASKS[target.task].of
+    if METRICS[METRIC_OF_LOSS[loss.name]].of != kind:
         raise InputError(f"{loss.name} does not fit a {target.task} task. Remove it, or change the task.", ("loss",))
     if config.decision.cut is not None and target.task != "binary":
         message = f"this cuts between two classes, and the task is {target.task}. Remove it."
@@ -138,7 +139,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     )
     built_in = {name: key for name, key in keys.items() if name in METRICS}
     for name, key in built_in.items():
-        if (METRICS[name].of == "classes") != target.has_classes:
+        if METRICS[name].of != kind:
             raise InputError(f"{name} does not fit a {target.task} task. Choose another, or change the task.", (key,))
         _check_target_range(name, table.truth, (key,))
     return Problem(
@@ -171,7 +172,7 @@ def own_metric_of(config: Config, weighted: bool, has_classes: bool) -> OwnMetri
     if not code.takes(2, *(["sample_weight"] if weighted else [])):
         raise InputError(f"{reference} must take (y_true, y_pred{', sample_weight' if weighted else ''}).", ("metric",))
     metric = Metric(
-        "classes" if has_classes else "numbers", config.direction == "maximize", bounds=(-math.inf, math.inf)
+        "classes" if has_classes else "numbers", "maximize" in config.direction, bounds=(-math.inf, math.inf)
     )
     return OwnMetric(code, metric, weighted)
 

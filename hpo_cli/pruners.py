@@ -124,6 +124,13 @@ class Hyperband(_FromOptuna):
             bracket_of = pruner._get_bracket_id
             pruner._get_bracket_id = lambda _, trial: bracket_of(named_by_seed, trial)
 
+    def prunes(self, trial: TrialRecord) -> bool:
+        pruner = cast(Any, self.pruner)
+        if pruner._max_resource == "auto":  # Optuna would take the longest so far, which differs after a resume
+            lengths = (own.last_step for own in self.study.finished if own.state == "complete")
+            pruner._max_resource = next((last + 1 for last in lengths if last is not None), "auto")
+        return super().prunes(trial)
+
 
 class _LatestMedianPruner(optuna.pruners.MedianPruner):
     """Optuna's judges a trial by its best report, so one easy first fold would shield it from all the others."""
@@ -146,7 +153,10 @@ class Paired(Pruner):
         assert job.setup is not None
         super().__init__(job, study)
         self._metric = job.setup.problem.scorer.metric
-        self._rows_seen = list(accumulate(len(fold.valid) for fold in job.setup.folds.folds))
+        queries, folds = job.setup.table.truth.query, job.setup.folds.folds
+        self._rows_seen = list(
+            accumulate(len(fold.valid if queries is None else set(queries[fold.valid].tolist())) for fold in folds)
+        )
         self._tolerance = cast(PairedOptions, job.config.pruner).tolerance
 
     def prunes(self, trial: TrialRecord) -> bool:
@@ -164,7 +174,7 @@ class Paired(Pruner):
 
     def _trails(self, trial: TrialRecord, best: TrialRecord, step: int, is_proxy: bool) -> bool:
         uncertainty = math.sqrt(1 / self._rows_seen[step - 1] - 1 / self._rows_seen[-1])
-        share = (_ROW_NOISE if self._metric.rows else _COARSE_NOISE) * uncertainty
+        share = (_ROW_NOISE if self._metric.rows or self._metric.queries else _COARSE_NOISE) * uncertainty
         family_of = self.study.space.family_of
         if family_of(trial.params) != family_of(best.params):
             share += _KIND_MARGIN

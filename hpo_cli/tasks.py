@@ -1,17 +1,25 @@
 """The kinds of thing that hpo predicts, and all that follows from the kind."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from hpo_cli.arrays import Floats, Ints
 
+Kind = Literal["classes", "numbers", "queries"]
+
 
 @dataclass(frozen=True)
 class Task:
-    has_classes: bool  # and so probabilities as predictions, stratified folds, and the metrics for classes
+    of: Kind  # which metrics and losses fit it
     default_loss: str
     is_one_number: bool = True  # a row's prediction; of two classes, it is the positive one's probability
+
+    @property
+    def has_classes(self) -> bool:
+        """And so probabilities as predictions, and stratified folds."""
+        return self.of == "classes"
 
     def outputs(self, classes: int) -> int:
         """How many numbers are predicted for each row."""
@@ -23,7 +31,8 @@ class Task:
 
 
 TASKS = {
-    "binary": Task(True, "logloss"),
-    "multiclass": Task(True, "logloss", is_one_number=False),
-    "regression": Task(False, "squared_error"),
+    "binary": Task("classes", "logloss"),
+    "multiclass": Task("classes", "logloss", is_one_number=False),
+    "regression": Task("numbers", "squared_error"),
+    "ranking": Task("queries", "lambdarank"),
 }

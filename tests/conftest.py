@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from support import HPO, Project, require
 
 from benchmarks import servers
+from hpo_cli.commands import run
+from hpo_cli.workers.in_process import InProcess
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and oversubscribed OpenMP crawls
 settings.register_profile(
@@ -19,6 +21,18 @@ settings.load_profile("seeded")
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """For tests that are not about processes: a lone worker is this process, as in an estimator."""
+    start_pool = run.start_pool
+
+    def start(config, workers):
+        is_plain = workers == 1 and config.timeout is None and config.code is None
+        return InProcess() if is_plain else start_pool(config, workers)
+
+    monkeypatch.setattr(run, "start_pool", start)
 
 
 @pytest.fixture

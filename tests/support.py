@@ -171,6 +171,13 @@ class Project:
         self.config.write_text(yaml.safe_dump(config | {"workers": 1, "n_trials": 3} | keys, sort_keys=False))
         return self
 
+    def write_objective(self, source, **keys):
+        """`source` defines f(trial)."""
+        (self.folder / "own.py").write_text(textwrap.dedent(source))
+        config = {"objective": "own.py:f", "direction": "minimize", "workers": 1, "n_trials": 3}
+        self.config.write_text(yaml.safe_dump(config | keys, sort_keys=False))
+        return self
+
     def states(self):
         done = self.hpo("trials", "--format", "json")
         return [] if done.status else [trial["state"] for trial in done.json()]

@@ -8,6 +8,8 @@ from support import hpo, table
 from hpo_cli.commands.plan import make_plan
 from hpo_cli.config.load import load_config
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def noise(rows, seed=0):
     rng = np.random.default_rng(seed)

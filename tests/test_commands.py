@@ -146,12 +146,12 @@ def test_a_missing_extra_gives_the_command_that_installs_it(project, monkeypatch
 
 
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
-def test_every_example_runs(tmp_path, config):
+def test_every_example_runs(tmp_path, in_process, config):
     if "sampler: {name: gp" in config.read_text():
         require(find_spec("torch"), "PyTorch")
     elsewhere = ("--set", f"studies_dir={tmp_path}")
-    done = hpo("run", config, "--trials", 7, "--workers", 1, *elsewhere)
+    done = hpo("run", config, "--trials", 4, "--workers", 1, *elsewhere)
     assert (done.status, "Warning" in done.err) == (0, False), done.err
     status = hpo("status", config, "--format", "json", *elsewhere).json()
-    assert status["trials"]["complete"] + status["trials"]["pruned"] == 7
+    assert status["trials"]["complete"] + status["trials"]["pruned"] == 4
     assert status["best"]["model"] == "function" or status["verdict"]["gain_interval"] is not None

@@ -20,6 +20,8 @@ from hpo_cli.transforms import around, smooth_start, stored_transforms, text_sco
 from hpo_cli.transforms.learning import inner_folds
 from hpo_cli.transforms.made_features import MadeFeatures
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 ALL = ("features", "kernel", "splines")
 
 

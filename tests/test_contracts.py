@@ -70,6 +70,7 @@ def test_a_pruner_spares_a_trial_that_leads_at_every_step(project, name):
 @pytest.mark.parametrize("key", OBJECTIVES)
 def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(project, key):
     writers = {"data": project.write, "function": lambda: project.write_function("def f(params): return params['x']")}
+    writers["objective"] = lambda: project.write_objective("def f(trial): return trial.suggest_float('x', 0, 1)")
     objective = writers[key]().plan().objective
     assert pickle.loads(pickle.dumps(objective)).settings() == objective.settings()
     project.run()
@@ -77,7 +78,7 @@ def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(proje
     assert "Nothing to do" in project.run().err
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [name for name, task in TASKS.items() if task.of != "queries"])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project, name, task):
     setup, family = project.write(table(task), cv={"folds": 2}).plan().setup, family_named(name)
@@ -98,7 +99,7 @@ def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project
     assert len(fitted.importances) == setup.problem.features
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.of != "queries"])
 def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(name):
     rng, metric, scorer = np.random.default_rng(0), METRICS[name], Scorer(name, Loss(name="squared_error"))
     y = rng.integers(2, size=200).astype(float) if metric.of == "classes" else rng.uniform(1, 2, 200)

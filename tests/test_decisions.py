@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support import SMALL_SPACE, table
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 COSTS = {"false_negative": 9, "false_positive": 1}
 
 

@@ -99,6 +99,16 @@ def test_the_forecast_page(project):
     assert "over time" in (project.folder / "studies" / "demand" / "report.html").read_text(encoding="utf-8")
 
 
+def test_the_page_for_optuna_users(project):
+    (source,) = re.findall(r"```python\n(.*?)```", page("docs/from-optuna.md"), re.DOTALL)
+    (project.folder / "tune.py").write_text(source)
+    exec(source, {})
+    before = (project.folder / "old.db").read_bytes()
+    assert "Imported 20 new trials" in follow(project, "docs/from-optuna.md")
+    assert (project.folder / "old.db").read_bytes() == before
+    assert hpo("status", "tune.yaml", "--format", "json").json()["trials"]["complete"] == 40
+
+
 def test_the_command_reference_is_up_to_date(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")  # the terminal must make no difference
     subprocess.run([sys.executable, ROOT / "docs" / "make_reference.py", tmp_path / "reference.md"], check=True)
@@ -116,6 +126,7 @@ def test_every_config_key_is_documented():
     models = [Config, sections.Data, sections.Cv, sections.Loss, sections.Ensemble, sections.ErrorCosts]
     models += [options for options, _ in (*SAMPLERS.values(), *PRUNERS.values())]
     keys = {key for model in models for key in model.model_fields}
+    keys.remove("frame")  # what `run` makes of its argument
     names = {*keys, *SAMPLERS, *PRUNERS, *METRICS, *get_args(sections.LossName)}
     assert {name for name in names if f"`{name}`" not in text} == set()
 

@@ -10,6 +10,8 @@ from support import hpo, table
 
 from hpo_cli.evaluation.verdict import best_constant, predictions_of
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def leaky():
     frame = table(rows=500)

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
+import pytest
 from support import hpo, table
 
 from hpo_cli.commands.plan import make_plan
 from hpo_cli.config.load import load_config
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def troubled_table(seed=0):

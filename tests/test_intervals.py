@@ -9,6 +9,8 @@ from hpo_cli.arrays import Inputs, Truth
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.intervals import calibrate
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def uneven(rows, seed):
     """The noise depends on a column that says nothing of the mean."""

@@ -55,7 +55,7 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.of != "queries"])
 def test_metric_agrees_with_its_oracle(name):
     rng = np.random.default_rng(1)
     if METRICS[name].of == "classes":

@@ -10,6 +10,8 @@ from support import hpo, table
 import hpo_cli
 from hpo_cli.io import delimited
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def fitted(project, frame, **keys):
     project.write(frame, **{"n_trials": 1} | keys).search()

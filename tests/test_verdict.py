@@ -11,6 +11,8 @@ from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence, evidence_of_rows,
 from hpo_cli.evaluation.verdict import verdict_from_folds
 from hpo_cli.metrics import Scorer
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 AUC, RMSE = Scorer("auc", Loss(name="logloss")), Scorer("rmse", Loss(name="squared_error"))
 
 

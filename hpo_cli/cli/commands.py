@@ -37,6 +37,7 @@ app.command(help="Tune, then write the final model, the verdict and the report. 
 )
 app.command("resume", help="Continue a study. Like run, but the study must already exist.")(tuning.run)
 app.command()(tuning.worker)
+app.command("import")(inspecting.import_)
 app.command()(inspecting.copy)
 app.command()(inspecting.status)
 app.command()(inspecting.trials)

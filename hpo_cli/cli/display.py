@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.live import Live
@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from hpo_cli.errors import counted, listing, printable
+from hpo_cli.errors import counted, counts_in_words, listing, number, printable
 from hpo_cli.listener import Listener, Progress
 from hpo_cli.space.joint import FUNCTION
 from hpo_cli.space.syntax import inline
@@ -33,16 +33,6 @@ def _say(line: object, style: str = "", stderr: bool = False) -> None:
     Console(stderr=stderr).print(_text(line, style), soft_wrap=True)
 
 
-def _number(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
-    return "" if value is None else str(value)
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count or state == "complete")
-
-
 def _span(interval: tuple[float, float] | None) -> str:
     return (
         "" if interval is None else " to ".join(f"{end:,.0f}" if abs(end) >= 1e4 else f"{end:.4g}" for end in interval)
@@ -55,7 +45,7 @@ def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]], is_cut:
     for position, name in enumerate(header, 1):
         table.add_column(_text(name), overflow="fold", no_wrap=position < len(header))
     for row in rows:
-        table.add_row(*(_text(_number(cell)) for cell in row))
+        table.add_row(*(_text(number(cell)) for cell in row))
     console, is_bounded = Console(), sys.stdout.isatty()
     for line in Console(width=None if is_bounded and not is_cut else 10_000).render_lines(table, pad=False):
         text = Text.assemble(*((part.text, part.style or "") for part in line))
@@ -75,10 +65,7 @@ class Terminal(Listener):
         self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
         self._last_line = (0.0, "")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._live.stop()
 
     def notice(self, text: str) -> None:
@@ -88,11 +75,7 @@ class Terminal(Listener):
         self._console.print(_text(f"Warning: {text}", "yellow"), soft_wrap=True)
 
     def progress(self, progress: Progress) -> None:
-        parts = [_counts(progress.counts)]
-        if progress.best is not None:
-            parts.append(f"best {progress.metric} {_number(progress.best)}")
-        if progress.seconds_left is not None:
-            parts.append("{}:{:02} left".format(*divmod(round(progress.seconds_left), 60)))
+        parts = progress.parts
         if self._console.is_interactive:
             bar = Table.grid(padding=(0, 1))
             bar.add_row(progress.phase, ProgressBar(1, progress.share_done, width=20), _text(" · ".join(parts)))
@@ -104,9 +87,9 @@ class Terminal(Listener):
 
 
 def _show_best(best: dict[str, Any], metric: str, label: str) -> None:
-    others = "".join(f", {name} {_number(score)}" for name, score in best.get("also_report", {}).items())
+    others = "".join(f", {name} {number(score)}" for name, score in best.get("also_report", {}).items())
     how = "" if best["model"] == FUNCTION else "cross-validated "
-    _say(f"{label}: trial {best['number']}, {how}{metric} {_number(best['score'])}{others}.")
+    _say(f"{label}: trial {best['number']}, {how}{metric} {number(best['score'])}{others}.")
     rounds = {"rounds": best["rounds"]} if best.get("rounds") else {}
     family = "" if best["model"] == FUNCTION else f"{best['model']}: "
     _say(f"  {family}{_params(best['params'] | rounds)}", "dim")
@@ -115,7 +98,7 @@ def _show_best(best: dict[str, Any], metric: str, label: str) -> None:
 
 
 def show_summary(summary: "Summary", ended: bool) -> None:
-    _say(f"Study {summary.study!r}: {_counts(summary.trials)}.", "bold")
+    _say(f"Study {summary.study!r}: {counts_in_words(summary.trials)}.", "bold")
     if front := summary.pareto_front:
         _say("Pareto front:")
         rows = ((trial["number"], *trial["objectives"].values(), trial["model"]) for trial in front)
@@ -154,7 +137,7 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
     if not summaries:
         _say("There is no study under ./studies/. To see one elsewhere, name its config.")
         return
-    rows = ((one.study, one.metric, *_expectation(one), _counts(one.trials)) for one in summaries)
+    rows = ((one.study, one.metric, *_expectation(one), counts_in_words(one.trials)) for one in summaries)
     _show_table(("study", "metric", "expected", "95%", "trials"), rows)
 
 
@@ -172,9 +155,9 @@ def show_assessment(found: "Assessment", by: str) -> None:
     _say(f"On {counted(found.rows, 'labelled row')}{weights}{cut}:", "bold")
     scores = ((name, one.score, _span(one.interval), one.constant) for name, one in found.metrics.items())
     _show_table(("metric", "score", "95%", "best constant"), scores)
-    _say("")
-    totals = ((name, one.actual, one.predicted, _ratio(one)) for name, one in found.totals.items())
-    _show_table(("total of", "actual", "predicted", "predicted / actual"), totals)
+    if totals := [(name, one.actual, one.predicted, _ratio(one)) for name, one in found.totals.items()]:
+        _say("")
+        _show_table(("total of", "actual", "predicted", "predicted / actual"), totals)
     _say("")
     for told in (found.verdict, found.cost, found.coverage):
         if told is not None:
@@ -188,8 +171,8 @@ def show_assessment(found: "Assessment", by: str) -> None:
     if found.by:
         metric, has_one_total, rows = next(iter(found.metrics)), len(found.totals) == 1, []
         for group in found.by:
-            own, total = group.metrics[metric], next(iter(group.totals.values()))
-            sums = (total.actual, total.predicted, _ratio(total)) if has_one_total else ()
+            own, total = group.metrics[metric], next(iter(group.totals.values()), None)
+            sums = (total.actual, total.predicted, _ratio(total)) if total and has_one_total else ()
             rows.append((group.value[:40], group.rows, own.score, _span(own.interval), *sums))
         _say("")
         _show_table((by, "rows", metric, "95%", *(("actual", "predicted", "ratio") if has_one_total else ())), rows)
@@ -213,14 +196,18 @@ def show_comparison(comparison: "Comparison") -> None:
 
 
 def show_trials(records: Sequence[dict[str, Any]], metric: str, sign: int) -> None:
-    records = sorted(records, key=lambda trial: (trial["score"] is None, sign * (trial["score"] or 0)))
+    records = sorted(
+        records, key=lambda trial: (trial["score"] is None, "feasible" in trial, sign * (trial["score"] or 0))
+    )
     flat = [trial | trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
     scores = [name for key in ("objectives", "also_report") for trial in records for name in trial.get(key, ())]
     names = [
-        name for name in dict.fromkeys([*scores, "n_features", "generation", "companion", "rounds"]) if name != metric
+        name
+        for name in dict.fromkeys([*scores, "n_features", "generation", "companion", "rounds", "old_score", "feasible"])
+        if name != metric
     ]
     names = [name for name in names if any(trial.get(name) is not None for trial in flat)]
-    names += ["model"] if len({record["model"] for record in records}) > 1 else []
+    names += ["model"] if len({record["model"] for record in records} - {None}) > 1 else []
     rows = (
         (
             trial["number"], trial["state"], trial["score"], *map(trial.get, names),
@@ -235,6 +222,8 @@ def show_check(checked: "Checked") -> None:
     if checked.columns:
         _show_table(("column", "type", "missing", "values"), checked.columns)
     for family, space in checked.spaces.items():
+        if not space:
+            continue
         _say(f"\nSpace of {family}:" if len(checked.spaces) > 1 else "\nSpace:", "bold")
         for name, declaration in space.items():
             _say(f"  {name}: {inline(declaration)}")

@@ -7,7 +7,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from hpo_cli.cli.options import Assignments, Format, Storage, StudyPath, TrialNumber, model_of, results_to, study_of
+from hpo_cli.cli.options import (
+    Assignments,
+    ConfigPath,
+    Format,
+    Storage,
+    StudyPath,
+    TrialNumber,
+    config_at,
+    model_of,
+    results_to,
+    study_of,
+)
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.files import as_json
 
@@ -147,6 +158,32 @@ def dashboard(
         optuna_dashboard.run_server(database.read_only_storage(), host="127.0.0.1", port=port)
     except OSError as error:
         raise HpoError(f"Cannot serve on port {port}: {error.strerror}. Choose another with --port.") from None
+
+
+def import_(
+    config: ConfigPath,
+    source: Annotated[
+        str, typer.Option("--from", metavar="URL", help="sqlite:///FILE, a file's path, or postgresql://HOST/NAME.")
+    ],
+    study: Annotated[str | None, typer.Option(metavar="NAME", help="Which study, if it holds several.")] = None,
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Bring in the trials of a study that Optuna made. The source is only read."""
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.commands.importing import import_study
+    from hpo_cli.config.address import parse_address
+
+    try:
+        address = parse_address(source if "://" in source else f"sqlite:///{source}", Path(), ())
+    except InputError as error:
+        raise InputError(f"--from: {error}") from None
+    notices: list[str] = []
+    with config_at(config, assignments, storage) as loaded:
+        done = import_study(loaded, address, study, notices)
+    for notice in notices:
+        Terminal().notice(notice)
+    print(done)
 
 
 def copy(

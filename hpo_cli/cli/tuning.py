@@ -3,6 +3,7 @@
 import shlex
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -64,7 +65,7 @@ def run(
 
     terminal = Terminal()
     try:
-        with terminal:
+        with closing(terminal):
             summary = run_study(
                 config,
                 trials=trials,
@@ -103,7 +104,7 @@ def worker(
 
     terminal, limits = Terminal(), {"n_trials": trials, "timeout": timeout, "workers": options.count_or_word(workers)}
     try:
-        with terminal:
+        with closing(terminal):
             summary = work(
                 config, options.overrides_of(assignments, storage), terminal, context.obj or time.time(), **limits
             )

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError
+from hpo_cli.files import is_sqlite
 from hpo_cli.io.reading import PARQUET_SUFFIXES
 from hpo_cli.model.folder import DESCRIPTION, config_of_model, is_model_file
 
-_SQLITE = b"SQLite format 3\0"
 _SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
 _STUDY_FILES = ("best.json", "report.html", ".token", ".lock", "model", "study.db")
 _CONFIG_SUFFIXES = (".yaml", ".yml")
@@ -27,7 +26,7 @@ def check_output(output: Path | None, inputs: Iterable[Path | None] = (), renews
 
 def _role_of(path: Path, inputs: list[Path]) -> str | None:
     databases = [path, *(path.with_name(path.name.removesuffix(end)) for end in _SQLITE_COMPANIONS if path.name)]
-    if any(map(_is_a_database, databases)):
+    if any(map(is_sqlite, databases)):
         return "part of a database"
     if is_model_file(path) and (path.parent / DESCRIPTION).exists():
         return "part of a saved model"
@@ -45,14 +44,6 @@ def _is_a_part(path: Path, table: Path) -> bool:
     if table.is_dir():
         return path.suffix.lower() in PARQUET_SUFFIXES and path.is_relative_to(table.resolve())
     return table.exists() and path.samefile(table)
-
-
-def _is_a_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with suppress(OSError), path.open("rb") as stream:
-        return stream.read(len(_SQLITE)) == _SQLITE
-    return False
 
 
 def _files_of_studies(path: Path, inputs: list[Path]) -> Iterator[tuple[Path, str]]:

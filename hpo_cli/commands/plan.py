@@ -10,10 +10,12 @@ from hpo_cli.config.address import OUTAGE_SECONDS, Address
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError, OutOfTimeError, counted, listing
+from hpo_cli.files import is_sqlite
 from hpo_cli.samplers import sampler_class
 from hpo_cli.space.parameters import Values
+from hpo_cli.storage.stock import StockStudy, read_stock_study
 from hpo_cli.study.job import Job, Plan, last_moment
-from hpo_cli.study.points import enqueued_points, point_if_it_fits, values_of
+from hpo_cli.study.points import canonical, enqueued_points, names_known, nearest_point, point_if_it_fits, values_of
 from hpo_cli.study.study import Study, open_study, study_names
 from hpo_cli.trials.objective import objective_for
 from hpo_cli.workers.resources import thread_count
@@ -83,6 +85,7 @@ def describe_plan(plan: Plan, workers: int, cluster: str | None = None) -> list[
         config.patience and f"{counted(config.patience, 'trial')} with no gain",
     ]
     searched = counted(sum(len(own.searched) for own in space.families.values()), "parameter")
+    searched = "the parameters that it draws" if space.is_open else searched
     searched += f" of {listing(space.families)}" if space.is_mixed else ""
     searched += " and the columns" if config.select_features else ""
     if plan.setup is not None and plan.setup.problem.choices.companions and not config.against_companions:
@@ -97,11 +100,31 @@ def points_to_start_from(plan: Plan, notices: list[str]) -> list[Values]:
     if plan.config.start_from is None:
         return []
     try:
+        if is_sqlite(plan.config.start_from):
+            return seeds_from(read_stock_study(Address(plan.config.start_from), None, plan.config.name), plan, notices)
         other = load_config(plan.config.start_from)
         with other.document.locating_errors(), open_study(other.address, other.config.name) as study:
             return best_points_of(study, plan, notices)
     except InputError as error:
         raise InputError(str(error), ("start_from",)) from None
+
+
+def seeds_from(stock: StockStudy, plan: Plan, notices: list[str]) -> list[Values]:
+    """Its best trials, each moved into the ranges of the family that knows most of its parameters."""
+    space, names = plan.objective.space, {name for trial in stock.best_first for name in trial.params}
+    known = {family: names if space.is_open else names_known(names, space, family) for family in space.families}
+    family = max(known, key=lambda name: len(known[name]))
+    if not known[family]:
+        drawn = f"its complete trials have {listing(sorted(names))}" if names else "it has no complete trial"
+        raise InputError(f"The space has no parameter of {stock.name!r}: {drawn}.")
+    if unknown := sorted(names - known[family]):
+        notices.append(f"The space does not search these, which are left out: {listing(unknown)}.")
+    points: list[Values] = []
+    for trial in stock.best_first:
+        point = nearest_point({canonical(family, name): value for name, value in trial.params.items()}, space, family)
+        points += [point] if point and point not in points and len(points) < _TRIALS_TO_START_FROM else []
+    notices.append(f"Starting from the best {counted(len(points), 'trial')} of {stock.name!r}, which are scored anew.")
+    return points
 
 
 def best_points_of(study: Study, plan: Plan, notices: list[str]) -> list[Values]:

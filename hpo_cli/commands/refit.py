@@ -94,7 +94,11 @@ def _holds_an_ensemble(folder: Path) -> bool:
 def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, notices: list[str]) -> Table:
     """The schema's features, in its order and with its types, but with the levels that the newer rows have."""
     target = schema.target
-    wanted = [*(column.name for column in schema.columns), target.name, *filter(None, [schema.weight, schema.exposure])]
+    wanted = [
+        *(column.name for column in schema.columns),
+        target.name,
+        *filter(None, [schema.weight, schema.exposure, schema.query]),
+    ]
     columns = {name: cells.columns[cells.find(name)] for name in wanted}
     cells = replace(cells, columns=columns, repeats={}, nameless={})
     changes = {

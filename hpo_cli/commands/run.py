@@ -6,8 +6,10 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from hpo_cli.config.load import ConfigLike, LoadedConfig, load_config
+from hpo_cli.config.sections import Frame
 from hpo_cli.errors import InputError
 from hpo_cli.listener import Listener
+from hpo_cli.notebook import usual_listener
 from hpo_cli.workers.resources import start_pool, worker_count
 
 if TYPE_CHECKING:
@@ -20,9 +22,14 @@ def _load(config: ConfigLike, overrides: Mapping[str, object] | None, **given: o
     )
 
 
+def frame_keys(frame: object) -> dict[str, object]:
+    return {} if frame is None else {"data.frame": Frame(frame), "data.path": None, "data.builtin": None}
+
+
 def run(
     config: ConfigLike,
     *,
+    data: object = None,
     trials: int | None = None,
     timeout: float | str | None = None,
     workers: int | str | None = None,
@@ -35,23 +42,30 @@ def run(
 ) -> "Summary":
     """Tunes, fits the final model and writes the report. A study that exists is continued.
 
-    `config` is a YAML file's path, or the same keys as a mapping. `overrides` sets keys as `--set` does. With `resume`,
-    the study must exist. With `restart`, it is set aside under another name, and a new one starts from its best trials.
-    `cluster` is a Dask scheduler's address. The timeout counts from the Unix time `started`, by default now. Raises
-    `InputError` for a bad config or table, and `HpoError` if the work fails.
+    `config` is a YAML file's path, or the same keys as a mapping. `data` is a pandas or polars DataFrame, in place of
+    `data.path`. `overrides` sets keys as `--set` does. With `resume`, the study must exist. With `restart`, it is set
+    aside under another name, and a new one starts from its best trials. `cluster` is a Dask scheduler's address. The
+    timeout counts from the Unix time `started`, by default now. Raises `InputError` for a bad config or table, and
+    `HpoError` if the work fails.
+
+    >>> summary = hpo_cli.run({"data": {"target": "churn"}}, data=frame, timeout="1m")
+    >>> model = hpo_cli.load_model(summary.model_folder)
     """
     started, notices = started or time.time(), list[str]()
-    loaded = _load(config, overrides, n_trials=trials, timeout=timeout, workers=workers)
+    loaded = _load(config, {**(overrides or {}), **frame_keys(data)}, n_trials=trials, timeout=timeout, workers=workers)
     with loaded.document.locating_errors():
         if resume and restart:
             raise InputError("resume goes on with a study, and --restart starts anew. Use hpo run --restart.")
         if resume and (path := loaded.address.path) is not None and not path.exists():
             raise InputError(f"There is no study {loaded.config.name!r} in {path}. Start it with hpo run.")
         # The workers start first, so that their imports overlap with this process's own, and with reading the table.
-        with closing(start_pool(loaded.config, worker_count(loaded.config, notices))) as pool:
+        with (
+            closing(start_pool(loaded.config, worker_count(loaded.config, notices))) as pool,
+            closing(listener or usual_listener()) as told,
+        ):
             from hpo_cli.commands.tuning import tune
 
-            return tune(loaded, pool, listener or Listener(), notices, started, resume, restart, cluster)
+            return tune(loaded, pool, told, notices, started, resume, restart, cluster)
 
 
 def work(

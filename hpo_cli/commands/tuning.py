@@ -18,7 +18,7 @@ from hpo_cli.errors import HpoError, InputError, OutOfTimeError, counted, listin
 from hpo_cli.files import as_json, write_text
 from hpo_cli.listener import Listener
 from hpo_cli.report.page import write_report
-from hpo_cli.results.summary import Summary, failures_of, summarize
+from hpo_cli.results.summary import Summary, failures_of, summarize, with_trials
 from hpo_cli.results.trials import export_record
 from hpo_cli.samplers import sampler_class
 from hpo_cli.study.identity import require_same_strategy
@@ -39,7 +39,7 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C, raised once the workers have stopped and the study is ready to resume."""
 
     def __init__(self, summary: Summary) -> None:
-        super().__init__()
+        super().__init__("No finished trial is lost. Run it again to go on.")
         self.summary = summary
 
 
@@ -82,7 +82,7 @@ def tune(
                 listener.warning(finding.text)
             with handing_back(job, pool):
                 _search_and_finish(job, study, pool, listener, cluster)
-            return summarize(study, config.folder)
+            return with_trials(study, config.folder)
         except KeyboardInterrupt:
             raise Interrupted(_so_far(job)) from None
 
@@ -173,7 +173,7 @@ def _report_failures(job: Job, study: Study, listener: Listener) -> None:
         if not failures and not study.finished:
             raise OutOfTimeError(_time_needed(job, study))
         pruned = f"Every trial was pruned. Loosen the pruner, and raise --trials above {len(study.finished)}."
-        cause = failures or pruned
+        cause = failures or ("None met its constraints." if study.trials("complete") else pruned)
         raise HpoError(f"No trial is complete, so there is no {'model' if study.has_table else 'result'}. {cause}")
     if failures:
         listener.warning(failures)
@@ -197,4 +197,4 @@ def _so_far(job: Job) -> Summary:
     with open_study(job.address, job.config.name) as study:
         if study.ranked:
             _write_best(study, job.config.folder)
-        return summarize(study, job.config.folder)
+        return with_trials(study, job.config.folder)

@@ -64,11 +64,13 @@ def _module(path: Path, source: str) -> ModuleType:
     return module
 
 
-def read_code(reference: Reference, key: Key) -> Code:
-    """Runs the file, to see that it has the function."""
+def read_code(reference: Reference, key: Key, part_of: Callable[[str], str] = str) -> Code:
+    """Runs the file, or a part of it, to see that it has the function."""
     try:
-        code = Code(reference, importlib.util.decode_source(reference.path.read_bytes()))
+        code = Code(reference, part_of(importlib.util.decode_source(reference.path.read_bytes())))
         names = vars(_module(reference.path, code.source))
+    except InputError:
+        raise
     except (Exception, SystemExit) as error:  # the user's file may raise anything
         raise InputError(f"cannot load {reference.path}: {type(error).__name__}: {error}", key) from None
     if not callable(names.get(reference.name)):

@@ -1,10 +1,11 @@
 """The whole config: its top-level keys, and the rules and defaults that span several of them."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, WithJsonSchema, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, WithJsonSchema, field_validator, model_validator
 
 from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
@@ -13,6 +14,7 @@ from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Opti
 from hpo_cli.config.sections import COSTS, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
 from hpo_cli.metrics import Costs, Decision
+from hpo_cli.query_metrics import USUAL_DEPTH
 from hpo_cli.space.syntax import spaces_schema
 from hpo_cli.tasks import TASKS
 
@@ -22,6 +24,10 @@ _FOR_TABLES = (
 )  # fmt: skip
 
 
+def _without_scheme(given: Any) -> Any:
+    return given.removeprefix("sqlite:///") if isinstance(given, str) else given
+
+
 class Config(Section):
     """A config for hpo."""
 
@@ -29,8 +35,9 @@ class Config(Section):
     studies_dir: Place = Field(Path("studies"), validate_default=True)
     data: Data | None = None
     function: CodeField | None = Field(None, description="Your own code to tune, as file.py:name, in place of data.")
-    direction: sections.DirectionField | None = Field(
-        None, description="For your own function or metric: whether a lower or a higher score is better."
+    objective: CodeField | None = Field(None, description="An Optuna objective(trial), in place of data and space.")
+    direction: sections.Directions = Field(
+        (), description="For your own code: whether a lower or a higher score is better. One for each of its scores."
     )
     task: Annotated[str, one_of(TASKS)] | None = Field(None, description="Inferred if left out.")
     loss: sections.LossField | None = Field(None, description="What the model minimises. Default: from the task.")
@@ -62,7 +69,9 @@ class Config(Section):
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
     workers: sections.Workers = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
-    start_from: Place | None = Field(None, description="Another config, whose study's best trials go first.")
+    start_from: Annotated[Place, BeforeValidator(_without_scheme)] | None = Field(
+        None, description="Another config, or an Optuna study's SQLite file, whose best trials go first."
+    )
     enqueue: tuple[dict[str, Any], ...] = Field((), description="Parameter sets to try first.")
     storage: str | None = Field(
         None, description="A sqlite:/// or postgresql:// URL. Default: the study's folder.", repr=False
@@ -78,22 +87,59 @@ class Config(Section):
             raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
         return name
 
+    @model_validator(mode="before")
+    @classmethod
+    def _depth_into_the_loss(cls, given: Any) -> Any:
+        """A metric takes its options from the loss, as pinball does its quantile."""
+        if not isinstance(given, Mapping) or not isinstance(given.get("metric"), Mapping):
+            return given
+        try:
+            metric = sections.RankingMetric.model_validate(given["metric"])
+        except ValidationError:
+            raise refusal(
+                "write a name, or for ranking {name: ndcg, at: 10}, or the same with map.", "metric"
+            ) from None
+        loss = given.get("loss") or "lambdarank"
+        depth = {"loss": (dict(loss) if isinstance(loss, Mapping) else {"name": loss}) | {"at": metric.at}}
+        return {**given, "metric": metric.name, **(depth if metric.at not in (None, USUAL_DEPTH) else {})}
+
     @model_validator(mode="after")
     def _settle(self) -> Self:
-        is_own = self.function is not None or isinstance(self.metric, Reference)
-        if is_own and self.direction is None:
+        is_own = self.code is not None or isinstance(self.metric, Reference)
+        if is_own and not self.direction:
             raise refusal("this is needed for your own code. Write minimize or maximize.", "direction")
-        if self.direction is not None and not is_own:
+        if self.direction and not is_own:
             raise refusal("the direction follows from the metric. Remove this.", "direction")
-        return self.model_copy(update=self._for_a_table() if self.function is None else self._for_a_function())
+        if len(self.direction) > 1 and self.objective is None:
+            raise refusal("only an Optuna objective has several scores. Write one direction.", "direction")
+        return self.model_copy(update=self._for_a_table() if self.code is None else self._for_own_code())
 
-    def _for_a_function(self) -> dict[str, Any]:
+    def _for_own_code(self) -> dict[str, Any]:
+        kind = "function" if self.function else "objective"
         for key in _FOR_TABLES:
             if key in self.model_fields_set:
-                raise refusal("this is for tuning on a table, and cannot go with function. Remove one.", key)
-        if "space" not in self.model_fields_set or not self.space:
+                raise refusal(f"this is for tuning on a table, and cannot go with {kind}. Remove one.", key)
+        if self.function and ("space" not in self.model_fields_set or not self.space):
             raise refusal("a function needs one, as in space: {x: {type: float, low: 0, high: 1}}.", "space")
-        return {} if "pruner" in self.model_fields_set else {"pruner": MedianOptions(name="median")}
+        pruner = {} if "pruner" in self.model_fields_set else {"pruner": MedianOptions(name="median")}
+        return pruner | (self._for_an_objective() if self.objective else {})
+
+    def _for_an_objective(self) -> dict[str, Any]:
+        for key in ("function", "space"):
+            if key in self.model_fields_set:
+                raise refusal("an objective draws its own parameters, and cannot go with this. Remove one.", key)
+        if self.sampler.name in ("grid", "evolution"):
+            raise refusal("this must know the space beforehand. Use auto, tpe, cmaes, gp or random.", "sampler")
+        return {"space": {}} | (self._for_several_scores() if len(self.direction) > 1 else {})
+
+    def _for_several_scores(self) -> dict[str, Any]:
+        if self.sampler.name == "cmaes":
+            raise refusal("CMA-ES has one objective. Choose another sampler for several.", "sampler")
+        if "pruner" in self.model_fields_set and self.pruner.name != "none":
+            raise refusal("a trial that trails in one objective may lead in another. Remove this.", "pruner")
+        if self.patience is not None:
+            raise refusal("this watches one score, and there are several. Remove it.", "patience")
+        return {"pruner": Options(name="none")}
 
     def _for_a_table(self) -> dict[str, Any]:
         if self.data is None:
@@ -111,9 +157,23 @@ class Config(Section):
             raise refusal("holdout cannot go with data.test, which the verdict uses. Remove one.", "cv")
         holdout = selects and self.data.test is None if self.cv.holdout is None else self.cv.holdout
         settled: dict[str, Any] = {"select_features": selects, "cv": self.cv.model_copy(update={"holdout": holdout})}
+        is_of_queries = self.metric in ("ndcg", "map") or (self.loss is not None and self.loss.name == "lambdarank")
+        if self.task == "ranking" or self.data.query is not None or is_of_queries:
+            settled |= self._for_ranking(settled["cv"])
         if selects and self.sampler.name == "auto":
             settled["sampler"] = EvolutionOptions(name="evolution")
         return settled | (self._for_pareto() if "pareto" in self.model_fields_set else {})
+
+    def _for_ranking(self, cv: Cv) -> dict[str, Any]:
+        if self.table.query is None:
+            raise refusal("ranking needs the column that says which rows are one list, as in query: search_id.", "data")
+        if self.task not in (None, "ranking"):
+            raise refusal("data.query is for ranking. Remove one.", "task")
+        if isinstance(self.metric, Reference):
+            raise refusal("your own metric is not told the queries, so it cannot rank. Use ndcg or map.", "metric")
+        if cv.repeats > 1:
+            raise refusal("ranking does not repeat its folds. Remove repeats, or raise folds.", "cv")
+        return {"task": "ranking", "cv": cv if cv.has_scheme else cv.model_copy(update={"group": self.table.query})}
 
     def _for_pareto(self) -> dict[str, Any]:
         metrics = [name for name in self.pareto if name not in COSTS]
@@ -121,17 +181,12 @@ class Config(Section):
             raise refusal("list 2 to 4 different objectives, with a metric among them: [auc, n_features].", "pareto")
         if self.metric is not None:
             raise refusal("this cannot go with pareto. Remove one.", "metric")
-        if self.sampler.name == "cmaes":
-            raise refusal("CMA-ES has one objective. Choose another sampler for pareto.", "sampler")
-        if "pruner" in self.model_fields_set and self.pruner.name != "none":
-            raise refusal("a trial that trails in one objective may lead in another. Remove this.", "pruner")
-        if self.patience is not None:
-            raise refusal("this watches one score, and pareto has several. Remove it.", "patience")
+        unpruned = self._for_several_scores()
         alone = Ensemble(trials=1, seeds=1)
         if "ensemble" in self.model_fields_set and self.ensemble != alone:
             raise refusal("an ensemble is not a point on the Pareto front. Remove this.", "ensemble")
         ordered = (metrics[0], *(name for name in self.pareto if name != metrics[0]))
-        return {"pareto": ordered, "metric": metrics[0], "pruner": Options(name="none"), "ensemble": alone}
+        return {"pareto": ordered, "metric": metrics[0], "ensemble": alone} | unpruned
 
     @property
     def against_companions(self) -> str | None:
@@ -146,19 +201,32 @@ class Config(Section):
         return next((name for name, is_there in obstacles.items() if is_there), None)
 
     @property
+    def code(self) -> Reference | None:
+        """What is tuned in place of a table."""
+        return self.function or self.objective
+
+    @property
+    def declared_direction(self) -> str | list[str] | None:
+        """As a study stores it."""
+        return list(self.direction) if len(self.direction) > 1 else next(iter(self.direction), None)
+
+    @property
     def decision(self) -> Decision:
         return Decision(self.threshold, Costs(**self.costs.model_dump()) if self.costs else None)
 
     @property
     def table(self) -> Data:
         if self.data is None:
-            raise InputError("this command needs a table, and a function has none. Use hpo export.", ("function",))
+            raise InputError(
+                "this command needs a table, and a function has none. Use hpo export.",
+                ("function" if self.function else "objective",),
+            )
         return self.data
 
     @property
     def files(self) -> list[Path]:
         """Those that the config reads."""
-        code = [own.path for own in (self.function, self.metric) if isinstance(own, Reference)]
+        code = [own.path for own in (self.code, self.metric) if isinstance(own, Reference)]
         return [*code, *filter(None, (self.data.path, self.data.test) if self.data else ())]
 
     @property

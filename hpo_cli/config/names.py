@@ -150,6 +150,7 @@ FAMILIES = {
 # By the top-level key that names what is tuned.
 OBJECTIVES = {
     "function": "hpo_cli.trials.function:FunctionObjective",
+    "objective": "hpo_cli.trials.optuna_objective:OptunaObjective",
     "data": "hpo_cli.trials.table:TableObjective",
 }
 

@@ -4,7 +4,16 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from hpo_cli.config import fields
 from hpo_cli.config.code import Reference
@@ -13,7 +22,9 @@ from hpo_cli.metrics import METRICS
 
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
-LossName = Literal["logloss", "squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie"]
+LossName = Literal[
+    "logloss", "squared_error", "absolute_error", "huber", "quantile", "poisson", "gamma", "tweedie", "lambdarank"
+]
 
 LOSS_ALIASES = dict.fromkeys(["l2", "mse", "rmse", "regression"], "squared_error")
 LOSS_ALIASES |= dict.fromkeys(["l1", "mae", "regression_l1"], "absolute_error")
@@ -59,6 +70,19 @@ class FileOptions(Section):
         return name
 
 
+class Frame:
+    """A table that was handed over in Python. Workers are sent what was read from it, so it is never copied."""
+
+    def __init__(self, rows: object = None) -> None:
+        self.rows = rows
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Frame, ()
+
+
 class Data(FileOptions):
     path: Place | None = Field(None, description="CSV, TSV, Parquet or xlsx, relative to this config.")
     builtin: Annotated[Builtin, one_of(get_args(Builtin))] | None = Field(
@@ -77,13 +101,15 @@ class Data(FileOptions):
     text: Texts | None = Field(None, description="Columns of free text, such as reviews. Found if left out.")
     weight: Text | None = Field(None, description="Row weights, for training and for metrics.")
     exposure: Text | None = Field(None, description="For counts: a column whose log is the offset.")
+    query: Text | None = Field(None, description="For ranking: rows that share this column's value are one list.")
+    frame: SkipJsonSchema[InstanceOf[Frame] | None] = Field(None, exclude=True, repr=False)
     test: Place | None = Field(None, description="Rows for the verdict. Never used to choose anything.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.path is None) == (self.builtin is None):
+        if sum(source is not None for source in (self.path, self.builtin, self.frame)) != 1:
             raise refusal("give either path or builtin, as in data: {path: train.csv, target: churn}.")
-        if self.path is not None and "target" not in self.model_fields_set:
+        if self.builtin is None and "target" not in self.model_fields_set:
             raise refusal("name the column to predict, as in target: churn.", "target")
         return self
 
@@ -146,6 +172,7 @@ class Loss(Section):
     name: LossName
     alpha: Annotated[float, Field(gt=0)] | None = Field(None, description="The quantile, or Huber's threshold.")
     power: Annotated[float, Field(gt=1, lt=2)] | None = Field(None, description="Tweedie's power. Default: 1.5.")
+    at: Count | None = Field(None, description="For ranking: how many of a query's first rows are scored.")
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
@@ -153,6 +180,8 @@ class Loss(Section):
             raise refusal("only quantile and huber take this.", "alpha")
         if self.power is not None and self.name != "tweedie":
             raise refusal("only tweedie takes this.", "power")
+        if self.at is not None and self.name != "lambdarank":
+            raise refusal("only ranking takes this.", "at")
         if self.name == "quantile" and not (self.alpha and self.alpha < 1):
             raise refusal("a quantile between 0 and 1 is needed, as in {name: quantile, alpha: 0.9}.", "alpha")
         return self
@@ -168,6 +197,11 @@ class Ensemble(Section):
     seeds: Annotated[Count, Field(le=20)] | None = Field(
         None, description="Models fitted for each of those trials. Default: up to 8 in all, as time allows."
     )
+
+
+class RankingMetric(Section):
+    name: Annotated[str, one_of(("ndcg", "map"))]
+    at: Count | None = Field(None, description="How many of a query's first rows are scored. Default: 10.")
 
 
 def _metric(given: Any, info: ValidationInfo) -> str | Reference:
@@ -196,8 +230,9 @@ def _workers(given: Any) -> Any:
 Direction = Literal["minimize", "maximize"]
 _DIRECTIONS = {"minimise": "minimize", "min": "minimize", "maximise": "maximize", "max": "maximize"}
 DirectionField = Annotated[Direction, one_of(get_args(Direction), _DIRECTIONS)]
+Directions = Annotated[tuple[DirectionField, ...], listed(DirectionField)]
 LossField = Annotated[Loss, BeforeValidator(_loss, json_schema_input_type=LossName | Loss)]
-_METRIC_SPELLINGS = fields.literal(METRICS) | fields.CodeText
+_METRIC_SPELLINGS = fields.literal(METRICS) | fields.CodeText | RankingMetric
 AnyMetric = Annotated[str | Reference, PlainValidator(_metric, json_schema_input_type=_METRIC_SPELLINGS)]
 Metrics = Annotated[tuple[MetricField, ...], listed(MetricField)]
 Averaging = Annotated[Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)]

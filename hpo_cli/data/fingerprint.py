@@ -44,7 +44,12 @@ def fingerprint_of_table(table: Table) -> dict[str, Any]:
             columns[column.name] += hashlib.sha256(levels).hexdigest()[:8]
     for name, keys in zip(table.texts, text_keys(table.texts), strict=True):
         columns |= {name: digest(keys)} if name in columns else {}
-    roles = {"target": table.truth.y, "weight": table.truth.weight, "exposure": table.exposure}
+    roles = {
+        "target": table.truth.y,
+        "weight": table.truth.weight,
+        "exposure": table.exposure,
+        "query": table.truth.query,
+    }
     return {"rows": len(table), "features": columns} | {
         role: digest(values) for role, values in roles.items() if values is not None
     }

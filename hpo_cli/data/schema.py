@@ -31,6 +31,7 @@ class Schema:
     delimiter: str | None = None
     decimal: str | None = None
     width: int | None = None  # if it had no header, so that columns go by their places
+    query: str | None = None
 
     @property
     def names(self) -> list[str]:
@@ -77,6 +78,7 @@ class Schema:
             "word_counts": self.texts,
             "missing": list(self.missing),
             "weight": self.weight,
+            "query": self.query,
             "exposure": self.exposure,
             "exposure_scale": self.exposure_scale if self.exposure_scale != 1 else None,
         }

@@ -11,6 +11,7 @@ from hpo_cli.arrays import Floats, Inputs, Ints, Truth
 from hpo_cli.config.sections import Cv, Data, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
 from hpo_cli.data.masks import Mask
+from hpo_cli.data.queries import read_queries
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
 from hpo_cli.data.splits import Splits, codes_of, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
@@ -123,7 +124,7 @@ def learn_table(
     schema = Schema(
         tuple(column for column, _ in columns), target, roles.get("weight"), roles.get("exposure"),
         data.missing, delimiter=cells.delimiter, decimal=reader.mark,
-        width=len(cells.columns) if data.header is False else None,
+        width=len(cells.columns) if data.header is False else None, query=roles.get("query"),
     )  # fmt: skip
     if len(set(schema.features)) < len(schema.features):
         twice = next(name for name in schema.features if schema.features.count(name) > 1)
@@ -139,7 +140,15 @@ def learn_table(
                 f"The exposure is multiplied by {schema.exposure_scale:g} inside the model. Give it in your own units."
             )
     splits = read_splits(reader, cv, schema.columns)
-    return Table(schema, matrix, Truth(y, weight), exposure, positions, splits, read_texts(reader, schema))
+    table = Table(schema, matrix, Truth(y, weight), exposure, positions, splits, read_texts(reader, schema))
+    return _with_queries(table, reader)
+
+
+def _with_queries(table: Table, reader: ColumnReader) -> Table:
+    if table.schema.query is None:
+        return table
+    queries, splits = read_queries(reader, table.schema.query, table.splits)
+    return replace(table, truth=replace(table.truth, query=queries), splits=splits)
 
 
 def with_splits(table: Table, cells: Cells, data: Data, cv: Cv) -> Table:
@@ -170,12 +179,14 @@ def apply_schema(cells: Cells, schema: Schema, data: FileOptions, cv: Cv, notice
     if cv.fold is None and all(map(cells.lookup, [*cv.time, *filter(None, [cv.group])])):
         table = replace(table, splits=read_splits(reader, cv, schema.columns, allows_blanks=True))
     notices.extend(f"{cells.source}: {notice}" for notice in encoder.notices)
-    return table
+    return _with_queries(table, reader)
 
 
 def _roles(cells: Cells, data: Data, cv: Cv) -> dict[str, str]:
     """The columns that have a job other than being a feature."""
-    wanted: dict[Key, str | None] = {("data", role): getattr(data, role) for role in ("target", "weight", "exposure")}
+    wanted: dict[Key, str | None] = {
+        ("data", role): getattr(data, role) for role in ("target", "weight", "exposure", "query")
+    }
     wanted |= {("cv", role): getattr(cv, role) for role in ("group", "fold")}
     wanted |= {("cv", "time", index): name for index, name in enumerate(cv.time)}
     roles: dict[str, str] = {}

@@ -16,6 +16,7 @@ from hpo_cli.io.words import Words, in_natural_order, level_of
 from hpo_cli.tasks import TASKS
 
 MAX_CLASSES = 1000
+_MOST_RELEVANCE = 30  # LightGBM's
 Expected = str | None  # a task, or "classes" for either of two
 _KEY = ("data", "target")
 _MISSING_OR_CLASS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "?")
@@ -60,6 +61,9 @@ def learn_target(
     was_positive: str | None = None,
 ) -> tuple[Target, Floats]:
     refuse_labelled_totals(reader.cells, name)
+    if expected == "ranking":
+        _check_numbers(reader, name, values := _relevances(reader, name))
+        return Target(name, "ranking"), values
     if expected == "regression":
         values = reader.numbers(name)
     elif expected is None and not is_text:
@@ -96,6 +100,8 @@ def _usual_positive(keys: list[str], counts: Counter[str]) -> str:
 def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
     """Numbers or class codes, with NaN for rows that have no target."""
     refuse_labelled_totals(reader.cells, name)
+    if target.task == "ranking":
+        return _relevances(reader, name)
     if target.task == "regression":
         return _finite(reader, name, reader.numbers(name))
     words = reader.words(name)
@@ -108,6 +114,15 @@ def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
         problem = f"is none of the study's classes ({listing(target.classes)})."
         raise reader.cells.error_at(name, words.first_row(unknown), problem)
     return words.per_row(codes)
+
+
+def _relevances(reader: ColumnReader, name: str) -> Floats:
+    column, values = reader.infer(name)
+    values = values if column.kind == "boolean" else reader.numbers(name)
+    if (odd := ~np.isnan(values) & ~np.isin(values, np.arange(_MOST_RELEVANCE + 1))).any():
+        problem = f"is no relevance, which is a whole number from 0 to {_MOST_RELEVANCE}. Put the values into grades."
+        raise reader.cells.error_at(name, int(np.argmax(odd)), problem)
+    return values
 
 
 def _has_over_two_values(values: Floats) -> bool:

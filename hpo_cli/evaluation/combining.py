@@ -73,11 +73,11 @@ class Combiner(ABC):
 
     def _prepare(self, picks: Picks) -> Weighted:
         threshold = self.threshold(picks, self._weights) if self.scorer.metric.labels else None
-        return self.scorer.prepare(self.evidence.truth.y, self.blend(picks), threshold)
+        return self.scorer.prepare(self.evidence.truth, self.blend(picks), threshold)
 
     def _smooth_loss(self, picks: Picks, block_weights: Floats) -> float:
         if picks not in self._block_losses:
-            losses = self.scorer.row_losses(self.evidence.truth.y, self.blend(picks)) * self._weights
+            losses = self.scorer.row_losses(self.evidence.truth, self.blend(picks)) * self._weights
             self._block_losses[picks] = np.bincount(self.evidence.blocks, losses).astype(np.float32)
         return float(self._block_losses[picks] @ block_weights)
 

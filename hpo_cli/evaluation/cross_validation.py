@@ -70,7 +70,7 @@ def checkpoints(most_rounds: int) -> list[int]:
 def _stopping_loss(scorer: Scorer, on_the_metric: bool, truth: Truth, predictions: Floats) -> float:
     if on_the_metric and scorer.metric.rows is None:
         return scorer.sign * scorer.score(truth, predictions, scorer.threshold(truth, predictions))
-    losses = scorer.row_losses(truth.y, predictions)
+    losses = scorer.row_losses(truth, predictions)
     return float(losses.sum() / len(losses) if truth.weight is None else losses @ truth.weight / truth.weight.sum())
 
 

@@ -25,18 +25,22 @@ class Evidence:
     blocks: Ints
 
     def arrays(self) -> dict[str, np.ndarray]:
-        weight = {} if self.truth.weight is None else {"weight": self.truth.weight}
-        return {"y": self.truth.y, "blocks": self.blocks.astype(np.int16)} | weight
+        truth = {name: values for name, values in vars(self.truth).items() if values is not None}
+        return truth | {"blocks": self.blocks.astype(np.int16)}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Evidence":
-        return cls(Truth(arrays["y"], arrays.get("weight")), arrays["blocks"].astype(np.int64))
+        return cls(Truth(arrays["y"], arrays.get("weight"), arrays.get("query")), arrays["blocks"].astype(np.int64))
 
 
 def kept_positions(table: Table, folds: Folds) -> Ints:
     """Which of a trial's out-of-fold predictions, laid end to end, are stored."""
     count = sum(len(fold.valid) for fold in folds.folds)
     most = KEPT_VALUES // table.schema.target.outputs
+    if count > most and table.truth.query is not None:
+        queries = codes_of(table.truth.query[np.concatenate([fold.valid for fold in folds.folds])])
+        lots = np.random.default_rng(0).permutation(int(queries.max()) + 1)[queries]
+        return np.flatnonzero(lots < np.sort(lots)[most])
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
@@ -46,6 +50,7 @@ def kept_rows(table: Table, folds: Folds) -> Ints:
 
 def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
     time, units = table.splits.time, table.splits.units()
+    units = table.truth.query if units is None else units
     place = codes_of(time.values[rows] if time else rows if units is None else units[rows])
     count = int(place.max()) + 1
     if time:

@@ -46,6 +46,9 @@ class Intervals:
     def _size(self) -> Predict:
         return family_named(REFERENCE_FAMILY).load(self.size_model.encode())
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_size"}
+
     def coverage_at(self, level: float) -> float:
         if not self.levels[0] <= level <= self.levels[-1]:
             raise InputError(
@@ -55,6 +58,8 @@ class Intervals:
         return float(np.interp(level, self.levels, self.covered))
 
     def around(self, predictions: Floats, rows: Inputs, level: float) -> tuple[Floats, Floats]:
+        if not len(predictions):
+            return predictions, predictions
         size = self.unit * self._size(_clues(predictions, rows, self.features, self.unit), None)
         lower, upper = (predictions + size * np.interp(level, self.levels, end) for end in (self.lower, self.upper))
         return (lower, upper) if self.floor is None else (np.maximum(lower, self.floor), np.maximum(upper, self.floor))

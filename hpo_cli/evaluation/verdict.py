@@ -168,6 +168,8 @@ def best_constant(table: Table, scorer: Scorer) -> Floats:
         return np.asarray(
             min(sides, key=lambda side: scorer.sign * scorer.score(table.truth, np.full(len(table), side)))
         )
+    if table.truth.query is not None:
+        return np.zeros(())
     exposure = np.ones(len(table)) if table.exposure is None else table.exposure
     mean = weights_of(table.truth) @ table.truth.y / (weights_of(table.truth) @ exposure)
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
@@ -207,12 +209,12 @@ def verdict_from_folds(
     scorer, truth = judge or combiner.scorer, combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
     as_chosen = combiner.blend(combiner.choose(np.ones(combiner.block_count), allowed))
-    in_hindsight = [scorer.prepare(truth.y, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
+    in_hindsight = [scorer.prepare(truth, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
     scores = []
     for counts in _resamples(combiner.block_count, _RESAMPLES, until):
         inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
         contenders = [combiner.blend(combiner.choose(counts, allowed)), *yardsticks]
-        blind = [scorer.prepare(truth.y, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
+        blind = [scorer.prepare(truth, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
         scores.append([[score(outside) for score in side] for side in (blind, in_hindsight)])
     pairs = np.array(scores)
     pairs = pairs[np.isfinite(pairs).all(axis=(1, 2))]
@@ -234,7 +236,7 @@ def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, p
     """Where things drift, the next period differs from the mean of past ones as those differ from one another."""
     if verdict.tuned is None or verdict.tuned_interval is None:
         return verdict
-    score = scorer.prepare(evidence.truth.y, predictions, scorer.threshold(evidence.truth, predictions))
+    score = scorer.prepare(evidence.truth, predictions, scorer.threshold(evidence.truth, predictions))
     periods = evidence.blocks * _PERIODS // (int(evidence.blocks.max()) + 1)
     scores = np.array([score(weights_of(evidence.truth) * (periods == period)) for period in np.unique(periods)])
     scores = scores[np.isfinite(scores)]
@@ -258,7 +260,7 @@ def verdict_from_test(
     until: float | None,
 ) -> Verdict:
     """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned."""
-    prepared = [scorer.prepare(evidence.truth.y, predictions, threshold) for predictions, threshold in contenders]
+    prepared = [scorer.prepare(evidence.truth, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     count = int(np.clip(_RESAMPLED_ROWS // len(weights), 2 * _LEAST_RESAMPLES, _TEST_RESAMPLES))
     resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, count, until))

@@ -109,6 +109,7 @@ class Family(ABC):
     packages: tuple[str, ...]  # whose versions a saved model records
     seed_name: str
     tolerance: Tolerance = "singles"
+    ranks: ClassVar[bool] = False
     rounds_name: ClassVar[str | None] = None  # None: fitted in one go, which a deadline cannot cut short
 
     @abstractmethod

@@ -19,6 +19,8 @@ def companions_for(config: Config, problem: Problem) -> tuple[str, ...]:
     wants_models = is_built_in if config.companions is None else config.companions
     wants_features = wants_models if config.features is None else config.features
     is_of_size = _FEWEST_ROWS <= problem.rows <= _MOST_CELLS / (problem.features + _MADE)
+    if problem.task == "ranking":
+        return ()
     if config.against_companions or problem.monotone or not is_of_size or problem.classes > _MOST_CLASSES:
         return ()
     # A smooth start is fitted on the target's own scale.

@@ -16,6 +16,8 @@ _FEWEST_DISTINCT = 25  # with fewer, rows are alike by nature, and folds could n
 
 def copies_in(table: Table) -> Ints | None:
     """A number for each row, which its copies share. None if there are none, or if rows are alike by nature."""
+    if table.schema.query is not None:  # one item is in many lists
+        return None
     table = table.with_texts_as_levels()
     columns = list(table.matrix.T)
     # A row id may go by any name, or be the time of a copy's making.

@@ -44,7 +44,7 @@ class Predicted:
         return Predicted(self.rows[kept], self.truth.take(kept), self.values[kept])
 
     def losses(self, scorer: Scorer) -> Floats:
-        return scorer.row_losses(self.truth.y, self.values) * weights_of(self.truth)
+        return scorer.row_losses(self.truth, self.values) * weights_of(self.truth)
 
     def score(self, scorer: Scorer) -> float:
         return scorer.score(self.truth, self.values, scorer.threshold(self.truth, self.values))

@@ -21,7 +21,7 @@ from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_u
 from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
-from hpo_cli.io.reading import read_builtin, read_file
+from hpo_cli.io.reading import read_builtin, read_file, read_frame
 from hpo_cli.metrics import METRICS, weights_of
 from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
 
@@ -52,7 +52,7 @@ class Setup:
         fold = self.folds.folds[-1].thinned(
             "scouting", max(_LEAST_SCOUTED_ROWS, _SCOUTED_VALUES // self.problem.outputs)
         )
-        if _LEAST_SAVING * len(fold.train) > len(self.folds.folds[-1].train):
+        if _LEAST_SAVING * len(fold.train) > len(self.folds.folds[-1].train) or self.table.schema.query:
             return None
         for truth in map(self.table.truth.take, (fold.train, fold.valid)):
             y = truth.y[weights_of(truth) > 0]
@@ -116,9 +116,11 @@ def make_setup(config: Config, notices: list[str], stored: tuple[Schema, Choices
 def _read_training_cells(config: Config) -> Cells:
     data = config.table
     try:
+        if data.frame is not None:
+            return read_frame(data.frame.rows)
         return read_builtin(str(data.builtin)) if data.path is None else read_file(data.path, data)
     except InputError as error:
-        raise InputError(str(error), ("data", "path")) from None
+        raise InputError(str(error), ("data",) if data.frame else ("data", "path")) from None
 
 
 def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
@@ -153,6 +155,12 @@ def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findi
     return replace(test, splits=replace(test.splits, copies=copies_in(test)))
 
 
+def _by_query(keys: np.ndarray, queries: Ints) -> np.ndarray:
+    """A hash of each query's rows, in any order."""
+    np.add.at(sums := np.zeros(int(queries.max()) + 1, np.uint64), queries, keys)
+    return sums
+
+
 def _new_rows(test: Table, table: Table) -> np.ndarray:
     """Where rows are alike by nature, a match is no copy, unless the very same rows come in the same order."""
     matrix, y = np.concatenate([table.matrix, test.matrix]), np.concatenate([table.truth.y, test.truth.y])
@@ -161,5 +169,11 @@ def _new_rows(test: Table, table: Table) -> np.ndarray:
     if copies is not None:
         return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
     keys = row_keys([*matrix.T, *text_keys(texts), y], len(y))
+    if table.truth.query is not None and test.truth.query is not None:
+        known, given = (
+            _by_query(*pair)
+            for pair in ((keys[: len(table)], table.truth.query), (keys[len(table) :], test.truth.query))
+        )
+        return np.flatnonzero(~np.isin(given, known)[test.truth.query])
     is_a_stretch = len(test) >= 20 and keys[len(table) :].tobytes() in keys[: len(table)].tobytes()
     return np.arange(0 if is_a_stretch else len(test))

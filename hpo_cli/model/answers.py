@@ -43,7 +43,7 @@ class Answers:
         predictions = model.predict_inputs(rows)
         columns = prediction_columns(model.schema.target, predictions, model.threshold)
         if self._level is not None:
-            ends = model.intervals.around(predictions, rows, self._level) if len(predictions) else (predictions,) * 2
+            ends = model.intervals.around(predictions, rows, self._level)
             columns |= {"lower": ends[0].tolist(), "upper": ends[1].tolist()}
         if self._explainer is not None:
             columns |= self._explained(self._explainer.explain(rows, predictions), cells)
@@ -52,8 +52,7 @@ class Answers:
     def _explained(self, explanation: Explanation, cells: Cells) -> Columns:
         names, effects = self._model.schema.names, explanation.effects
         if not isinstance(self._reasons, int):
-            by_column = zip(names, effects.T.tolist(), strict=True)
-            return {"baseline": explanation.baseline.tolist()} | {f"effect_{name}": own for name, own in by_column}
+            return {name: values.tolist() for name, values in explanation.columns(names).items()}
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, : self._reasons]
         written = np.array([as_text(cells, cells.find(name)).to_pylist() for name in names], object)
         columns, rows = Columns(), np.arange(len(effects))

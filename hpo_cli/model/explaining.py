@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from hpo_cli.errors import HpoError
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Shap
 from hpo_cli.families.links import unlinked
-from hpo_cli.model.predictor import Loaded, Model
 from hpo_cli.transforms import Transforms, undone, with_schemas
+
+if TYPE_CHECKING:
+    from hpo_cli.model.predictor import Loaded, Model
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
 _MOST_LEFT = 0.02
@@ -27,9 +30,14 @@ class Explanation:
     baseline: Floats
     effects: Floats  # by row and column
 
+    def columns(self, names: list[str]) -> dict[str, Floats]:
+        return {"baseline": self.baseline} | {
+            f"effect_{name}": own for name, own in zip(names, self.effects.T, strict=True)
+        }
+
 
 class Explainer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: "Model") -> None:
         self._model = model
         self._shaps = [[family_named(one.member.family).shap(one.saved) for one in seeds] for _, seeds in model.trials]
         profile = model.background.profile
@@ -58,7 +66,7 @@ class Explainer:
         return Explanation(baseline, np.add.reduceat(effects, firsts, axis=1))
 
     def _of_trial(
-        self, transforms: Transforms, seeds: list[Loaded], shaps: list[Shap | None], rows: Inputs, chosen: Ints
+        self, transforms: Transforms, seeds: list["Loaded"], shaps: list[Shap | None], rows: Inputs, chosen: Ints
     ) -> Iterator[Explanation]:
         steps, of_start = list(with_schemas(transforms, self._model.schema)), None
         typical = Inputs(

@@ -97,7 +97,10 @@ def renew_verdict(folder: Path, verdict: Verdict) -> None:
 
 
 def load_model(folder: str | os.PathLike[str]) -> Model:
-    """Loads a model folder, such as a study's `model/`."""
+    """Loads a model folder, such as a study's `model/`.
+
+    >>> model = hpo_cli.load_model("studies/churn/model")
+    """
     folder = Path(folder).expanduser()
     try:
         description, files = _read_whole(folder)

@@ -22,6 +22,7 @@ from hpo_cli.families import family_named
 from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import predicted_codes
 from hpo_cli.model.background import Background
+from hpo_cli.model.explaining import Explainer
 from hpo_cli.model.familiar_rows import FamiliarRows
 from hpo_cli.transforms import TRANSFORMS, Transforms, around, stored_transforms, transforms_in
 
@@ -89,6 +90,13 @@ class Loaded:
     saved: bytes
     predict: Predict
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _loaded_again, (self.member, self.saved)
+
+
+def _loaded_again(member: Member, saved: bytes) -> Loaded:
+    return Loaded(member, saved, family_named(member.family).load(saved))
+
 
 def _by_trial(loaded: Sequence[Loaded], schema: Schema) -> Iterator[tuple[Transforms, list[Loaded]]]:
     """A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
@@ -102,8 +110,19 @@ def all_classes(probabilities: Floats) -> Floats:
     return np.column_stack([1 - probabilities, probabilities]) if probabilities.ndim == 1 else probabilities
 
 
+def _indexed_as(frame: object, columns: dict[str, Floats]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(columns, index=frame.index if isinstance(frame, pd.DataFrame) else None)
+
+
 class Model:
-    """One fitted model or a weighted average of several. Columns are matched by name."""
+    """One fitted model or a weighted average of several. It takes pandas and polars DataFrames, and matches their
+    columns by name.
+
+    >>> model = hpo_cli.load_model("studies/churn/model")
+    >>> model.predict(rows), model.predict_proba(rows), model.explain(rows)
+    """
 
     def __init__(
         self, schema: Schema, threshold: float | None, loaded: Sequence[Loaded], combiner: str, background: Background
@@ -114,8 +133,15 @@ class Model:
         self.background = background
         self.trials = list(_by_trial(loaded, schema))
         self._familiar = FamiliarRows(schema)
-        self._combine = COMBINERS[combiner].combine
+        self._combiner = combiner
         self._predictors = [around([one.predict for one in seeds], steps, schema) for steps, seeds in self.trials]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        loaded = [one for _, seeds in self.trials for one in seeds]
+        return Model, (self.schema, self.threshold, loaded, self._combiner, self.background)
+
+    def __repr__(self) -> str:
+        return f"<hpo model of {self.schema.target.name!r}: {describe(self.members)}>"
 
     @cached_property
     def classes(self) -> Sequence[object]:
@@ -135,10 +161,29 @@ class Model:
             raise InputError("A regression model has no probabilities. Use predict.")
         return all_classes(self.predict_inputs(self.inputs_of(frame)))
 
+    def predict_interval(self, frame: "pd.DataFrame", level: float = 0.9) -> "pd.DataFrame":
+        """`prediction`, `lower` and `upper`, which should hold that share of the targets."""
+        self.intervals.coverage_at(level)
+        predictions = self.predict_inputs(rows := self.inputs_of(frame))
+        lower, upper = self.intervals.around(predictions, rows, level)
+        return _indexed_as(frame, {"prediction": predictions, "lower": lower, "upper": upper})
+
+    def explain(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """`baseline` and `effect_<column>`, which add up to the prediction, or to the probability of the positive or
+        else the predicted class."""
+        rows = self.inputs_of(frame)
+        return _indexed_as(frame, self._explainer.explain(rows, self.predict_inputs(rows)).columns(self.schema.names))
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self)
+
     @property
     def intervals(self) -> Intervals:
         if self.classes:
             raise InputError("Intervals are for numbers. For classes, the probabilities say how sure the model is.")
+        if self.schema.query is not None:
+            raise InputError("A ranking's scores only put rows in order, so they have no intervals.")
         if self.background.intervals is None:
             raise InputError(
                 "This model has no out-of-fold errors to set intervals by. The model that hpo run saves has them, "
@@ -151,7 +196,9 @@ class Model:
         if not len(rows.matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
         predictions = (one for predict in self._predictors for one in predict(rows))
-        return self._combine(zip((member.share for member in self.members), predictions, strict=True))
+        return COMBINERS[self._combiner].combine(
+            zip((member.share for member in self.members), predictions, strict=True)
+        )
 
     def inputs_of(self, frame: "pd.DataFrame") -> Inputs:
         if (matrix := self._familiar.matrix_of(frame)) is not None:

@@ -1,6 +1,7 @@
 """A chart as the JSON that plotly.js draws. Plotly's Python classes would add a second to every run."""
 
 import html
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,7 +30,7 @@ def label(text: object) -> str:
 
 
 def short(values: Iterable[float | None]) -> list[float | None]:
-    return [None if value is None else float(f"{value:.6g}") for value in values]
+    return [None if value is None or not math.isfinite(value) else float(f"{value:.6g}") for value in values]
 
 
 def dots(trials: Iterable[TrialRecord], x: Iterable[float], y: Iterable[float], name: str, **marker: object) -> Trace:

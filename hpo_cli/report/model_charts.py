@@ -21,6 +21,7 @@ _COLORS = (BLUE, ORANGE, "#059669", "#9333ea", "#ca8a04", "#0891b2", "#db2777", 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _LEAST_FLAGGED = 0.005  # above the first few rows, precision is all chance
 _SKEW = 100  # from the least value to the greatest, for a log axis
+_DEPTHS = (1, 3, 5, 10, 20)
 _PERCENT = {"tickformat": ".3~%"}
 
 
@@ -58,7 +59,11 @@ def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
             )
         else:
             traces.append(points(x, changes, title, "lines+markers", line={"color": color}))
-    y_axis = axis("change in chance", **_PERCENT) if target.has_classes else axis(f"change in {target.name}")
+    y_axis = (
+        axis("change in chance", **_PERCENT)
+        if target.has_classes
+        else axis(f"change in {'score' if study.schema.query else target.name}")
+    )
     is_skewed = 0 < _SKEW * effect.values[0] < effect.values[-1]
     x_axis = axis(type="log", dtick=1) if is_skewed else axis()
     layout = {
@@ -77,6 +82,8 @@ def _names_of(column: Column, part: str, values: list[float]) -> list[str] | Non
 def quality_charts(study: Study, oof: OutOfFold | None) -> list[Chart]:
     if oof is None:
         return []
+    if oof.truth.query is not None:
+        return [_depth_chart(study, oof)]
     return _class_charts(study, oof) if study.schema.target.has_classes else _number_charts(study, oof)
 
 
@@ -192,6 +199,16 @@ def _confusion_chart(oof: OutOfFold, classes: tuple[str, ...], matrix: np.ndarra
     note = "Numbers of rows." if oof.threshold is None else f"{classes[1]!r} is predicted above {oof.threshold:.3g}."
     note += f" The {len(shown)} largest classes." if len(classes) > _MOST_CLASSES else ""
     return Chart("Confusion matrix", [heatmap], layout, note)
+
+
+def _depth_chart(study: Study, oof: OutOfFold) -> Chart:
+    scorer, traces = study.scorer, []
+    for name, scores, color in (("the model", oof.predictions, BLUE), ("chance", np.zeros(len(oof.predictions)), GREY)):
+        at_depths = (replace(scorer, loss=scorer.loss.model_copy(update={"at": at})) for at in _DEPTHS)
+        y = [own.score(oof.truth, scores) for own in at_depths]
+        traces.append(points(_DEPTHS, y, name, "lines+markers", line={"color": color}))
+    layout = {"xaxis": axis("first rows of each query"), "yaxis": axis(scorer.name, range=[0, 1])}
+    return Chart("Score by depth", traces, layout, "1 is the best possible order.")
 
 
 def _number_charts(study: Study, oof: OutOfFold) -> list[Chart]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hpo_cli.metrics import METRICS
 from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, RED, Chart, Trace, axis, bars, dots, named_axis, points
-from hpo_cli.results.parameters import importances
+from hpo_cli.results.parameters import importances, searched_in
 from hpo_cli.space.joint import MODEL
 from hpo_cli.space.parameters import Parameter, Range
 from hpo_cli.space.syntax import inline
@@ -30,7 +30,7 @@ def search_charts(study: Study) -> list[Chart]:
 
 
 def parameter_charts(study: Study) -> list[Chart]:
-    scores, searched = estimated_scores(study), study.space.flat.searched
+    scores, searched = estimated_scores(study), searched_in(study)
     if not study.ranked:
         return []
     if study.space.is_mixed:  # the best trial's family

@@ -30,11 +30,17 @@ from hpo_cli.evaluation.verdict import (
 )
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
+from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, weights_of
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
-_USUAL = {"binary": ("auc", "accuracy"), "multiclass": ("accuracy",), "regression": ("rmse", "mae")}
+_USUAL = {
+    "binary": ("auc", "accuracy"),
+    "multiclass": ("accuracy",),
+    "regression": ("rmse", "mae"),
+    "ranking": ("ndcg", "map"),
+}
 _FEWEST_BLOCKS = 8
 _MOST_GROUPS, _NUMBER_BINS = 30, 5
 _SEEN_SHARE = 0.05
@@ -163,6 +169,15 @@ def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tupl
     return replace(verdict, tuned=score) if math.isfinite(score) else verdict
 
 
+def evaluate(model: Model, frame: object, by: str | None = None) -> Assessment:
+    """What `hpo evaluate` gives, for a pandas or polars DataFrame that has the target.
+
+    >>> found = hpo_cli.evaluate(model, later_rows, by="region")
+    >>> found.metrics["logloss"].interval, found.verdict.outcome, found.drift
+    """
+    return assess(model, read_frame(frame), FileOptions(), None, by)
+
+
 def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | None, by: str | None) -> Assessment:
     rows, known, scorers = Labelled.of(model, cells, options), model.background, scorers_of(model, own)
     truth, evidence, contender = rows.table.truth, rows.evidence, (rows.predictions, model.threshold)
@@ -204,6 +219,8 @@ def _score(verdict: Verdict) -> Score:
 
 def _totals(rows: Labelled) -> dict[str, Total]:
     target, y, weights = rows.table.schema.target, rows.table.truth.y, weights_of(rows.table.truth)
+    if target.task == "ranking":
+        return {}
     if not target.has_classes:
         return {target.name: Total(float(weights @ y), float(weights @ rows.predictions))}
     actual, predicted = (
@@ -255,6 +272,12 @@ def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: La
     known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind != "text"]
     is_the_group = found == cells.lookup(model.background.group or "")
     column, values = reader.relearn(replace(known[0], name=found)) if known else reader.infer(found, is_the_group)
+    if (query := rows.table.truth.query) is not None:
+        own = values[np.unique(query, return_index=True)[1]][query]
+        if not np.array_equal(own, values, equal_nan=True):
+            raise InputError(
+                f"{found!r} differs within a query, and parts of a list are easier to order. Name another."
+            )
     distinct, sizes = np.unique(values[is_known := ~np.isnan(values)], return_counts=True)
     if column.kind == "category":
         common = np.sort(distinct[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]])

@@ -1,5 +1,7 @@
 """A study's table and model in plain words, for a reader who will not look at a metric."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hpo_cli.errors import counted, listing
@@ -18,6 +20,9 @@ def about_the_data(study: Study) -> str:
     size = f"{counted(rows, 'row')} and {counted(len(schema.columns), 'column')} to learn from."
     among = "the rows" if len(truth.y) == rows else "the rows that were scored"
     among += ", by weight" if truth.weight is not None else ""
+    if truth.query is not None:
+        lists = f"A query has {len(truth.y) / len(np.unique(truth.query)):.3g} rows on average"
+        return f"{size} {lists}, and “{target.name}” is above 0 in {np.mean(truth.y > 0):.1%} of {among}."
     if not target.has_classes:
         low, high = map(figure, np.quantile(truth.y, [0.05, 0.95]))
         mean = figure(float(np.average(truth.y, weights=weights)))
@@ -51,6 +56,13 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     if study.settings.select_features:  # its folds chose its columns
         return []
     target, y, weights = study.schema.target, oof.truth.y, weights_of(oof.truth)
+    if oof.truth.query is not None:
+        scorer = replace(study.scorer, name="map", loss=study.scorer.loss.model_copy(update={"at": 1}))
+        first, plain = (scorer.score(oof.truth, scores) for scores in (oof.predictions, np.zeros(len(y))))
+        return [
+            f"In cross-validation, it put a relevant row first in {first:.0%} of the queries that had one.",
+            f"A random order does so in {plain:.0%}.",
+        ]
     if not target.has_classes:
         if study.schema.exposure or study.scorer.loss.name not in ("squared_error", "absolute_error", "huber"):
             return []  # a mean miss is not what it aims at

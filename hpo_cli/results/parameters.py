@@ -2,14 +2,16 @@
 
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import Any
 
 import optuna
 
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Family
-from hpo_cli.space.parameters import Parameter, Range
+from hpo_cli.space.parameters import Choice, Parameter, Range
 from hpo_cli.space.syntax import declaration_of, inline
 from hpo_cli.storage.optuna_tables import Mirror, new_trial
 from hpo_cli.study.ranking import estimated_scores
@@ -27,10 +29,29 @@ class Edge:
     wider: str
 
 
+def searched_in(study: Study) -> list[Parameter]:
+    """For an Optuna objective, each parameter that it has drawn, over all the ranges that it gave."""
+    if not study.space.is_open:
+        return study.space.flat.searched
+    seen: dict[str, dict[Any, None]] = {}
+    for trial in study.finished:
+        for name, distribution in trial.stored.distributions.items():
+            seen.setdefault(name, {})[distribution] = None
+    found = []
+    for name, drawn in seen.items():
+        lists = [own.choices for own in drawn if isinstance(own, optuna.distributions.CategoricalDistribution)]
+        if len(lists) == len(drawn):
+            found.append(Parameter(name, Choice(tuple(dict.fromkeys(choice for own in lists for choice in own)))))
+        elif not lists:
+            low, high = min(own.low for own in drawn), max(own.high for own in drawn)
+            found.append(Parameter(name, Range(False, low, high, all(own.log for own in drawn))))
+    return [parameter for parameter in found if parameter.domain.size > 1]
+
+
 def importances(study: Study) -> dict[str, float]:
     """PED-ANOVA. Pruned trials count by their estimated scores: without them, only good trials would be seen."""
     scores = estimated_scores(study)
-    if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not study.space.flat.searched:
+    if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not searched_in(study):
         return {}
     mirror = Mirror()
     mirror.identify(study.name, maximize=[False])
@@ -43,7 +64,9 @@ def importances(study: Study) -> dict[str, float]:
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(
         target_quantile=min(0.5, max(0.1, 5 / len(mirror.trials)))
     )
-    with warnings.catch_warnings(action="ignore"):
+    found = {}
+    # An imported study may have drawn one name in ways that do not compare.
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):
         found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror), evaluator=evaluator)
     return {name: float(share) for name, share in found.items()}
 

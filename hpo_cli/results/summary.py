@@ -1,23 +1,31 @@
 """Where a study stands."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
-from hpo_cli.errors import HpoError, counted
+from hpo_cli.errors import HpoError, counted, counts_in_words, number, printable
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import describe
-from hpo_cli.results.trials import default_pick, describe_trial, exported_params
+from hpo_cli.results.trials import as_columns, default_pick, describe_trial, describe_trials, exported_params
 from hpo_cli.study.study import Study, open_study, study_names
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Summary:
     """`best` is the best trial as `hpo trials` gives it, and `params` are its parameters as exported.
-    `verdict` and `predicts_with` speak of the saved model, which was made after `model_trials` trials."""
+    `verdict` and `predicts_with` speak of the saved model, which was made after `model_trials` trials.
+
+    >>> summary.verdict.sentence
+    >>> summary.trials_dataframe().sort_values("score")
+    """
 
     study: str
     folder: Path
@@ -34,6 +42,7 @@ class Summary:
     findings: list[Finding]
     gain_over_export: float | None = None  # of the saved model, in the metric
     changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
+    records: list[dict[str, Any]] = field(default_factory=list)  # every trial, in what `run` gives
 
     @property
     def model_folder(self) -> Path:
@@ -45,7 +54,38 @@ class Summary:
 
     def as_json(self) -> dict[str, Any]:
         verdict = self.verdict and asdict(self.verdict) | {"sentence": self.verdict.sentence}
-        return asdict(self) | {"folder": str(self.folder), "verdict": verdict}
+        fields = {name: value for name, value in asdict(replace(self, records=[])).items() if name != "records"}
+        return fields | {"folder": str(self.folder), "verdict": verdict}
+
+    def trials_dataframe(self) -> "pd.DataFrame":
+        """One row for each trial, with the columns of `hpo trials --format csv`."""
+        import pandas as pd
+
+        return pd.DataFrame(as_columns(self.records))
+
+    def _lines(self) -> dict[str, str]:
+        best = self.best and f"{self.best['number']}, with {self.metric} {number(self.best['score'])}"
+        lines = {
+            "Study": f"{self.study}: {counts_in_words(self.trials)}",
+            "Verdict": self.verdict.sentence if self.verdict else None,
+            "Findings": " ".join(finding.text for finding in self.findings if finding.topic != "baseline"),
+            "Model": self.predicts_with,
+            "Best trial": best,
+            "Its parameters": self.best
+            and ", ".join(f"{name}={number(value)}" for name, value in self.best["params"].items()),
+            "Files": str(self.folder) if self.folder.exists() else None,
+        }
+        return {name: printable(str(text)) for name, text in lines.items() if text}
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {text}" for name, text in self._lines().items())
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align: left; vertical-align: top"'
+        rows = (
+            f"<tr><th {cell}>{name}</th><td {cell}>{escape(text)}</td></tr>" for name, text in self._lines().items()
+        )
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 
 
 def failures_of(study: Study) -> str | None:
@@ -64,7 +104,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         folder=folder,
         metric=study.settings.metric,
         direction="maximize" if study.settings.objectives[0].maximize else "minimize",
-        trials=study.counts,
+        trials=study.counts | ({"imported": len(imported)} if (imported := study.imported) else {}),
         best=describe_trial(study, ranked[0]) if ranked else None,
         params=exported_params(study, ranked[0]) if ranked else None,
         verdict=result.verdict if result else None,
@@ -75,6 +115,10 @@ def summarize(study: Study, folder: Path) -> Summary:
         findings=study.findings,
         gain_over_export=result.gain_over_export if result else None,
     )
+
+
+def with_trials(study: Study, folder: Path) -> Summary:
+    return replace(summarize(study, folder), records=describe_trials(study))
 
 
 def summarize_all(studies_dir: Path, warn: Callable[[str], None]) -> list[Summary]:

@@ -34,6 +34,8 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
         record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
     if trial.companion is not None:
         record["companion"] = trial.companion
+    if study.space.is_open:
+        record |= {"user_attrs": trial.own_attributes} | ({} if trial.is_feasible else {"feasible": False})
     if trial.sample:
         record["sample"] = dict(zip(("fold_rows", "final_rows"), trial.sample, strict=True))
     if trial.repeat_of is not None:
@@ -48,16 +50,26 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
 
 def describe_trials(study: Study) -> list[dict[str, Any]]:
     records, size = [describe_trial(study, trial) for trial in study.trials()], study.population
-    return records if size is None else [trial | {"generation": trial["number"] // size} for trial in records]
+    records = records if size is None else [trial | {"generation": trial["number"] // size} for trial in records]
+    unranked = {"number": None, "state": "imported", "score": None, "model": None, "seconds": None}
+    return records + [unranked | {"params": old["params"], "old_score": old["old_score"]} for old in study.imported]
 
 
 def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     """The records side by side, with a column for each parameter and each other metric."""
     names = ["number", "state", "score", "model", "seconds", "rounds"]
-    names += [name for name in ("companion", "generation", "n_features") if any(name in trial for trial in records)]
+    names += [
+        name
+        for name in ("companion", "generation", "n_features", "old_score", "feasible")
+        if any(name in trial for trial in records)
+    ]
     flat = [
         {f"params.{name}" if name in (*names, "failure") else name: value for name, value in trial["params"].items()}
         for trial in records
+    ]
+    flat = [
+        params | {f"user_attrs.{name}": value for name, value in trial.get("user_attrs", {}).items()}
+        for params, trial in zip(flat, records, strict=True)
     ]
     scores = [trial.get("objectives", {}) | trial.get("also_report", {}) for trial in records]
     names += [name for row in (*scores, *flat) for name in row]
@@ -99,6 +111,11 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
         "score": trial.score,
         "params": exported_params(study, trial),
     }
+    if study.space.is_open:
+        record["user_attrs"] = trial.own_attributes
+    if study.is_pareto:
+        front = [{"trial": trial.number} | objectives_of(study, trial) for trial in study.front]
+        record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}
     if not study.has_table:
         return record
     schema = study.schema.narrowed(candidate.mask)
@@ -113,9 +130,6 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
         record |= {name: steps} if (steps := transform.exported(given)) else {}
     if findings := study.findings:
         record["findings"] = [finding.as_json() for finding in findings]
-    if study.is_pareto:
-        front = [{"trial": trial.number} | objectives_of(study, trial) for trial in study.front]
-        record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}
     return record
 
 

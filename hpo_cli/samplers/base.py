@@ -67,25 +67,27 @@ class Sampler:
     def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
         return trials
 
+    def seed_of(self, trial: TrialRecord) -> int:
+        return int(np.random.SeedSequence([self.job.config.seed, trial.number]).generate_state(1)[0])
+
     def draw(self, trial: TrialRecord) -> TrialRecord:
         """The running trial with all its values and columns, among them any that it has."""
         study, mirror = self.study, self.study.ledger.mirror
-        seed = int(np.random.SeedSequence([self.job.config.seed, trial.number]).generate_state(1)[0])
+        if study.space.is_open:  # its code draws, as it runs
+            return trial
+        seed = self.seed_of(trial)
         if self.columns is not None and trial.mask is None:
             trial.mask = self.columns.above(0) if trial.is_enqueued else self.draw_mask(self.columns, seed)
         mirror.put(trial.stored)
-        with mirror.seen_through(partial(self._history, trial.companion)):
+        with mirror.seen_through(partial(self.history, trial.companion)):
             live = optuna.Trial(optuna.Study(study.name, mirror, self.optuna_sampler(seed)), trial.number)
             values = study.space.flat.draw(lambda parameter: _suggest(live, parameter))
         drawn = mirror.trials[trial.number]
         drawn.params = {name: values[name] for name in drawn.params}
-        # These samplers' notes to themselves would only repeat the values.
-        drawn.system_attrs = {
-            key: note for key, note in drawn.system_attrs.items() if not key.startswith(("tpe:", "gp:"))
-        }
+        drawn.system_attrs = without_notes(drawn.system_attrs)
         return TrialRecord(drawn)
 
-    def _history(self, companion: str | None, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+    def history(self, companion: str | None, trials: list[FrozenTrial]) -> list[FrozenTrial]:
         """The same values give another score with a companion, so each has a history of its own."""
         shown = self.shown_to_optuna(trials, companion)
         return [trial for trial in shown if TrialRecord(trial).companion == companion] if self.job.setup else shown
@@ -94,6 +96,11 @@ class Sampler:
         """Apart from the values: as parameters, hundreds of columns would swamp a sampler."""
         best = self.study.front if self.study.is_pareto else self.study.ranked
         return columns.drawn(np.random.default_rng(seed), [trial.mask for trial in best[:_EXAMPLE_MASKS] if trial.mask])
+
+
+def without_notes(attributes: dict[str, Any]) -> dict[str, Any]:
+    """These samplers' notes to themselves would only repeat the values."""
+    return {key: note for key, note in attributes.items() if not key.startswith(("tpe:", "gp:"))}
 
 
 def _suggest(trial: optuna.Trial, parameter: Parameter) -> Any:

@@ -34,9 +34,11 @@ def _options(job: Job) -> dict[str, Any]:
 def _unconditional(study: Study, trials: list[FrozenTrial]) -> list[FrozenTrial]:
     """Optuna models any parameter that all complete trials happen to share, and then fails on a trial without it."""
     conditional = {parameter.name for parameter in study.space.flat.parameters if parameter.when}
+    if study.space.is_open and (drawn := [set(own.params) for own in study.finished if own.scores]):
+        conditional = set.union(*drawn) - set.intersection(*drawn)
     shown = [copy.copy(trial) for trial in trials]
     for trial in shown:
-        trial.distributions = {name: drawn for name, drawn in trial.distributions.items() if name not in conditional}
+        trial.distributions = {name: own for name, own in trial.distributions.items() if name not in conditional}
     return shown
 
 

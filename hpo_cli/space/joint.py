@@ -22,6 +22,11 @@ class JointSpace:
     def is_mixed(self) -> bool:
         return len(self.families) > 1
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the user's code draws its own parameters, so that none is known beforehand."""
+        return FUNCTION in self.families and not self.families[FUNCTION].parameters
+
     @cached_property
     def flat(self) -> Space:
         model = [Parameter(MODEL, Choice(tuple(self.families)))] if self.is_mixed else []
@@ -49,7 +54,7 @@ class JointSpace:
 
     def unpack(self, flat: Values) -> tuple[str, Values]:
         """A family, and those of its values that `flat` has, under the names in the config."""
-        family, values = str(self.family_of(flat)), Values()
+        family, values = str(self.family_of(flat)), dict(flat) if self.is_open else Values()
         for parameter in self.families[family].parameters if family in self.families else ():
             name = self.flat_name(family, parameter.name)
             if parameter.length is None:

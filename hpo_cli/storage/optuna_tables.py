@@ -5,6 +5,7 @@ a kill, and costs far less. The rows are those that Optuna itself would write.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,8 +15,8 @@ from typing import Any, cast
 
 import optuna
 import sqlalchemy as sa
-from optuna.distributions import distribution_to_json, json_to_distribution
-from optuna.storages import InMemoryStorage
+from optuna.distributions import BaseDistribution, distribution_to_json, json_to_distribution
+from optuna.storages import BaseStorage, InMemoryStorage
 from optuna.storages._in_memory import _StudyInfo
 from optuna.storages._rdb import models
 from optuna.study import StudyDirection
@@ -189,6 +190,35 @@ def _local(stored: datetime | None) -> datetime | None:
     return stored and stored.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
 
 
+def is_feasible(trial: FrozenTrial) -> bool:
+    return all(value <= 0 for value in trial.constraints.values())
+
+
+def storable(choice: Any) -> Any:
+    """A categorical choice as JSON can hold it, and as it will be in another process."""
+    choice = choice.tolist() if type(choice).__module__ == "numpy" else choice
+    if choice is None or isinstance(choice, bool | int | float | str):
+        return choice
+    if isinstance(choice, list | tuple):
+        return json.dumps(list(map(storable, choice)))
+    return getattr(choice, "__name__", None) or re.sub(r" at 0x\w+", "", repr(choice))
+
+
+def storable_choices(choices: Sequence[Any]) -> list[Any]:
+    plain = list(map(storable, choices))
+    is_a_twin = [own is not choices[at] and own in plain[:at] for at, own in enumerate(plain)]
+    return [f"{own} #{at}" if is_a_twin[at] else own for at, own in enumerate(plain)]
+
+
+def value_within(distribution: BaseDistribution, given: object) -> list[Any]:
+    """The given value in the distribution's own type, or nothing if it lies outside."""
+    try:
+        internal = distribution.to_internal_repr(storable(given))
+    except ValueError:
+        return []
+    return [distribution.to_external_repr(internal)] if distribution._contains(internal) else []
+
+
 def new_trial(
     number: int, state: TrialState, started: datetime | None = None, finished: datetime | None = None
 ) -> FrozenTrial:
@@ -224,6 +254,12 @@ class Mirror(InMemoryStorage):
             yield
         finally:
             self._view = None
+
+    def get_best_trial(self, study_id: int) -> FrozenTrial:
+        return BaseStorage.get_best_trial(self, study_id)  # the one in memory is kept only by its own setters
+
+    def create_new_trial(self, study_id: int, template_trial: FrozenTrial | None = None) -> int:
+        raise RuntimeError("under hpo, an objective cannot add trials to its study. Use the config's enqueue.")
 
     def get_all_trials(self, study_id: int, deepcopy: bool = True, states: Any = None) -> list[FrozenTrial]:
         if self._view is None:

@@ -16,14 +16,16 @@ from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_
 COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
 _READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep", *COMPANION_KEYS)
-_OTHERS = ("direction", "pareto", "select_features", "seed", "function", "costs", "threshold")
+_OTHERS = ("direction", "pareto", "select_features", "seed", "function", "objective", "costs", "threshold")
 
 
 def declaration_of_config(config: Config) -> dict[str, Any]:
     declared = config.model_dump(include={*_READING, *_OTHERS}, exclude_defaults=True, warnings=False)
-    for key in ("function", "metric"):
+    for key in ("function", "objective", "metric"):
         if isinstance(code := getattr(config, key), Reference):
             declared[key] = {"name": str(code), "code": _digest(code)}
+    if config.direction:
+        declared["direction"] = config.declared_direction
     if config.data is not None:
         declared["data"].pop("test", None)  # a run may change it
         if config.data.path is not None:
@@ -48,7 +50,7 @@ def reads_alike(declared: Mapping[str, Any] | None, config: Config, keys: tuple[
 
 def declared_spaces(config: Config) -> dict[str, Any]:
     """As written, since what `auto` stands for is stored with the study."""
-    if config.function is not None:
+    if config.code is not None:
         return _as_declared(config.space, ("space",))
     return {family: _as_declared(declared, ("space", family)) for family, declared in config.space.items()}
 

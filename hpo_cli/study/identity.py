@@ -32,7 +32,7 @@ def changes_from(study: Study, identity: dict[str, Any], with_values: bool = Tru
         for key in [key for key in now if key not in ("table", "folds", CODE)]:
             changes += differences(key, then.get(key), now[key])
         # Code that has given no score yet may be mended.
-        if study.finished and now.get(CODE) not in (None, then.get(CODE)):
+        if any(trial.origin is None for trial in study.finished) and now.get(CODE) not in (None, then.get(CODE)):
             changes.append("the code in its Python file has changed")
         if "folds" in now and then["folds"]["kind"] != now["folds"]["kind"]:
             changes.append(f"the folds were {then['folds']['kind']}, and are now {now['folds']['kind']}")
@@ -83,6 +83,6 @@ def _table_changes(then: dict[str, Any], now: dict[str, Any], with_values: bool)
         yield f"the table had {then['rows']:,} rows, and now has {now['rows']:,}"
         return
     changed = [repr(name) for name in old if name in new and old[name] != new[name]]
-    changed += [f"the {role}" for role in ("target", "weight", "exposure") if then.get(role) != now.get(role)]
+    changed += [f"the {role}" for role in ("target", "weight", "exposure", "query") if then.get(role) != now.get(role)]
     if changed:
         yield f"the table's values have changed in {listing(changed)}"

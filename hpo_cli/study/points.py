@@ -26,6 +26,11 @@ def _by_canonical_name(space: JointSpace, family: str) -> dict[str, Parameter]:
     return {canonical(family, parameter.name): parameter for parameter in space.families[family].parameters}
 
 
+def names_known(names: set[str], space: JointSpace, family: str) -> set[str]:
+    drawn = {name for name, parameter in _by_canonical_name(space, family).items() if parameter.is_drawn}
+    return {name for name in names if canonical(family, name) in drawn}
+
+
 def _items(parameter: Parameter, value: Any) -> list[Any] | None:
     """The single values in a value. None unless it has the parameter's shape."""
     if parameter.length is None:
@@ -57,6 +62,8 @@ def _as_declared(parameter: Parameter, value: Any) -> Any:
 
 def nearest_point(values: Values, space: JointSpace, family: str) -> Values:
     """As much of a family's values as the space can take, with numbers moved into their ranges. By flat name."""
+    if space.is_open:
+        return values
     near = {
         parameter.name: _as_declared(parameter, values[name])
         for name, parameter in _by_canonical_name(space, family).items()
@@ -73,6 +80,8 @@ def point_if_it_fits(values: Values, space: JointSpace, family: str) -> Values |
 
 
 def enqueued_points(entries: Sequence[Values], space: JointSpace) -> list[Values]:
+    if space.is_open:
+        return list(entries)
     points = []
     for index, entry in enumerate(entries):
         family = space.family_of(entry)

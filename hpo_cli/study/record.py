@@ -1,6 +1,7 @@
 """A stored trial, typed. No other code knows the keys of its attributes, which are part of the stored format."""
 
 import copy
+import json
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.masks import Mask
 from hpo_cli.space.parameters import Values
-from hpo_cli.storage.optuna_tables import StoredState, StoredTrial, new_trial
+from hpo_cli.storage.optuna_tables import StoredState, StoredTrial, is_feasible, new_trial
 
 T = TypeVar("T")
 State = Literal["complete", "pruned", "failed", "running", "waiting"]
@@ -22,6 +23,12 @@ STATES: dict[StoredState, State] = {
     StoredState.WAITING: "waiting",
 }
 SCOUT = "scout"  # in place of a companion's name, so that scouts too have a history of their own
+_USER_KEYS: set[str] = set()
+_OWN = "user:"
+
+
+def _plainly(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)[:200]
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class _Attribute(Generic[T]):
 
     def __init__(self, key: str, default: T, system: bool = False) -> None:
         self._key = key
+        if not system:
+            _USER_KEYS.add(key)
         self._default = default
         self._held_in = operator.attrgetter("stored.system_attrs" if system else "stored.user_attrs")
 
@@ -90,6 +99,7 @@ class TrialRecord:
     is_new_kind = _Attribute[bool]("hpo:kind", False, system=True)  # an opening that is unlike those before it
     promoted_from = _Attribute[int | None]("hpo:promoted_from", None, system=True)  # a scout's number
     sample = _Attribute[Sequence[int]]("hpo:sample", (), system=True)  # most rows of a fold, and of the final fit
+    origin = _Attribute[str | None]("hpo:origin", None, system=True)  # the stock study's trial that it is a copy of
     owner = _Attribute[str]("hpo:owner", "", system=True)  # the last to claim it: a command's token and a process id
     crashes = _Attribute[int]("hpo:crashes", 0, system=True)
     kills = _Attribute[int]("hpo:kills", 0, system=True)
@@ -131,6 +141,22 @@ class TrialRecord:
     @property
     def point(self) -> Point:
         return Point(self.params, self.mask, self.companion)
+
+    @property
+    def is_feasible(self) -> bool:
+        """Whether it meets any constraints that an Optuna objective set."""
+        return is_feasible(self.stored)
+
+    @property
+    def own_attributes(self) -> dict[str, Any]:
+        """Those that an Optuna objective set. One whose key is hpo's is stored under another."""
+        return {key.removeprefix(_OWN): value for key, value in self.stored.user_attrs.items() if key not in _USER_KEYS}
+
+    @own_attributes.setter
+    def own_attributes(self, given: dict[str, Any]) -> None:
+        plain = json.loads(json.dumps(given, default=_plainly, skipkeys=True), parse_constant=lambda _: None)
+        is_taken = {key for key in plain if key in _USER_KEYS or key.startswith(_OWN)}
+        self.stored.user_attrs = {_OWN + key if key in is_taken else key: value for key, value in plain.items()}
 
     @property
     def has_candidate(self) -> bool:

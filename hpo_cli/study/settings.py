@@ -60,7 +60,10 @@ def store_settings(ledger: Ledger, settings: Settings) -> None:
 def read_settings(ledger: Ledger, name: str) -> Settings:
     found, stored = ledger.get("format"), ledger.get("settings")
     if found is None:
-        raise InputError(f"The study {name!r} in {ledger.database.address} was not made by hpo. Use another name.")
+        raise InputError(
+            f"The study {name!r} in {ledger.database.address} was not made by hpo. To go on from it, give the config "
+            f"other storage, and run: hpo import CONFIG --from URL --study {name}"
+        )
     if found > FORMAT:
         raise InputError(f"The study {name!r} has format {found}, and this hpo reads {FORMAT}. Upgrade hpo.")
     if found == 1:  # one metric and one family; all else is stored as in format 2

@@ -60,7 +60,9 @@ def trials_of_all_generations(job: Job, study: Study) -> int | None:
 
 def _keep_failing(failed: list[TrialRecord], study: Study, job: Job) -> bool:
     since = datetime.fromtimestamp(job.started)
-    lately = [trial for trial in failed if (trial.ended or since) > since]
+    lately = [trial for trial in failed if (trial.ended or since) > since and trial.origin is None]
     if len(lately) < _FIRST_FAILURES:
         return False
-    return not study.finished or sum(trial.number > study.finished[-1].number for trial in lately) >= _FAILURES_IN_A_ROW
+    if all(trial.origin for trial in study.finished):  # imported ones do not show that the code works here
+        return True
+    return sum(trial.number > study.finished[-1].number for trial in lately) >= _FAILURES_IN_A_ROW

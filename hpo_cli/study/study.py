@@ -35,6 +35,7 @@ from hpo_cli.study.settings import Settings, read_settings, store_settings
 SHELVES = ("evidence", "trials", "untuned", "test")
 # Keys of the ledger. The first three are as of the last run.
 BUDGET, STRATEGY, DECISION, POPULATION, RELEVANCE = "budget", "strategy", "decision", "population", "relevance"
+IMPORTED = "imported"
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,7 @@ class Study:
         for trial in map(TrialRecord, ended[self._sorted[1] :]):
             if trial.state == "failed" or trial.seconds is not None:
                 insort(self._failed if trial.state == "failed" else self._finished, trial, key=lambda one: one.number)
-            if trial.has_candidate and trial.repeat_of is None:
+            if trial.has_candidate and trial.repeat_of is None and (not self.space.is_open or trial.is_feasible):
                 insort(self._ranked[trial.companion], trial, key=self._rank)
         self._sorted = (ended, len(ended))
 
@@ -229,6 +230,11 @@ class Study:
     @property
     def test_predictions(self) -> Floats | None:
         return self.ledger.arrays("test").get("predictions")
+
+    @property
+    def imported(self) -> list[dict[str, Any]]:
+        """A stock study's trials whose scores do not compare with this one's, and so are only listed."""
+        return self.ledger.get(IMPORTED) or []
 
     @property
     def findings(self) -> list[Finding]:

@@ -61,7 +61,7 @@ class Scaling(Transform):
 
     def truth(self, truth: Truth) -> Truth:
         y = np.log1p(truth.y) if self.log1p else truth.y
-        return Truth(self.target.of(y), unit_weights(truth.weight) if self.unit_weights else truth.weight)
+        return Truth(self.target.of(y), unit_weights(truth.weight) if self.unit_weights else truth.weight, truth.query)
 
     def undone(self, predictions: Floats) -> Floats:
         if self.target != Affine():
@@ -108,7 +108,7 @@ def scalings_for(table: Table, has_log_link: bool, log1p: bool, never_negative: 
     plain = Scaling(table.truth.weight is not None, log1p, never_negative=never_negative)
     features = _feature_scalings(table)
     vanishing = {name: affine for name, affine in features.items() if affine.scale < _LEAST_DOUBLE}
-    if table.schema.target.has_classes:
+    if table.schema.target.task != "regression":
         for_trees = standard = Affine()
     elif has_log_link:
         mean = float(table.truth.y.mean())

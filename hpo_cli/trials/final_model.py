@@ -222,7 +222,7 @@ class FinalModel:
         self, out_of_fold: Floats, on_test: Floats | None, mask: Mask | None, importances: list[float]
     ) -> Intervals | None:
         table, folds, test = self._setup.table, self._setup.folds, self._setup.test
-        if table.schema.target.has_classes:
+        if table.schema.target.task != "regression":
             return None
         own = np.take(importances, table.schema.positions(mask))
         strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
@@ -253,6 +253,8 @@ class FinalModel:
             )
 
         verdict = replace(by(scorer), alternatives=self._study.settings.choices.alternatives)
+        if table.schema.query and verdict.method != "test" and table.splits.time is None:
+            verdict = replace(verdict, new_rows="new queries")
         truth = combiner.evidence.truth if self._setup.test is None else self._setup.test.truth
         if scorer.decision.costs is not None:
             in_costs = verdict if scorer.name == "cost" else by(replace(scorer, name="cost"))

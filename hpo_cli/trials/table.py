@@ -20,6 +20,7 @@ from hpo_cli.listener import Listener
 from hpo_cli.metrics import METRICS
 from hpo_cli.problem import expected_task
 from hpo_cli.pruners import axis_of
+from hpo_cli.query_metrics import USUAL_DEPTH
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.study.declaration import (
     COMPANION_KEYS,
@@ -67,6 +68,8 @@ class TableObjective(Objective):
             raise InputError("the space is empty. Name a model family, as in space: {lightgbm: auto}.", ("space",))
         self._config = config
         families = [family_named(name) for name in config.space]
+        if config.task == "ranking" and (unable := [family.name for family in families if not family.ranks]):
+            raise InputError("hpo ranks with lightgbm alone. Remove this.", ("space", unable[0]))
         setup = setup_for(config, notices, study)
         if (config.companions or config.features) and config.against_companions:
             notices.append(f"No companions are tried, because they cannot go with {config.against_companions}.")
@@ -94,7 +97,7 @@ class TableObjective(Objective):
             "keep": [setup.table.schema.columns[index].name for index in setup.keep] or None,
             "companions": problem.choices.companions or None,
             "pareto": config.pareto or None,
-            "direction": config.direction,
+            "direction": config.declared_direction,
             CODE: problem.own_metric and problem.own_metric.code.digest,
         }
         others = (Criterion(name, name in METRICS and METRICS[name].maximize) for name in config.pareto[1:])
@@ -117,6 +120,8 @@ class TableObjective(Objective):
         elif expected_task(config) is None and len(set(setup.table.truth.y[:10_000].tolist())) <= 20:
             task += "; if its few values are classes, write task: multiclass"
         score = f"{problem.metric} ({'higher' if problem.scorer.metric.maximize else 'lower'} is better)"
+        if target.task == "ranking":
+            task += f"; each {setup.table.schema.query!r} is one list, scored to place {problem.loss.at or USUAL_DEPTH}"
         score += f" against {listing(config.pareto[1:])}" if config.pareto else ""
         return [
             f"Data: {counted(problem.rows, 'row')} and {counted(problem.features, 'feature')} from {setup.source}.",

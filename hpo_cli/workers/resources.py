@@ -27,7 +27,7 @@ _COMPANION_BYTES, _COMPANION_ROW_BYTES = 300_000_000, 8000  # for the folds' own
 def worker_count(config: Config, notices: list[str]) -> int:
     """Before the table is read."""
     wanted, most = config.workers, int(joblib.cpu_count())
-    if wanted is not None and config.function is not None:  # the user's code may wait more than it computes
+    if wanted is not None and config.code is not None:  # the user's code may wait more than it computes
         if wanted > MAX_FUNCTION_WORKERS:
             raise InputError(f"the limit is {MAX_FUNCTION_WORKERS} for one command.", ("workers",))
         most = wanted
@@ -63,7 +63,7 @@ def fit_pool(pool: Pool, plan: "Plan", notices: list[str]) -> int:
 
 
 def work_of(config: Config) -> Work:
-    if config.function is not None:
+    if config.code is not None:
         return "function"
     return "metric" if isinstance(config.metric, Reference) else "table"
 

@@ -62,9 +62,11 @@ class LightGbm(ListedFamily):
     rounds_name = "num_iterations"
     seed_name = "seed"
     tolerance = "doubles"
+    ranks = True
     constraints = CONSTRAINTS
     set_elsewhere = SET_ELSEWHERE
     tasks = each_of("is_unbalance scale_pos_weight sigmoid pos_bagging_fraction neg_bagging_fraction", ("binary",))
+    tasks |= each_of("lambdarank_truncation_level lambdarank_norm", ("ranking",))
     losses = _OBJECTIVES
     needs = rules.NEEDS
     conflicts = rules.CONFLICTS

@@ -31,7 +31,7 @@ CONSTRAINTS: dict[str, Constraint] = {
     **each_of("min_data_in_leaf bagging_freq", whole(0)),
     **each_of("bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed", whole(0)),
     **each_of("num_iterations early_stopping_round min_data_per_group max_cat_threshold max_cat_to_onehot", whole(1)),
-    **each_of("min_data_in_bin bin_construct_sample_cnt", whole(1)),
+    **each_of("min_data_in_bin bin_construct_sample_cnt lambdarank_truncation_level", whole(1)),
     **each_of("learning_rate scale_pos_weight sigmoid alpha poisson_max_delta_step", above(0)),
     **each_of("bagging_fraction pos_bagging_fraction neg_bagging_fraction", above(0, 1)),
     **each_of("feature_fraction feature_fraction_bynode top_rate other_rate", above(0, 1)),
@@ -41,6 +41,7 @@ CONSTRAINTS: dict[str, Constraint] = {
     ),
     **each_of("cat_l2 cat_smooth path_smooth monotone_penalty cegb_tradeoff cegb_penalty_split", at_least(0)),
     **each_of(
+        "lambdarank_norm "
         "extra_trees linear_tree xgboost_dart_mode uniform_drop use_missing zero_as_missing enable_bundle "
         "is_unbalance boost_from_average reg_sqrt use_quantized_grad quant_train_renew_leaf stochastic_rounding",
         FLAG,

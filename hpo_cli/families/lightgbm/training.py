@@ -65,12 +65,16 @@ class LightGbmTrainer(Trainer):
         return params, self._binnings[binning]
 
     def _bin(self, params: dict[str, Any], rows: Ints | slice, reference: lgb.Dataset | None = None) -> lgb.Dataset:
+        queries, sizes = self.table.truth.query, None
+        if queries is not None and reference is None:  # LightGBM trains on a query's rows side by side
+            rows = np.arange(len(queries))[rows][np.argsort(queries[rows], kind="stable")]
+            sizes = np.unique(queries[rows], return_counts=True)[1]
         matrix, y, weight, exposure = self.table.data(rows)
         offset = None if exposure is None else np.log(exposure)
         if self.table.start is not None:
             offset = self.table.start[rows]
         return lgb.Dataset(
-            matrix, y.astype(np.float32), reference, weight, init_score=offset, params=params
+            matrix, y.astype(np.float32), reference, weight, sizes, init_score=offset, params=params
         ).construct()
 
 

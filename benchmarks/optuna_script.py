@@ -1,0 +1,52 @@
+"""A trivial objective(trial) under hpo and under Optuna itself; and what an estimator's fit adds to its trials."""
+
+import json
+import sys
+
+from benchmarks.running import HPO, Results, load, scratch, timed
+
+TRIALS, SEEDS = 1000, range(5)
+SCRIPT = f"""
+import sys
+import optuna
+
+def objective(trial):
+    return sum((trial.suggest_float(f"x{{at}}", -10, 10) - at) ** 2 for at in range(8))
+
+if __name__ == "__main__":
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(storage=sys.argv[2] or None, sampler=optuna.samplers.TPESampler(seed=int(sys.argv[1])))
+    study.optimize(objective, {TRIALS})
+    print(study.best_value)
+"""
+FIT = """
+import time
+from hpo_cli import HpoClassifier
+from sklearn.datasets import load_breast_cancer
+
+x, y = load_breast_cancer(return_X_y=True, as_frame=True)
+started = time.perf_counter()
+tuned = HpoClassifier().fit(x, y)
+print(time.perf_counter() - started - tuned.summary_.trials_dataframe()["seconds"].sum())
+"""
+
+
+def measure():
+    results = Results("optuna_script")
+    results.add(who="an estimator's first fit, beyond its trials", seconds=float(timed(sys.executable, "-c", FIT)[0]))
+    for seed in SEEDS:
+        with scratch() as folder:
+            (script := folder / "tune.py").write_text(SCRIPT)
+            # Storage does not change what Optuna finds, so only the first seed pays for SQLite.
+            out, cost = timed(sys.executable, script, seed, "" if seed else f"sqlite:///{folder / 'stock.db'}")
+            results.add(who="optuna", best=float(out), **{} if seed else cost)
+            for sampler in ("auto", "tpe"):
+                keys = {"objective": "tune.py:objective", "direction": "minimize", "sampler": sampler, "seed": seed}
+                (config := folder / f"{sampler}.yaml").write_text(json.dumps(keys))
+                _, cost = timed(*HPO, "run", config, "--trials", TRIALS, "--workers", 1)
+                best = json.loads((folder / "studies" / sampler / "best.json").read_text())["score"]
+                results.add(who=f"hpo, {sampler}", best=best, **{} if seed else cost)
+
+
+def summarize():
+    print(load("optuna_script").groupby("who").agg({"seconds": "max", "best": ["median", "min", "max"]}).round(3))

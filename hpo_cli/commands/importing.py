@@ -1,0 +1,88 @@
+"""`hpo import`: the history of a study that Optuna itself made."""
+
+import math
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from hpo_cli.commands import opening
+from hpo_cli.commands.plan import job_for, plan_for, points_to_start_from, seeds_from
+from hpo_cli.config.address import Address
+from hpo_cli.config.load import LoadedConfig
+from hpo_cli.errors import InputError, counted
+from hpo_cli.storage.optuna_tables import StoredTrial, new_trial
+from hpo_cli.storage.stock import StockStudy, read_stock_study
+from hpo_cli.study.queue import enqueue
+from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.study import IMPORTED, Study, study_names
+from hpo_cli.trials.optuna_objective import end_with
+
+_ENDED = ("complete", "pruned", "failed")
+
+
+def import_study(loaded: LoadedConfig, source: Address, name: str | None, notices: list[str]) -> str:
+    """Says what was done. A trial that was imported before is not imported again."""
+    config, address = loaded.config, loaded.address
+    stock, plan = read_stock_study(source, name, config.name), plan_for(config, address, notices)
+    is_own = plan.objective.space.is_open
+    theirs = ["maximize" if higher else "minimize" for higher in stock.maximize]
+    if is_own and theirs != list(config.direction):
+        raise InputError(f"{stock.name!r} was to {' and '.join(theirs)}. Write the same here.", ("direction",))
+    if not stock.best_first:
+        raise InputError(f"{stock.name!r} has no complete trial, so there is nothing to go on from.")
+    waiting = (trial.preset for trial in map(TrialRecord, stock.trials) if trial.state == "waiting")
+    points = list(filter(None, waiting)) if is_own else seeds_from(stock, plan, notices)
+    first_points = None if config.name in study_names(address) else points_to_start_from(plan, notices)
+    job = job_for(plan, address, 1, time.time(), has_final_fit=False)
+    with opening.only_run(job), opening.opened(job, first_points) as study:
+
+        def add() -> int:
+            count = _adopt(study, stock) if is_own else _list(study, stock)
+            enqueue(study, points)
+            return count
+
+        added = f"Imported {counted(study.ledger.write(add), 'new trial')} of {stock.name!r} into {config.name!r}."
+        if is_own:
+            return f"{added} It has {counted(len(study.finished), 'finished trial')}, which count towards --trials."
+        return f"{added} Their scores were measured in another way, so they are listed and never ranked."
+
+
+def _new(stock: StockStudy, known: set[str | None]) -> dict[str, StoredTrial]:
+    ended = (trial for trial in stock.trials if TrialRecord(trial).state in _ENDED)
+    by_origin = {
+        f"{stock.name}#{trial.number} {trial.datetime_start and trial.datetime_start.timestamp()}": trial
+        for trial in ended
+    }
+    return {origin: trial for origin, trial in by_origin.items() if origin not in known}
+
+
+def _adopt(study: Study, stock: StockStudy) -> int:
+    """The same objective scored them, so they count as this study's own."""
+    new = _new(stock, {trial.origin for trial in study.trials()})
+    for origin, theirs in new.items():
+        trial, state = TrialRecord(new_trial(study.trial_count, theirs.state)), TrialRecord(theirs).state
+        stored, ended = trial.stored, theirs.datetime_complete or datetime.now()
+        stored.params, stored.distributions = theirs.params, theirs.distributions
+        stored.intermediate_values = theirs.intermediate_values
+        stored.system_attrs = {key: note for key, note in theirs.system_attrs.items() if key.startswith("constraints")}
+        trial.fail("it failed in the study that it was imported from")
+        if state != "failed":
+            trial.own_attributes = theirs.user_attrs
+            with suppress(ValueError):  # an infinitely good score stays a failure
+                end_with(trial, theirs.values if state == "complete" else None, study)
+        stored.datetime_start, stored.datetime_complete = theirs.datetime_start or ended, ended
+        trial.origin, trial.seconds = origin, round((ended - stored.datetime_start).total_seconds(), 4)
+        study.save(trial)
+    return len(new)
+
+
+def _list(study: Study, stock: StockStudy) -> int:
+    new = _new(stock, {record["origin"] for record in study.imported})
+    records = []
+    for origin, theirs in new.items():
+        has_score = TrialRecord(theirs).state == "complete" and math.isfinite(theirs.values[0])
+        records.append(
+            {"origin": origin, "params": theirs.params, "old_score": theirs.values[0] if has_score else None}
+        )
+    study.ledger.set(IMPORTED, study.imported + records)
+    return len(new)

@@ -1,0 +1,215 @@
+"""scikit-learn estimators. Each `fit` is one study, as `hpo run` would do it on the same table."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hpo_cli.commands.run import frame_keys, run
+from hpo_cli.commands.tuning import tune
+from hpo_cli.config.document import read_document
+from hpo_cli.config.load import load_config
+from hpo_cli.errors import InputError
+from hpo_cli.listener import Listener
+from hpo_cli.model.folder import load_model
+from hpo_cli.results.summary import Summary
+from hpo_cli.trials.final_fits import trainers_of
+from hpo_cli.workers.in_process import InProcess
+
+_USUAL_FOLDS = 5
+_PARAMETERS = """
+    Parameters
+    ----------
+    n_trials, timeout : the budget. The search ends at whichever comes first, and None lifts either.
+    config : other keys of a config, as a mapping or a YAML file's path, such as {"metric": "auc"}.
+    folder : where to keep the study, its model and its report. By default, no file is left.
+    n_jobs : trials to run at once. With one, the same data gives the same model.
+    random_state : the config's seed.
+
+    Attributes
+    ----------
+    best_params_ : the best trial's parameters, for its plain library.
+    verdict_ : the score to expect on new rows. `summary_` has the trials and the findings too.
+    model_ : the `Model` that predicts, which is usually an ensemble.
+"""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    """scikit-learn's tools take these for bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        n_trials: int | None = 20,
+        timeout: float | str | None = None,
+        config: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+        *,
+        folder: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_trials = n_trials
+        self.timeout = timeout
+        self.config = config
+        self.folder = folder
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not hasattr(X, "__arrow_c_stream__"):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        frame = (
+            X
+            if isinstance(X, pd.DataFrame)
+            else pd.DataFrame(X)
+            if isinstance(X, np.ndarray)
+            else pa.table(X).to_pandas()
+        )
+        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)])
+        return frame.set_axis(list(names), axis="columns")
+
+    def _target(self, y: Any, dtype: type | None) -> np.ndarray:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        checked = check_array(y, dtype=dtype, ensure_2d=False, ensure_min_samples=2, input_name="y", estimator=self)
+        return np.asarray(column_or_1d(checked, warn=True))
+
+    def _section(self, name: str) -> Mapping[str, Any]:
+        with _as_value_errors():
+            keys = read_document(Path(self.config)).data if isinstance(self.config, str | os.PathLike) else self.config
+        section = (keys or {}).get(name)
+        return section if isinstance(section, Mapping) else {}
+
+    def _fit(
+        self, frame: pd.DataFrame, y: np.ndarray, sample_weight: Any, groups: Any, keys: dict[str, object], fewest: int
+    ) -> Self:
+        """`fewest` rows of one kind must be shared among the folds."""
+        check_consistent_length(frame, y, sample_weight, groups)
+        roles = {"data.target": y}
+        if sample_weight is not None:
+            roles["data.weight"] = column_or_1d(check_array(sample_weight, ensure_2d=False, input_name="sample_weight"))
+            if not roles["data.weight"].any():
+                raise ValueError("Every sample weight is zero, so there is nothing to learn from.")
+        if groups is not None:
+            roles["cv.group"] = np.unique(column_or_1d(groups), return_inverse=True)[1]
+            fewest = min(fewest, int(roles["cv.group"].max()) + 1)
+        for key, values in roles.items():
+            keys[key] = name = _free_name(key.partition(".")[2], frame)
+            frame = frame.assign(**{name: values})
+        if fewest < _USUAL_FOLDS and not {"folds", "fold"} & self._section("cv").keys():
+            keys["cv.folds"] = max(2, fewest)
+        with _as_value_errors(), tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
+            self.summary_ = self._study(
+                keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")).absolute()
+            )
+            self.model_ = load_model(self.summary_.model_folder)
+        self.best_params_, self.verdict_ = self.summary_.params, self.summary_.verdict
+        return self
+
+    def _study(self, keys: dict[str, object], folder: Path) -> Summary:
+        keys |= {"n_trials": self.n_trials, "studies_dir": str(folder.parent), "name": folder.name}
+        keys |= {} if self.folder else {"storage": None}
+        keys |= {} if self.timeout is None else {"timeout": self.timeout}
+        keys |= {} if self.n_jobs is None else {"workers": int(joblib.effective_n_jobs(self.n_jobs))}
+        if (seed := self.random_state) is not None:
+            keys["seed"] = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**30))
+        keys = {key: value.item() if isinstance(value, np.generic) else value for key, value in keys.items()}
+        loaded = load_config(self.config or {}, keys)
+        if loaded.config.timeout is not None or (loaded.config.workers or 1) > 1:
+            return run(self.config or {}, overrides=keys, workers=loaded.config.workers or 1, listener=Listener())
+        try:
+            with loaded.document.locating_errors(), closing(InProcess()) as pool:
+                return tune(loaded, pool, Listener(), [], time.time(), False, False, None)
+        finally:
+            trainers_of.cache_clear()
+
+    def _predicted(self, X: Any, method: str) -> np.ndarray:
+        check_is_fitted(self, "model_")
+        with _as_value_errors():
+            return np.asarray(getattr(self.model_, method)(self._frame(X, reset=False)))
+
+
+def _free_name(name: str, frame: pd.DataFrame) -> str:
+    taken = {"".join(str(column).casefold().split()) for column in frame.columns}
+    while name in taken:
+        name += "_"
+    return name
+
+
+class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    __doc__ = f"""Tunes a classifier. Of two classes, the positive one is `classes_[1]`, unless the config names it.
+    {_PARAMETERS}
+    Examples
+    --------
+    >>> tuned = HpoClassifier(n_trials=20).fit(X, y)
+    >>> tuned.predict_proba(new_rows), tuned.verdict_.sentence
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay in one fold."""
+        frame, y = self._frame(X, reset=True), self._target(y, None)
+        check_classification_targets(y)
+        self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        if len(sizes) < 2 or sizes.min() < 2:
+            found = (
+                "one class" if len(sizes) < 2 else f"one row of the class {self.classes_.tolist()[sizes.argmin()]!r}"
+            )
+            raise ValueError(f"y has only {found}. Cross-validation needs two classes or more, with two rows each.")
+        keys: dict[str, object] = {"task": "binary" if len(sizes) == 2 else "multiclass"}
+        if (positive := self._section("data").get("positive")) is not None:
+            if positive not in self.classes_.tolist():
+                raise ValueError(f"data.positive is {positive!r}, and y has {self.classes_.tolist()}.")
+            keys["data.positive"] = self.classes_.tolist().index(positive)
+        return self._fit(frame, codes, sample_weight, groups, keys, int(sizes.min()))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A label for each row, by the model's threshold."""
+        codes = self._predicted(X, "predict")
+        return np.asarray(self.classes_[codes.astype(np.int64)])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each of `classes_`."""
+        return self._predicted(X, "predict_proba")[:, np.argsort(np.array(self.model_.classes))]
+
+
+class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    __doc__ = f"""Tunes a regressor.
+    {_PARAMETERS}
+    Examples
+    --------
+    >>> tuned = HpoRegressor(n_trials=None, timeout="1m", n_jobs=-1).fit(X, y)
+    >>> tuned.predict(new_rows), tuned.best_params_
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay in one fold."""
+        frame, y = self._frame(X, reset=True), self._target(y, np.float64)
+        return self._fit(frame, y, sample_weight, groups, {"task": "regression"}, len(y) // 2)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A number for each row."""
+        return self._predicted(X, "predict")

@@ -1,0 +1,55 @@
+"""Metrics of the order within each query. Rows with equal scores count as in every order alike (McSherry and Najork,
+2008), so neither the rows' order nor a constant prediction can be lucky."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Ints
+
+USUAL_DEPTH = 10
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Rows query by query, each from its highest score down."""
+
+    relevance: Floats
+    query: Ints  # from 0
+    place: Ints  # within its query, from 0
+    tie: Ints  # shared by a query's rows of one score
+
+    def mean_of_ties(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.tie, values) / np.bincount(self.tie))[self.tie]
+
+
+# For each query: what it achieves in its first places, and the most that it could.
+Statistic = Callable[[Ranked, int], tuple[Floats, Floats]]
+
+
+def ndcg(rows: Ranked, at: int) -> tuple[Floats, Floats]:
+    gains, discounts = 2**rows.relevance - 1, (rows.place < at) / np.log2(rows.place + 2)
+    achieved, ideal = rows.mean_of_ties(gains), gains[np.lexsort((-gains, rows.query))]
+    return np.bincount(rows.query, achieved * discounts), np.bincount(rows.query, ideal * discounts)
+
+
+def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats]:
+    hits, index = (rows.relevance > 0).astype(np.float64), np.arange(len(rows.place))
+    earlier, first = np.cumsum(hits) - hits, np.searchsorted(rows.tie, rows.tie)
+    size, share = np.bincount(rows.tie)[rows.tie], rows.mean_of_ties(hits)
+    among_ties = (index - first) * (share * size - 1) / np.maximum(size - 1, 1)
+    precision = (earlier[first] - earlier[index - rows.place] + among_ties + 1) / (rows.place + 1)
+    return np.bincount(rows.query, share * precision * (rows.place < at)), np.bincount(rows.query, hits).clip(max=at)
+
+
+def by_row(statistic: Statistic, relevance: Floats, query: Ints, scores: Floats, at: int) -> tuple[Floats, Floats]:
+    """Its query's value, and its share of that query. A query with no relevant row has no value, and no shares."""
+    order = np.lexsort((-scores, query))
+    starts = np.append(True, np.diff(query[order]) != 0)
+    number, tie = np.cumsum(starts) - 1, np.cumsum(starts | np.append(True, np.diff(scores[order]) != 0)) - 1
+    place = np.arange(len(order)) - np.flatnonzero(starts)[number]
+    achieved, most = statistic(Ranked(relevance[order], number, place, tie), at)
+    own = np.empty_like(number)
+    own[order] = number
+    return (achieved / np.where(most > 0, most, 1))[own], ((most > 0) / np.bincount(number))[own]

@@ -1,0 +1,91 @@
+"""A real `optuna.Trial` for the user's objective. It works on the study's copy in memory, and hpo stores it whole."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution
+from optuna.trial import FrozenTrial
+
+from hpo_cli.samplers.base import Sampler, without_notes
+from hpo_cli.space.parameters import same
+from hpo_cli.storage.optuna_tables import storable_choices, value_within
+from hpo_cli.study.record import TrialRecord
+
+Distributions = dict[str, BaseDistribution]
+
+
+class _Drawing(optuna.samplers.BaseSampler):
+    """hpo's sampler, on the history that it chooses. A preset value outside its range is drawn anew."""
+
+    def __init__(self, sampler: Sampler, trial: TrialRecord) -> None:
+        self._own = sampler.optuna_sampler(sampler.seed_of(trial))
+        self._preset = trial.preset or {}
+        self._seeing: Callable[[], AbstractContextManager[None]] = partial(
+            sampler.study.ledger.mirror.seen_through, partial(sampler.history, None)
+        )
+
+    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Distributions:
+        with self._seeing():
+            return {} if self._preset else self._own.infer_relative_search_space(study, trial)
+
+    def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Distributions) -> dict[str, Any]:
+        with self._seeing():
+            return self._own.sample_relative(study, trial, search_space) if search_space else {}
+
+    def sample_independent(
+        self, study: optuna.Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        if param_name in self._preset and (given := value_within(param_distribution, self._preset[param_name])):
+            return given[0]
+        with self._seeing():
+            return self._own.sample_independent(study, trial, param_name, param_distribution)
+
+
+class _Pruning(optuna.pruners.BasePruner):
+    def __init__(self, prunes: Callable[[], bool]) -> None:
+        self._prunes = prunes
+
+    def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:
+        return self._prunes()
+
+
+class _Study(optuna.Study):
+    def stop(self) -> None:
+        """The config says when a search ends. Optuna's own would raise here, and so lose the trial."""
+
+
+class _Trial(optuna.Trial):
+    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
+        """Scripts choose among tuples and classes too, which no database holds."""
+        labels = storable_choices(choices := list(choices))
+        chosen = super().suggest_categorical(name, labels)
+        return next((choice for choice, label in zip(choices, labels, strict=True) if same(label, chosen)), chosen)
+
+
+@contextmanager
+def live_trial(sampler: Sampler, trial: TrialRecord, report: Callable[[int, float], bool]) -> Iterator[optuna.Trial]:
+    """Afterwards `trial` has all that was drawn, reported and set, however the block ended."""
+    study, stored, mirror = sampler.study, trial.stored, sampler.study.ledger.mirror
+
+    def catch_up() -> None:
+        live = mirror.trials[trial.number]
+        stored.params, stored.distributions = dict(live.params), dict(live.distributions)
+        stored.intermediate_values, stored.user_attrs = dict(live.intermediate_values), dict(live.user_attrs)
+        stored.system_attrs = stored.system_attrs | without_notes(live.system_attrs)
+
+    def prunes() -> bool:
+        catch_up()
+        return (step := trial.last_step) is not None and report(step, trial.reports[step])
+
+    # Optuna would use a preset value whatever its range.
+    mirror.put(shown := copy.deepcopy(stored))
+    shown.system_attrs.pop("fixed_params", None)
+    try:
+        yield _Trial(_Study(study.name, mirror, _Drawing(sampler, trial), _Pruning(prunes)), trial.number)
+    finally:
+        catch_up()
+        trial.own_attributes = stored.user_attrs

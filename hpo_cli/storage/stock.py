@@ -1,0 +1,92 @@
+"""Reading a study that Optuna itself made. Its database is never written to."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import optuna
+from optuna.distributions import CategoricalDistribution
+from optuna.storages import BaseStorage, RDBStorage
+from optuna.trial import FrozenTrial, TrialState
+
+from hpo_cli.config.address import Address
+from hpo_cli.errors import InputError, listing, suggestion
+from hpo_cli.files import is_sqlite
+from hpo_cli.storage.database import Database
+from hpo_cli.storage.optuna_tables import is_feasible, storable_choices, stored_revision
+
+
+@dataclass(frozen=True)
+class StockStudy:
+    name: str
+    maximize: list[bool]
+    trials: list[FrozenTrial]
+
+    @cached_property
+    def best_first(self) -> list[FrozenTrial]:
+        """The complete ones, by their first score."""
+        complete = (trial for trial in self.trials if trial.state == TrialState.COMPLETE and is_feasible(trial))
+        return sorted(complete, key=lambda trial: trial.values[0], reverse=self.maximize[0])
+
+
+@contextmanager
+def _storage_at(address: Address) -> Iterator[BaseStorage]:
+    """A file is read from a copy, which can be brought up from an older Optuna's schema."""
+    if address.path is None:
+        with closing(Database(address)) as database:
+            if database.transact(stored_revision) is None:
+                raise InputError(f"{address} holds no Optuna study.")
+            yield database.read_only_storage()
+        return
+    if not is_sqlite(address.path):
+        raise InputError(
+            f"{address.path} is no SQLite database." if address.path.exists() else f"There is no file {address.path}."
+        )
+    with tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
+        copy = Path(scratch, "copy.db")
+        try:
+            with (
+                closing(sqlite3.connect(f"{address.path.resolve().as_uri()}?mode=ro", uri=True)) as source,
+                closing(sqlite3.connect(copy)) as target,
+            ):
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise InputError(f"Cannot read {address.path}: {error}.") from None
+        storage = RDBStorage(f"sqlite:///{copy}", skip_compatibility_check=True)
+        try:
+            if storage.get_current_version() not in storage.get_all_versions():
+                raise InputError(f"{address.path} is from a newer Optuna. Upgrade hpo and Optuna.")
+            if storage.get_current_version() != storage.get_head_version():
+                storage.upgrade()
+            yield storage
+        finally:
+            storage.remove_session()
+            storage.engine.dispose()
+
+
+def _with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
+    for name, drawn in trial.distributions.items():
+        if isinstance(drawn, CategoricalDistribution):
+            trial.distributions[name] = plain = CategoricalDistribution(storable_choices(drawn.choices))
+            trial.params[name] = plain.to_external_repr(drawn.to_internal_repr(trial.params[name]))
+    return trial
+
+
+def read_stock_study(address: Address, name: str | None, usual_name: str) -> StockStudy:
+    """Without a `name`: the only one, or else that of the usual name."""
+    with _storage_at(address) as storage:
+        names = optuna.get_all_study_names(storage)
+        if not names:
+            raise InputError(f"{address} holds no Optuna study.")
+        if name is None and len(names) > 1 and usual_name not in names:
+            raise InputError(f"{address} holds {listing(map(repr, names))}. Name one, with hpo import --study NAME.")
+        name = name or (names[0] if len(names) == 1 else usual_name)
+        if name not in names:
+            raise InputError(f"{address} has no study {name!r}. {suggestion(name, names)}")
+        study = optuna.load_study(study_name=name, storage=storage, sampler=optuna.samplers.RandomSampler())
+        trials = list(map(_with_storable_choices, study.get_trials(deepcopy=False)))
+        return StockStudy(name, [way.name == "MAXIMIZE" for way in study.directions], trials)

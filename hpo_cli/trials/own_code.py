@@ -1,0 +1,73 @@
+"""What tuning any of the user's own code shares. There is no model, so the result is the report."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hpo_cli.config.code import Code
+from hpo_cli.config.config import Config
+from hpo_cli.errors import HpoError
+from hpo_cli.listener import Listener
+from hpo_cli.pruners import check_for_function
+from hpo_cli.space.joint import FUNCTION, JointSpace
+from hpo_cli.space.syntax import parse_space
+from hpo_cli.study.declaration import declaration_of_config, declared_families
+from hpo_cli.study.identity import CODE
+from hpo_cli.study.job import Job
+from hpo_cli.study.settings import Criterion, Settings
+from hpo_cli.study.study import Study
+from hpo_cli.trials.objective import Finish, Objective
+from hpo_cli.workers.supervisor import Supervisor
+
+_REPORTED = "reported"  # the ledger's key for how many trials the report has
+
+
+def as_number(given: Any) -> float:
+    if isinstance(given, str | bool) or not hasattr(given, "__float__"):
+        raise TypeError(f"the score must be a number, not {given!r:.40}")
+    return float(given)
+
+
+@contextmanager
+def naming_its_errors() -> Iterator[None]:
+    try:
+        yield
+    except HpoError:  # storage failed during a report, which is no fault of the trial's
+        raise
+    except (Exception, SystemExit) as error:  # the bare text of a KeyError would say nothing
+        raise RuntimeError(f"{type(error).__name__}: {error}") from None
+
+
+class OwnCode(Objective):
+    def _use(self, config: Config, code: Code) -> None:
+        self._config = config
+        self._code = code
+        check_for_function(config.pruner)
+        self.space = JointSpace({FUNCTION: parse_space(config.space, ("space",))})
+
+    def settings(self) -> Settings:
+        config, declared = self._config, declaration_of_config(self._config)
+        identity = {CODE: self._code.digest, "direction": config.declared_direction, "seed": config.seed}
+        criteria = tuple(
+            Criterion("score" if len(config.direction) == 1 else f"score_{place}", way == "maximize")
+            for place, way in enumerate(config.direction, 1)
+        )
+        return Settings(
+            identity | {"space": declared["space"]}, criteria, declared_families(self.space), declared=declared
+        )
+
+    def describe(self) -> list[str]:
+        kind, ways = "Objective" if self.space.is_open else "Function", self._config.direction
+        return [
+            f"{kind}: {self._code.reference}, whose {'scores are' if ways[1:] else 'score is'} to {' and '.join(ways)}."
+        ]
+
+    def begin(self, job: Job, study: Study, supervisor: Supervisor, listener: Listener) -> Finish:
+        def finish(write_files: Callable[[], None]) -> None:
+            write_files()
+            study.ledger.set(_REPORTED, len(study.finished))
+
+        return finish
+
+    def is_finished(self, job: Job, study: Study) -> bool:
+        return bool(study.ledger.get(_REPORTED) == len(study.finished))

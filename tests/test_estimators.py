@@ -1,0 +1,86 @@
+"""The estimators, under scikit-learn's own checks and inside its tools."""
+
+import pickle
+import re
+import tempfile
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.inspection import permutation_importance
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import ROOT, SMALL_SPACE, hpo, table
+
+from hpo_cli import HpoClassifier, HpoRegressor
+
+QUICK = {
+    "cv": {"folds": 2},
+    "ensemble": False,
+    "space": {"lightgbm": {"n_estimators": 10, "eta": 0.5, "min_data_in_leaf": 2}},
+}
+# The docs list each check that cannot pass, with its reason.
+CANNOT_PASS = dict(
+    re.findall(r"\| `(check_\w+)` \| (.+) \|", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"))
+)
+
+
+def split(task="binary", **options):
+    frame = table(task, **options)
+    return frame.drop(columns="y"), frame["y"]
+
+
+@parametrize_with_checks(
+    [HpoClassifier(1, config=QUICK), HpoRegressor(1, config=QUICK)], expected_failed_checks=lambda _: CANNOT_PASS
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_fit_is_the_study_that_the_command_runs_and_leaves_no_file(project, monkeypatch):
+    (scratch := project.folder / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    x, y = split("regression")
+    weights, groups = np.arange(300) % 3 + 1.0, np.arange(300) // 5
+    tuned = HpoRegressor(4).fit(pl.from_pandas(x), y, sample_weight=weights, groups=groups)
+    assert list(project.folder.rglob("*")) == [scratch] and list(tuned.feature_names_in_) == list(x)
+    frame = table("regression").assign(w=weights, g=groups)
+    project.write(frame, data={"weight": "w"}, cv={"group": "g"}, n_trials=4).run()
+    assert tuned.best_params_ == project.hpo("export").json()["params"]
+    expected = project.hpo("predict", "train.csv").csv()["prediction"]
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(tuned)).predict(x), expected)
+
+
+@pytest.mark.parametrize("positive", [None, "no"])
+def test_classes_are_sorted_whichever_is_positive(positive):
+    x, y = split()
+    tuned = HpoClassifier(1, config=QUICK | {"threshold": 0.2, "data": {"positive": positive}}).fit(
+        x.assign(target=0.0), y
+    )
+    chances = tuned.predict_proba(x.assign(target=0.0))
+    assert list(tuned.classes_) == ["no", "yes"] and np.corrcoef(chances[:, 1], y == "yes")[0, 1] > 0.7
+    assert ((tuned.predict(x.assign(target=0.0)) == (positive or "yes")) == (chances[:, int(not positive)] > 0.2)).all()
+
+
+def test_they_work_inside_scikit_learns_tools():
+    (x, y), tuned = split(), HpoClassifier(1, config=QUICK)
+    pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["a"]), remainder="passthrough"), tuned)
+    scores = cross_val_score(pipeline, x, y, cv=2, scoring="roc_auc", error_score="raise")
+    assert scores.min() > 0.8 and list(cross_val_score(pipeline, x, y, cv=2, scoring="roc_auc", n_jobs=2)) == list(
+        scores
+    )
+    assert CalibratedClassifierCV(tuned, cv=2).fit(x, y).score(*split(seed=1)) > 0.75
+    importances = permutation_importance(tuned.fit(x, y), *split(seed=1), n_repeats=2, random_state=0).importances_mean
+    assert importances.argmax() == 0
+
+
+def test_workers_a_timeout_and_a_folder(project):
+    config = {"space": {"lightgbm": SMALL_SPACE}}
+    tuned = HpoClassifier(3, 600, config, folder="kept", n_jobs=2).fit(*split("multiclass"))
+    assert hpo("status", "kept", "--format", "json").json()["verdict"]["tuned"] == tuned.verdict_.tuned
+    with pytest.raises(ValueError, match="started with other settings"):
+        HpoClassifier(3, config=config, folder="kept").fit(*split("multiclass", seed=1))

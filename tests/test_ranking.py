@@ -1,0 +1,125 @@
+"""Ranking: its metrics against independent computations, and whole queries everywhere."""
+
+import itertools
+
+import lightgbm as lgb
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import ndcg_score
+from support import hpo
+
+from benchmarks.ranking import searches
+from hpo_cli.arrays import Truth
+from hpo_cli.config.sections import Loss
+from hpo_cli.evaluation import evidence
+from hpo_cli.metrics import Scorer
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+QUERY = {"query": "search"}
+
+
+def ndcg_of(relevance, scores, at):
+    return ndcg_score([2**relevance - 1], [scores], k=at)
+
+
+def map_of(relevance, scores, at):
+    """By the definition, over every order that the scores allow."""
+    orders = [own for own in itertools.permutations(range(len(scores))) if (np.diff(scores[list(own)]) <= 0).all()]
+    hits = relevance[np.array(orders)[:, :at]] > 0
+    sums = (hits * hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)).sum(axis=1)
+    return sums.mean() / min(at, (relevance > 0).sum())
+
+
+def mean_ndcg(frame, scores, at=10):
+    lists = frame.assign(score=np.asarray(scores)).groupby("search")
+    return np.mean([ndcg_of(own["y"].to_numpy(), own["score"].to_numpy(), at) for _, own in lists if own["y"].any()])
+
+
+@pytest.mark.parametrize("at", [1, 3, 10])
+@pytest.mark.parametrize(("name", "oracle"), [("ndcg", ndcg_of), ("map", map_of)])
+def test_a_metric_agrees_with_its_definition_with_ties_weights_and_any_order(name, oracle, at):
+    rng = np.random.default_rng(at)
+    query = rng.permutation(np.repeat(np.arange(25) * 3, rng.integers(2, 7, 25)))
+    relevance, scores = rng.choice([0.0, 0, 0, 1, 3], len(query)), rng.integers(3, size=len(query)).astype(float)
+    weights = rng.uniform(0.5, 2, len(query))
+    lists = [own for number in np.unique(query) if relevance[own := query == number].any()]
+    values = [oracle(relevance[own], scores[own], at) for own in lists]
+    expected = np.average(values, weights=[weights[own].mean() for own in lists])
+    scorer = Scorer(name, Loss(name="lambdarank", at=at))
+    assert len(lists) < 25 and scorer.score(Truth(relevance, weights, query), scores) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("cv", [{}, {"shuffle": True}, {"time": "t"}, {"group": "user"}, {"holdout": True}])
+def test_no_fold_no_resample_and_no_stored_sample_splits_a_query(project, monkeypatch, cv):
+    monkeypatch.setattr(evidence, "KEPT_VALUES", 500)
+    frame = searches(100, 0)
+    frame = frame.assign(
+        t=frame["search"] + np.random.default_rng(0).integers(5, size=len(frame)), user=frame["search"] // 3
+    )
+    setup = project.write(frame, data=QUERY, cv=cv).plan().setup
+    queries, sizes = frame["search"].to_numpy(), frame["search"].value_counts()
+    kept = evidence.kept_rows(setup.table, setup.folds)
+    for rows in (kept, *(rows for fold in setup.folds.folds for rows in (fold.train, fold.valid))):
+        counts = pd.Series(queries[rows]).value_counts()
+        assert len(rows) and (counts == sizes[counts.index]).all()
+    assert pd.Series(evidence.evidence_of_rows(setup.table, kept).blocks).groupby(queries[kept]).nunique().max() == 1
+
+
+def test_a_study_beats_the_untuned_ranker_and_every_command_works(project):
+    frame, new = searches(150, 0), searches(300, 1)
+    new.to_csv("new.csv", index=False)
+    done = project.write(frame, data=QUERY, task="ranking", metric={"name": "ndcg", "at": 5}, n_trials=4).run()
+    assert "On new queries, expect ndcg" in done.out
+    tuned = mean_ndcg(new, project.hpo("predict", "new.csv").csv()["prediction"], 5)
+    export, ordered = project.hpo("export").json(), frame.sort_values("search", kind="stable")
+    features, sizes = export["features"], ordered.groupby("search").size()
+    untuned = lgb.LGBMRanker(verbosity=-1).fit(ordered[features], ordered["y"], group=sizes)
+    assert tuned > mean_ndcg(new, untuned.predict(new[features]), 5) + 0.01
+    low, high = project.hpo("status", "--format", "json").json()["verdict"]["tuned_interval"]
+    assert low < tuned < high
+    found = project.hpo("evaluate", "new.csv", "--format", "json").json()["metrics"]["ndcg"]
+    assert (found["score"], found["constant"]) == pytest.approx((tuned, mean_ndcg(new, np.zeros(len(new)), 5)))
+    data = lgb.Dataset(ordered[features].to_numpy(), ordered["y"], group=sizes)
+    plain = lgb.train(export["params"] | {"verbosity": -1}, data).predict(new[features].to_numpy())
+    alone = project.hpo("fit").out.strip()
+    np.testing.assert_allclose(hpo("predict", alone, "new.csv").csv()["prediction"], plain, atol=1e-9)
+    for command in (
+        ["evaluate", "new.csv", "--by", "search"],
+        ["oof"],
+        ["export", "--format", "onnx", "-o", "m.onnx"],
+        ["fit", "--data", "new.csv"],
+        ["predict", "train.csv", "--explain", 1],
+    ):
+        assert project.hpo(*command).status == 0, command
+    assert "Score by depth" in (project.study_folder / "report.html").read_text(encoding="utf-8")
+    assert "differs within a query" in project.refusal("evaluate", "new.csv", "--by", "x0")
+    frame.sample(frac=1, random_state=0).assign(search=lambda rows: 999 - rows["search"]).to_csv(
+        "again.csv", index=False
+    )
+    assert "these are the training rows" in project.refusal("check", "--set", "data.test=again.csv")
+    assert "no intervals" in project.refusal("predict", "new.csv", "--interval", 0.9)
+
+
+@pytest.mark.parametrize(
+    ("changes", "data", "keys", "message"),
+    [
+        ({}, {}, {"task": "ranking"}, "query: search_id"),
+        ({}, {}, {"metric": "ndcg"}, "query: search_id"),
+        ({}, QUERY, {"task": "binary"}, "is for ranking"),
+        ({}, QUERY, {"metric": "auc"}, "does not fit a ranking task"),
+        ({}, QUERY, {"metric": {"name": "ndcg", "at": 0}}, "at: 10"),
+        ({}, QUERY, {"cv": {"group": "x0"}}, "differs within a query"),
+        ({"y": 0.5}, QUERY, {}, "is no relevance"),
+        ({"search": lambda rows: np.arange(len(rows))}, QUERY, {}, "no list to order"),
+    ],
+)
+def test_what_cannot_be_ranked_is_refused(project, changes, data, keys, message):
+    assert message in project.write(searches(20, 0).assign(**changes), data=data, **keys).refusal()
+
+
+@pytest.mark.parametrize("family", ["random_forest", "sklearn.linear_model.Ridge"])
+def test_a_family_that_cannot_rank_is_refused(project, family):
+    project.write(searches(20, 0), data=QUERY)
+    assert "lightgbm alone" in project.refusal("check", "--set", f"space={{{family}: auto}}")
