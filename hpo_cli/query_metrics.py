@@ -20,6 +20,10 @@ class Ranked:
     place: Ints  # within its query, from 0
     tie: Ints  # shared by a query's rows of one score
 
+    def sums(self, values: Floats) -> Floats:
+        """By query."""
+        return np.asarray(np.bincount(self.query, values), np.float64)
+
     def mean_of_ties(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.tie, values) / np.bincount(self.tie))[self.tie]
 
@@ -31,7 +35,7 @@ Statistic = Callable[[Ranked, int], tuple[Floats, Floats]]
 def ndcg(rows: Ranked, at: int) -> tuple[Floats, Floats]:
     gains, discounts = 2**rows.relevance - 1, (rows.place < at) / np.log2(rows.place + 2)
     achieved, ideal = rows.mean_of_ties(gains), gains[np.lexsort((-gains, rows.query))]
-    return np.bincount(rows.query, achieved * discounts), np.bincount(rows.query, ideal * discounts)
+    return rows.sums(achieved * discounts), rows.sums(ideal * discounts)
 
 
 def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats]:
@@ -40,7 +44,7 @@ def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats]:
     size, share = np.bincount(rows.tie)[rows.tie], rows.mean_of_ties(hits)
     among_ties = (index - first) * (share * size - 1) / np.maximum(size - 1, 1)
     precision = (earlier[first] - earlier[index - rows.place] + among_ties + 1) / (rows.place + 1)
-    return np.bincount(rows.query, share * precision * (rows.place < at)), np.bincount(rows.query, hits).clip(max=at)
+    return rows.sums(share * precision * (rows.place < at)), rows.sums(hits).clip(max=at)
 
 
 def by_row(statistic: Statistic, relevance: Floats, query: Ints, scores: Floats, at: int) -> tuple[Floats, Floats]:

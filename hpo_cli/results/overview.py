@@ -58,10 +58,10 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     target, y, weights = study.schema.target, oof.truth.y, weights_of(oof.truth)
     if oof.truth.query is not None:
         scorer = replace(study.scorer, name="map", loss=study.scorer.loss.model_copy(update={"at": 1}))
-        first, plain = (scorer.score(oof.truth, scores) for scores in (oof.predictions, np.zeros(len(y))))
+        first, by_chance = (scorer.score(oof.truth, scores) for scores in (oof.predictions, np.zeros(len(y))))
         return [
             f"In cross-validation, it put a relevant row first in {first:.0%} of the queries that had one.",
-            f"A random order does so in {plain:.0%}.",
+            f"A random order does so in {by_chance:.0%}.",
         ]
     if not target.has_classes:
         if study.schema.exposure or study.scorer.loss.name not in ("squared_error", "absolute_error", "huber"):

@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import optuna
 import sqlalchemy as sa
 from optuna.distributions import BaseDistribution, distribution_to_json, json_to_distribution
@@ -196,7 +197,7 @@ def is_feasible(trial: FrozenTrial) -> bool:
 
 def storable(choice: Any) -> Any:
     """A categorical choice as JSON can hold it, and as it will be in another process."""
-    choice = choice.tolist() if type(choice).__module__ == "numpy" else choice
+    choice = choice.tolist() if isinstance(choice, np.generic | np.ndarray) else choice
     if choice is None or isinstance(choice, bool | int | float | str):
         return choice
     if isinstance(choice, list | tuple):
