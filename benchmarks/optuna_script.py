@@ -40,12 +40,11 @@ def measure():
             # Storage does not change what Optuna finds, so only the first seed pays for SQLite.
             out, cost = timed(sys.executable, script, seed, "" if seed else f"sqlite:///{folder / 'stock.db'}")
             results.add(who="optuna", best=float(out), **{} if seed else cost)
-            for sampler in ("auto", "tpe"):
-                keys = {"objective": "tune.py:objective", "direction": "minimize", "sampler": sampler, "seed": seed}
-                (config := folder / f"{sampler}.yaml").write_text(json.dumps(keys))
-                _, cost = timed(*HPO, "run", config, "--trials", TRIALS, "--workers", 1)
-                best = json.loads((folder / "studies" / sampler / "best.json").read_text())["score"]
-                results.add(who=f"hpo, {sampler}", best=best, **{} if seed else cost)
+            keys = {"objective": "tune.py:objective", "direction": "minimize", "sampler": "tpe", "seed": seed}
+            (config := folder / "tune.yaml").write_text(json.dumps(keys))
+            _, cost = timed(*HPO, "run", config, "--trials", TRIALS, "--workers", 1)
+            best = json.loads((folder / "studies" / "tune" / "best.json").read_text())["score"]
+            results.add(who="hpo, tpe", best=best, **{} if seed else cost)
 
 
 def summarize():

@@ -69,9 +69,7 @@ def test_lightgbm_cv_with_a_pruning_callback(project):
     assert list(theirs.intermediate_values) == list(range(8))
 
 
-@pytest.mark.parametrize(
-    "keys", [{}, {"sampler": "cmaes", "pruner": "asha"}, {"sampler": "tpe", "pruner": "hyperband"}]
-)
+@pytest.mark.parametrize("keys", [{}, {"sampler": "cmaes", "pruner": "asha"}, {"pruner": "hyperband"}])
 def test_a_study_that_is_stopped_and_resumed_equals_an_uninterrupted_one(project, keys):
     whole = project.write_objective(NETWORK, n_trials=24, **keys).search(name="whole")
     project.search(n_trials=13)

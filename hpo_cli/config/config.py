@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, WithJsonSchema, fi
 from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
 from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Text, Texts, one_of, refusal
-from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions
+from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions, TpeOptions
 from hpo_cli.config.sections import COSTS, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
 from hpo_cli.metrics import Costs, Decision
@@ -129,8 +129,10 @@ class Config(Section):
             if key in self.model_fields_set:
                 raise refusal("an objective draws its own parameters, and cannot go with this. Remove one.", key)
         if self.sampler.name in ("grid", "evolution"):
-            raise refusal("this must know the space beforehand. Use auto, tpe, cmaes, gp or random.", "sampler")
-        return {"space": {}} | (self._for_several_scores() if len(self.direction) > 1 else {})
+            raise refusal("this must know the space beforehand. Use tpe, cmaes, gp or random.", "sampler")
+        # As in Optuna. What `auto` forgets of a long history costs a cheap objective more than it saves.
+        sampler = TpeOptions(name="tpe") if self.sampler.name == "auto" else self.sampler
+        return {"space": {}, "sampler": sampler} | (self._for_several_scores() if len(self.direction) > 1 else {})
 
     def _for_several_scores(self) -> dict[str, Any]:
         if self.sampler.name == "cmaes":
