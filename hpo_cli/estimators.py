@@ -21,14 +21,20 @@ from hpo_cli.commands.run import frame_keys, run
 from hpo_cli.commands.tuning import tune
 from hpo_cli.config.document import read_document
 from hpo_cli.config.load import load_config
+from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError
+from hpo_cli.io.cells import tidy
 from hpo_cli.listener import Listener
+from hpo_cli.metrics import predicted_codes
 from hpo_cli.model.folder import load_model
+from hpo_cli.model.predictor import all_classes
 from hpo_cli.results.summary import Summary
+from hpo_cli.study.identity import NEW_STUDY
 from hpo_cli.trials.final_fits import trainers_of
 from hpo_cli.workers.in_process import InProcess
 
 _USUAL_FOLDS = 5
+_ANOTHER_FOLDER = "A folder holds one study. Name another, or leave folder out, as cross-validation needs."
 _PARAMETERS = """
     Parameters
     ----------
@@ -52,7 +58,7 @@ def _as_value_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise ValueError(str(error)) from error
+        raise ValueError(str(error).replace(NEW_STUDY, _ANOTHER_FOLDER)) from error
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -108,7 +114,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self, frame: pd.DataFrame, y: np.ndarray, sample_weight: Any, groups: Any, keys: dict[str, object], fewest: int
     ) -> Self:
         """`fewest` rows of one kind must be shared among the folds."""
-        check_consistent_length(frame, y, sample_weight, groups)
         roles = {"data.target": y}
         if sample_weight is not None:
             roles["data.weight"] = column_or_1d(check_array(sample_weight, ensure_2d=False, input_name="sample_weight"))
@@ -117,9 +122,16 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             roles["cv.group"] = np.unique(column_or_1d(groups), return_inverse=True)[1]
             fewest = min(fewest, int(roles["cv.group"].max()) + 1)
+        check_consistent_length(frame, *roles.values())
         for key, values in roles.items():
-            keys[key] = name = _free_name(key.partition(".")[2], frame)
+            keys[key] = name = _free_name(str(keys.get(key) or key.partition(".")[2]), frame)
             frame = frame.assign(**{name: values})
+        if keys["task"] != "regression":  # so that a class such as NA is not taken for a gap
+            listed = self._section("data").get("categorical") or []
+            keys["data.categorical"] = [
+                *(listed if isinstance(listed, list | tuple) else [listed]),
+                keys["data.target"],
+            ]
         if fewest < _USUAL_FOLDS and not {"folds", "fold"} & self._section("cv").keys():
             keys["cv.folds"] = max(2, fewest)
         with _as_value_errors(), tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
@@ -147,10 +159,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         finally:
             trainers_of.cache_clear()
 
-    def _predicted(self, X: Any, method: str) -> np.ndarray:
+    def _predicted(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         with _as_value_errors():
-            return np.asarray(getattr(self.model_, method)(self._frame(X, reset=False)))
+            return np.asarray(self.model_.predict_inputs(self.model_.inputs_of(self._frame(X, reset=False))))
+
+
+def _name_of(y: object) -> str | None:
+    return tidy(name) if isinstance(name := getattr(y, "name", None), str) else None
 
 
 def _free_name(name: str, frame: pd.DataFrame) -> str:
@@ -171,7 +187,7 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay in one fold."""
-        frame, y = self._frame(X, reset=True), self._target(y, None)
+        frame, name, y = self._frame(X, reset=True), _name_of(y), self._target(y, None)
         check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         if len(sizes) < 2 or sizes.min() < 2:
@@ -179,21 +195,34 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
                 "one class" if len(sizes) < 2 else f"one row of the class {self.classes_.tolist()[sizes.argmin()]!r}"
             )
             raise ValueError(f"y has only {found}. Cross-validation needs two classes or more, with two rows each.")
-        keys: dict[str, object] = {"task": "binary" if len(sizes) == 2 else "multiclass"}
-        if (positive := self._section("data").get("positive")) is not None:
-            if positive not in self.classes_.tolist():
-                raise ValueError(f"data.positive is {positive!r}, and y has {self.classes_.tolist()}.")
-            keys["data.positive"] = self.classes_.tolist().index(positive)
-        return self._fit(frame, codes, sample_weight, groups, keys, int(sizes.min()))
+        keys: dict[str, object] = {"task": "binary" if len(sizes) == 2 else "multiclass", "data.target": name}
+        positive, labels = self._section("data").get("positive"), self.classes_.tolist()
+        if positive is not None and positive not in labels:
+            raise ValueError(f"data.positive is {positive!r}, and y has {labels}.")
+        if positive is not None or len(labels) == 2:
+            keys["data.positive"] = self._words[1 if positive is None else labels.index(positive)]
+        return self._fit(frame, np.array(self._words, object)[codes], sample_weight, groups, keys, int(sizes.min()))
+
+    @property
+    def _words(self) -> list[str]:
+        """What the study calls the classes: their own names, unless its reader would merge or drop some."""
+        words = [tidy(str(label)) for label in self.classes_]
+        is_kept = all(words) and len(set(map(label_key, words))) == len(words)
+        return words if is_kept else [f"class {at}" for at in range(len(words))]
+
+    def _places(self) -> np.ndarray:
+        """Of the model's classes in `classes_`."""
+        places = {label_key(word): at for at, word in enumerate(self._words)}
+        return np.array([places[label_key(label)] for label in self.model_.schema.target.classes])
 
     def predict(self, X: Any) -> np.ndarray:
         """A label for each row, by the model's threshold."""
-        codes = self._predicted(X, "predict")
-        return np.asarray(self.classes_[codes.astype(np.int64)])
+        codes = predicted_codes(self._predicted(X), self.model_.threshold)
+        return np.asarray(self.classes_[self._places()[codes]])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's probability of each of `classes_`."""
-        return self._predicted(X, "predict_proba")[:, np.argsort(np.array(self.model_.classes))]
+        return all_classes(self._predicted(X))[:, np.argsort(self._places())]
 
 
 class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -207,9 +236,9 @@ class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay in one fold."""
-        frame, y = self._frame(X, reset=True), self._target(y, np.float64)
-        return self._fit(frame, y, sample_weight, groups, {"task": "regression"}, len(y) // 2)
+        frame, name, y = self._frame(X, reset=True), _name_of(y), self._target(y, np.float64)
+        return self._fit(frame, y, sample_weight, groups, {"task": "regression", "data.target": name}, len(y) // 2)
 
     def predict(self, X: Any) -> np.ndarray:
         """A number for each row."""
-        return self._predicted(X, "predict")
+        return self._predicted(X)

@@ -283,15 +283,12 @@ class Scorer:
         """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
         metric, loss, y = self.metric, self.loss, truth.y
         if metric.queries is not None:
-            values, shares = self._by_query(metric.queries, truth, p)
+            # The first places alone move in jumps, and stopping on them would mostly find luck.
+            values, shares = _by_query(query_metrics.ndcg, truth, p, max(loss.at or 0, query_metrics.TRAINED_DEPTH))
             return np.asarray((1 - values) * shares / (shares.mean() or 1))
         if self.name == "huber" and loss.name != "huber":
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
         return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
-
-    def _by_query(self, statistic: query_metrics.Statistic, truth: Truth, p: Floats) -> tuple[Floats, Floats]:
-        assert truth.query is not None
-        return query_metrics.by_row(statistic, truth.y, truth.query, p, self.loss.at or query_metrics.USUAL_DEPTH)
 
     def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
         return self.prepare(truth, p, threshold)(weights_of(truth))
@@ -307,7 +304,7 @@ class Scorer:
         if metric.labels is not None:
             return _prepare_labels(metric.labels, y, p, self.decision.cut if threshold is None else threshold)
         if metric.queries is not None:
-            values, shares = self._by_query(metric.queries, truth, p)
+            values, shares = _by_query(metric.queries, truth, p, self.loss.at or query_metrics.USUAL_DEPTH)
             return lambda w: _ratio(float(w @ (values * shares)), float(w @ shares))
         losses = self.row_losses(truth, p)
         return lambda w: metric.total(float(w @ losses), y, w)
@@ -323,6 +320,11 @@ class Scorer:
         found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
         best = np.argmax(self.metric.threshold_merit(found, wrong))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
+
+
+def _by_query(statistic: query_metrics.Statistic, truth: Truth, p: Floats, at: int) -> tuple[Floats, Floats]:
+    assert truth.query is not None
+    return query_metrics.by_row(statistic, truth.y, truth.query, p, at)
 
 
 def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: Floats) -> Weighted:

@@ -9,6 +9,7 @@ import numpy as np
 from hpo_cli.arrays import Floats, Ints
 
 USUAL_DEPTH = 10
+TRAINED_DEPTH = 30  # of LightGBM's LambdaRank
 
 
 @dataclass(frozen=True)

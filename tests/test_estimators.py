@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import ROOT, SMALL_SPACE, hpo, table
 
-from hpo_cli import HpoClassifier, HpoRegressor
+from hpo_cli import HpoClassifier, HpoRegressor, evaluate
 
 QUICK = {
     "cv": {"folds": 2},
@@ -66,6 +66,17 @@ def test_classes_are_sorted_whichever_is_positive(positive):
     assert ((tuned.predict(x.assign(target=0.0)) == (positive or "yes")) == (chances[:, int(not positive)] > 0.2)).all()
 
 
+@pytest.mark.parametrize("labels", [("NA", "b", "a"), ("a", "A", ""), (10.0, 9.0, -1.0)])
+def test_labels_come_back_as_they_were_given(labels):
+    x, y = split("multiclass")
+    y = y.map(dict(zip(("low", "mid", "high"), labels, strict=True)))
+    tuned = HpoClassifier(1, config=QUICK).fit(x, y)
+    assert list(tuned.classes_) == sorted(labels) and tuned.score(x, y) > 0.7
+    assert (tuned.classes_[tuned.predict_proba(x).argmax(axis=1)] == tuned.predict(x)).all()
+    if "" not in labels:
+        assert evaluate(tuned, x.assign(y=y)).metrics["accuracy"].score == pytest.approx(tuned.score(x, y))
+
+
 def test_they_work_inside_scikit_learns_tools():
     (x, y), tuned = split(), HpoClassifier(1, config=QUICK)
     pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["a"]), remainder="passthrough"), tuned)
@@ -82,5 +93,7 @@ def test_workers_a_timeout_and_a_folder(project):
     config = {"space": {"lightgbm": SMALL_SPACE}}
     tuned = HpoClassifier(3, 600, config, folder="kept", n_jobs=2).fit(*split("multiclass"))
     assert hpo("status", "kept", "--format", "json").json()["verdict"]["tuned"] == tuned.verdict_.tuned
-    with pytest.raises(ValueError, match="started with other settings"):
+    table("multiclass").to_csv("new.csv", index=False)
+    assert list(hpo("predict", "kept", "new.csv").csv()["prediction"]) == list(tuned.predict(split("multiclass")[0]))
+    with pytest.raises(ValueError, match="A folder holds one study"):
         HpoClassifier(3, config=config, folder="kept").fit(*split("multiclass", seed=1))

@@ -54,7 +54,7 @@ def test_a_metric_agrees_with_its_definition_with_ties_weights_and_any_order(nam
 @pytest.mark.parametrize("cv", [{}, {"shuffle": True}, {"time": "t"}, {"group": "user"}, {"holdout": True}])
 def test_no_fold_no_resample_and_no_stored_sample_splits_a_query(project, monkeypatch, cv):
     monkeypatch.setattr(evidence, "KEPT_VALUES", 500)
-    frame = searches(100, 0)
+    frame = searches(100, 0).assign(y=lambda rows: np.where(rows["y"] > 0, "yes", "no"))
     frame = frame.assign(
         t=frame["search"] + np.random.default_rng(0).integers(5, size=len(frame)), user=frame["search"] // 3
     )

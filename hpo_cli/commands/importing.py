@@ -4,6 +4,7 @@ import math
 import time
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from hpo_cli.commands import opening
 from hpo_cli.commands.plan import job_for, plan_for, points_to_start_from, seeds_from
@@ -78,11 +79,13 @@ def _adopt(study: Study, stock: StockStudy) -> int:
 
 def _list(study: Study, stock: StockStudy) -> int:
     new = _new(stock, {record["origin"] for record in study.imported})
-    records = []
+    records: list[dict[str, Any]] = []
     for origin, theirs in new.items():
         has_score = TrialRecord(theirs).state == "complete" and math.isfinite(theirs.values[0])
         records.append(
             {"origin": origin, "params": theirs.params, "old_score": theirs.values[0] if has_score else None}
         )
+    sign = -1 if stock.maximize[0] else 1
+    records.sort(key=lambda old: math.inf if old["old_score"] is None else sign * old["old_score"])
     study.ledger.set(IMPORTED, study.imported + records)
     return len(new)

@@ -10,6 +10,7 @@ from hpo_cli.config.address import OUTAGE_SECONDS, Address
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError, OutOfTimeError, counted, listing
+from hpo_cli.families import family_named
 from hpo_cli.files import is_sqlite
 from hpo_cli.samplers import sampler_class
 from hpo_cli.space.parameters import Values
@@ -119,11 +120,15 @@ def seeds_from(stock: StockStudy, plan: Plan, notices: list[str]) -> list[Values
         raise InputError(f"The space has no parameter of {stock.name!r}: {drawn}.")
     if unknown := sorted(names - known[family]):
         notices.append(f"The space does not search these, which are left out: {listing(unknown)}.")
-    points: list[Values] = []
+    points, unset = list[Values](), {} if plan.setup is None else family_named(family).defaults()
     for trial in stock.best_first:
-        point = nearest_point({canonical(family, name): value for name, value in trial.params.items()}, space, family)
-        points += [point] if point and point not in points and len(points) < _TRIALS_TO_START_FROM else []
-    notices.append(f"Starting from the best {counted(len(points), 'trial')} of {stock.name!r}, which are scored anew.")
+        values = unset | {canonical(family, name): value for name, value in trial.params.items()}
+        if (point := nearest_point(values, space, family)) and point not in points:
+            points.append(point)
+        if len(points) == _TRIALS_TO_START_FROM:
+            break
+    moved = "" if space.is_open else " moved into this space's ranges and"
+    notices.append(f"Starting from the best {counted(len(points), 'trial')} of {stock.name!r},{moved} scored anew.")
     return points
 
 

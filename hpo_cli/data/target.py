@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.data.columns import TRUTH_WORDS, ColumnReader
+from hpo_cli.data.columns import TRUTH_WORDS, Column, ColumnReader
 from hpo_cli.errors import InputError, listing, suggestion
 from hpo_cli.io.numbers import Spellings
 from hpo_cli.io.totals import refuse_labelled_totals, refuse_summed_target
@@ -117,8 +117,9 @@ def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
 
 
 def _relevances(reader: ColumnReader, name: str) -> Floats:
-    column, values = reader.infer(name)
-    values = values if column.kind == "boolean" else reader.numbers(name)
+    column = reader.infer(name)[0]
+    is_an_answer = column.kind == "boolean" or column.ignore_case
+    values = reader.read(Column(name, "boolean"), name) if is_an_answer else reader.numbers(name)
     if (odd := ~np.isnan(values) & ~np.isin(values, np.arange(_MOST_RELEVANCE + 1))).any():
         problem = f"is no relevance, which is a whole number from 0 to {_MOST_RELEVANCE}. Put the values into grades."
         raise reader.cells.error_at(name, int(np.argmax(odd)), problem)

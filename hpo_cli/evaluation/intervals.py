@@ -50,6 +50,8 @@ class Intervals:
         return {name: value for name, value in vars(self).items() if name != "_size"}
 
     def coverage_at(self, level: float) -> float:
+        if not 0 < level < 1:
+            raise InputError(f"An interval is a share between 0 and 1, such as 0.9, and not {level:g}.")
         if not self.levels[0] <= level <= self.levels[-1]:
             raise InputError(
                 f"This model's out-of-fold errors support an interval of {self.levels[0]:g} to {self.levels[-1]:g}, "

@@ -170,6 +170,10 @@ class Family(ABC):
         """Settings that do well on many tables, the library's defaults among them. By canonical name."""
         return [{}]
 
+    def defaults(self) -> Values:
+        """What the library takes for a searched parameter that a script leaves out."""
+        return {}
+
     def neighbours(self, best: Values, problem: Problem) -> list[Values]:
         """The same changes, in the same order, to whichever values are best so far."""
         return []

@@ -22,8 +22,6 @@ class Answers:
     def __init__(self, model: Model, level: float | None = None, reasons: int | str | None = None) -> None:
         if reasons not in (None, "all") and not (isinstance(reasons, int) and reasons > 0):
             raise InputError(f"To explain, give a number of reasons from 1, or all, and not {reasons!r}.")
-        if level is not None and not 0 < level < 1:
-            raise InputError(f"An interval is a share between 0 and 1, such as 0.9, and not {level:g}.")
         self._model = model
         self._level = level
         self._reasons = reasons

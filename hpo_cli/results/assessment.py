@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -169,13 +169,13 @@ def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tupl
     return replace(verdict, tuned=score) if math.isfinite(score) else verdict
 
 
-def evaluate(model: Model, frame: object, by: str | None = None) -> Assessment:
-    """What `hpo evaluate` gives, for a pandas or polars DataFrame that has the target.
+def evaluate(model: Any, frame: object, by: str | None = None) -> Assessment:
+    """What `hpo evaluate` gives, for a `Model` or a fitted estimator, and a DataFrame that has the target.
 
     >>> found = hpo_cli.evaluate(model, later_rows, by="region")
     >>> found.metrics["logloss"].interval, found.verdict.outcome, found.drift
     """
-    return assess(model, read_frame(frame), FileOptions(), None, by)
+    return assess(getattr(model, "model_", model), read_frame(frame), FileOptions(), None, by)
 
 
 def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | None, by: str | None) -> Assessment:
@@ -257,7 +257,7 @@ def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Pro
         return told(outcome, f"The model does {outcome} than the verdict said, by more than noise: {figures}")
     ideal = scorer.metric.ideal if math.isfinite(scorer.metric.ideal) else 0
     if gap > _WIDE_GAP * abs(then.tuned - ideal):
-        return told("unclear", f"The score is far from the verdict, though noise could explain that: {figures}")
+        return told("unclear", f"There is too much noise to say whether the verdict came true: {figures}")
     return told("held", f"The verdict came true, given the noise in these rows: {figures}")
 
 

@@ -120,6 +120,9 @@ class LightGbm(ListedFamily):
         large = [_DEFAULTS | random | {"min_data_in_leaf": 10}] if problem.selects_features else []
         return [shared | greedy, *large, shared | random, _DEFAULTS]
 
+    def defaults(self) -> Values:
+        return _DEFAULTS
+
     def neighbours(self, best: Values, problem: Problem) -> list[Values]:
         best = self.by_canonical_name(best)
         whole = _DEFAULTS | best
