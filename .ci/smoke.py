@@ -59,6 +59,21 @@ def use_each_family():
     assert len(hpo("predict", "families.yaml", "t.parquet").splitlines()) == 121
 
 
+def use_the_exports():
+    configure("shipped.yaml", n_trials=5, workers=1, costs={"false_negative": 2, "false_positive": 1})
+    hpo("run", "shipped.yaml")
+    assert "logloss" in hpo("evaluate", "shipped.yaml", "t.parquet")
+    for form in ("onnx", "mlflow"):
+        hpo("export", "shipped.yaml", "--format", form, "-o", form + "-model")
+
+
+def use_an_estimator():
+    from hpo_cli import HpoClassifier
+
+    frame = pd.read_parquet("t.parquet")
+    assert HpoClassifier(1).fit(x := frame.drop(columns="y"), frame["y"]).score(x, frame["y"]) > 0.9
+
+
 def use_a_cluster():
     searched = {name: {"type": "float", "low": 0.5, "high": 1} for name in ("learning_rate", "feature_fraction")}
     options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -90,5 +105,7 @@ if __name__ == "__main__":
         write_tables()
         use_the_command_line()
         use_each_family()
+        use_the_exports()
+        use_an_estimator()
         use_a_cluster()
         use_the_dashboard()

@@ -32,7 +32,7 @@ from hpo_cli.results.trials import complete_trial
 from hpo_cli.study.identity import require_same
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
-from hpo_cli.trials.final_model import background_of
+from hpo_cli.trials.judging import background_of
 from hpo_cli.trials.table import setup_for
 from hpo_cli.workers.resources import thread_count
 

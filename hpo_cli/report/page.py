@@ -9,8 +9,9 @@ import jinja2
 from hpo_cli import __version__
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.files import write_text
+from hpo_cli.report.driver_charts import driver_charts
 from hpo_cli.report.evolution_charts import column_charts, front_charts, generation_charts
-from hpo_cli.report.model_charts import driver_charts, quality_charts
+from hpo_cli.report.quality_charts import quality_charts
 from hpo_cli.report.search_charts import parameter_charts, search_charts
 from hpo_cli.results.diagnostics import out_of_fold
 from hpo_cli.results.overview import about_the_data, about_the_model

@@ -1,7 +1,7 @@
 """The final model: choosing its members, fitting them, judging it and saving it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import asdict, replace
 from functools import partial
@@ -9,47 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from hpo_cli.arrays import Floats
-from hpo_cli.config.config import Config
 from hpo_cli.data.fingerprint import fingerprint_of_table
-from hpo_cli.data.masks import Mask, union_of
-from hpo_cli.data.profile import Profile
-from hpo_cli.data.table import Table
+from hpo_cli.data.masks import union_of
 from hpo_cli.errors import OutOfTimeError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
 from hpo_cli.evaluation.effects import averaged
-from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows, period_names
-from hpo_cli.evaluation.intervals import Intervals, calibrate
+from hpo_cli.evaluation.evidence import period_names
 from hpo_cli.evaluation.verdict import (
-    Verdict,
-    best_constant,
-    coverage_of,
-    expected_cost,
     gain_over_one,
-    new_rows_of,
-    predictions_of,
-    verdict_from_folds,
-    verdict_from_test,
 )
 from hpo_cli.families import family_named
-from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
-from hpo_cli.metrics import METRICS, Scorer
-from hpo_cli.model.background import Background
 from hpo_cli.model.folder import holds, renew_verdict, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Result, Study
 from hpo_cli.study.time_budget import fitting_seconds
 from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cost_of, cross_validate_untuned, fit_on_all_rows, untuned
+from hpo_cli.trials.judging import Judge, background_of
 from hpo_cli.workers.supervisor import Supervisor
 
-_FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
 _UNTUNED_SHARE = 0.35  # of the timeout. A fit cannot be cut short, and must not hold up the search
 # More seeds of the same trials gain up to about this, which out-of-fold predictions do not show.
 _WORTH_FEWER_MEMBERS = 0.01
-_SIZE_FEATURES = 30  # that may tell of an error's size
 Fits = list[tuple[Member, FinalFit]]
 
 
@@ -63,25 +46,6 @@ def _saved_result(job: Job, study: Study) -> Result | None:
     """Another machine may have made the stored result, and then its model is not here."""
     result = study.result
     return result if result is not None and holds(job.config.folder / "model", result.members) else None
-
-
-def _blend(combiner: Combiner, members: Iterable[Member]) -> Floats:
-    return combiner.combine((member.share, combiner.predictions[member.trial]) for member in members)
-
-
-def background_of(config: Config, study: Study, table: Table) -> Background:
-    """For a model that is fitted on the table."""
-    scorer, cv = study.scorer, cv_under(config, study.settings.choices)
-    metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
-    return Background(
-        scorer.loss,
-        tuple(metrics),
-        scorer.huber_threshold,
-        scorer.decision,
-        cv.group,
-        cv.time,
-        profile=Profile.of(table),
-    )
 
 
 def _lacks_untuned(result: Result) -> bool:
@@ -113,6 +77,10 @@ class FinalModel:
         # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
         if (setup.test is None or setup.problem.scorer.tunes_threshold) and study.untuned_predictions is None:
             supervisor.submit(cross_validate_untuned)
+
+    @property
+    def _judge(self) -> Judge:
+        return Judge(self._job, self._setup, self._study, self._untuned_fit)
 
     def finish(self, write_files: Callable[[], None]) -> None:
         # In one transaction, since workers elsewhere may still be adding trials.
@@ -163,7 +131,7 @@ class FinalModel:
         """Adds the untuned score, if only this run had the time for it."""
         on_test = self._study.test_predictions
         if _lacks_untuned(saved) and (self._setup.test is None or on_test is not None):
-            saved = replace(saved, verdict=self._verdict(combiner, saved.members, saved.threshold, on_test))
+            saved = replace(saved, verdict=self._judge.verdict(combiner, saved.members, saved.threshold, on_test))
             renew_verdict(self._job.config.folder / "model", saved.verdict)
         self._study.store_result(saved, on_test if _lacks_untuned(saved) else None)
 
@@ -194,7 +162,7 @@ class FinalModel:
             threshold = combiner.threshold(picks, combiner.row_weights(np.ones(combiner.block_count)))
         tested = [(member.share, fit.test_predictions) for member, fit in fits if fit.test_predictions is not None]
         on_test = combiner.combine(tested) if tested else None
-        verdict = self._verdict(combiner, members, threshold, on_test)
+        verdict = self._judge.verdict(combiner, members, threshold, on_test)
         # Until the new report is there, the next run knows that this one did not end.
         (folder / "report.html").unlink(missing_ok=True)
         shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
@@ -203,7 +171,7 @@ class FinalModel:
         background = replace(
             background_of(self._job.config, study, table),
             verdict=verdict,
-            intervals=self._intervals(_blend(combiner, members), on_test, mask, importances),
+            intervals=self._judge.intervals(combiner, members, on_test, mask, importances),
         )
         files = [(member, fit.saved) for member, fit in fits]
         save_model(folder / "model", table.schema, threshold, files, study.settings.declared, background)
@@ -217,68 +185,3 @@ class FinalModel:
             result, effects=effects, periods=period_names(self._setup.table, self._setup.folds, combiner.evidence)
         )
         study.store_result(result, on_test if _lacks_untuned(result) else None)
-
-    def _intervals(
-        self, out_of_fold: Floats, on_test: Floats | None, mask: Mask | None, importances: list[float]
-    ) -> Intervals | None:
-        table, folds, test = self._setup.table, self._setup.folds, self._setup.test
-        if table.schema.target.task != "regression":
-            return None
-        own = np.take(importances, table.schema.positions(mask))
-        strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
-        if not self._job.config.select_features:
-            rows = table.take(kept_rows(table, folds))
-            return calibrate(self._study.evidence, out_of_fold, "time" in folds.scheme, rows, strongest)
-        if test is None or on_test is None:  # the folds chose the columns, so their errors are too small
-            return None
-        evidence = evidence_of_rows(test, np.arange(len(test)))
-        return calibrate(evidence, on_test, test.splits.time is not None, test.narrowed(mask), strongest)
-
-    def _verdict(
-        self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None
-    ) -> Verdict:
-        table, folds, scorer = self._setup.table, self._setup.folds, self._setup.problem.scorer
-        due = self._job.deadline and self._job.deadline - _FILES_SECONDS
-        most = len({member.trial for member in members})
-
-        def by(judge: Scorer) -> Verdict:
-            if on_test is not None:
-                return self._verdict_on_test(judge, (on_test, threshold), due)
-            if self._job.config.select_features:  # the choice of columns cannot be made again on a resample
-                return Verdict(judge.name, "none", new_rows_of(folds.scheme))
-            constant = predictions_of(best_constant(table, judge), table)[kept_rows(table, folds)]
-            yardstick = self._study.untuned_predictions
-            return verdict_from_folds(
-                combiner, lambda trials: len(trials) <= most, constant, yardstick, folds.scheme, due, judge
-            )
-
-        verdict = replace(by(scorer), alternatives=self._study.settings.choices.alternatives)
-        if table.schema.query and verdict.method != "test" and table.splits.time is None:
-            verdict = replace(verdict, new_rows="new queries")
-        truth = combiner.evidence.truth if self._setup.test is None else self._setup.test.truth
-        if scorer.decision.costs is not None:
-            in_costs = verdict if scorer.name == "cost" else by(replace(scorer, name="cost"))
-            verdict = replace(verdict, cost=expected_cost(in_costs, scorer.decision, truth))
-        if scorer.loss.name == "quantile" and verdict.method != "none":
-            unseen = _blend(combiner, members) if on_test is None else on_test
-            verdict = replace(verdict, coverage=coverage_of(scorer, truth, unseen))
-        return verdict
-
-    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
-        table, test = self._setup.table, self._setup.test
-        assert test is not None
-        constant = best_constant(table, scorer)
-        contenders = [
-            tuned,
-            (predictions_of(constant, test), scorer.threshold(table.truth, predictions_of(constant, table))),
-        ]
-        yardstick = self._untuned_fit.result().test_predictions if self._untuned_fit.done() else None
-        if yardstick is not None and not scorer.tunes_threshold:
-            contenders.append((yardstick, None))
-        elif yardstick is not None and (out_of_fold := self._study.untuned_predictions) is not None:
-            contenders.append((yardstick, scorer.threshold(self._study.evidence.truth, out_of_fold)))
-        if self._setup.folds.holdout is None:
-            blank = Verdict(scorer.name, "test", "rows like those in the test file")
-        else:
-            blank = Verdict(scorer.name, "holdout", new_rows_of(self._setup.folds.scheme))
-        return verdict_from_test(blank, scorer, evidence_of_rows(test, np.arange(len(test))), contenders, due)

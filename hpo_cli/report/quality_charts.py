@@ -1,4 +1,4 @@
-"""Charts of the final model: what drives it, and how well it predicts."""
+"""Charts of how well the final model predicts."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -6,77 +6,27 @@ from dataclasses import replace
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.data.columns import Column
-from hpo_cli.evaluation.effects import Effect
-from hpo_cli.io.dates import DAY
 from hpo_cli.metrics import Costs, weights_of
-from hpo_cli.report.chart import BLUE, GREY, ORANGE, Chart, Trace, axis, bars, label, named_axis, points, short
+from hpo_cli.report.chart import (
+    BLUE,
+    COLORS,
+    GREY,
+    ORANGE,
+    PERCENT,
+    Chart,
+    Trace,
+    axis,
+    named_axis,
+    points,
+    short,
+)
 from hpo_cli.results import diagnostics
 from hpo_cli.results.diagnostics import Cuts, OutOfFold
-from hpo_cli.results.overview import column_importances
 from hpo_cli.study.study import Study
 
-_MOST_COLUMNS, _MOST_CURVES, _MOST_CLASSES, _MOST_ROWS = 15, 8, 20, 2000
-_COLORS = (BLUE, ORANGE, "#059669", "#9333ea", "#ca8a04", "#0891b2", "#db2777", "#475569")
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_MOST_CURVES, _MOST_CLASSES, _MOST_ROWS = 8, 20, 2000
 _LEAST_FLAGGED = 0.005  # above the first few rows, precision is all chance
-_SKEW = 100  # from the least value to the greatest, for a log axis
 _DEPTHS = (1, 3, 5, 10, 20)
-_PERCENT = {"tickformat": ".3~%"}
-
-
-def driver_charts(study: Study) -> list[Chart]:
-    shares = {
-        name: share for name, share in column_importances(study).items() if share or not study.settings.select_features
-    }
-    if (result := study.result) is None or not shares:
-        return []
-    note = "Each column's share of what the model has learned."
-    importance = bars("Feature importance", dict([*shares.items()][:_MOST_COLUMNS]), "share", note)
-    # On one scale, so that a small effect looks small.
-    changes = [change for effect in result.effects for own in effect.changes.values() for change in own]
-    effects = [_effect_chart(study, effect, [1.1 * min(changes), 1.1 * max(changes)]) for effect in result.effects]
-    return [
-        replace(
-            importance,
-            size="full" if effects else "half",
-            layout=importance.layout | {"height": 90 + 20 * min(len(shares), _MOST_COLUMNS)},
-        ),
-        *effects,
-    ]
-
-
-def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
-    target, name = study.schema.target, study.schema.features[effect.feature]
-    column, part = [(own, part) for own in study.schema.columns for part in own.parts or ("",)][effect.feature]
-    names = _names_of(column, part, effect.values)
-    x, traces = effect.values if names is None else range(len(names)), []
-    for color, (output, changes) in zip(_COLORS, effect.changes.items(), strict=False):
-        title = target.classes[output] if target.outputs > 1 else ""
-        if column.kind in ("category", "boolean"):
-            traces.append(
-                {"type": "bar", "name": label(title), "x": list(x), "y": short(changes), "marker": {"color": color}}
-            )
-        else:
-            traces.append(points(x, changes, title, "lines+markers", line={"color": color}))
-    y_axis = (
-        axis("change in chance", **_PERCENT)
-        if target.has_classes
-        else axis(f"change in {'score' if study.schema.query else target.name}")
-    )
-    is_skewed = 0 < _SKEW * effect.values[0] < effect.values[-1]
-    x_axis = axis(type="log", dtick=1) if is_skewed else axis()
-    layout = {
-        "xaxis": x_axis if names is None else named_axis(names),
-        "yaxis": y_axis | {"zeroline": True, "range": y_range},
-    }
-    return Chart(f"Effect of {name}", traces, layout | {"height": 240, "showlegend": target.outputs > 1}, size="third")
-
-
-def _names_of(column: Column, part: str, values: list[float]) -> list[str] | None:
-    if column.kind in ("category", "boolean") or part == "weekday":
-        return [(column.levels or (_WEEKDAYS if part else ("false", "true")))[int(value)] for value in values]
-    return [column.spelled(value * DAY) for value in values] if part == "days" else None
 
 
 def quality_charts(study: Study, oof: OutOfFold | None) -> list[Chart]:
@@ -108,12 +58,12 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
     ) -> list[Trace]:
         return [
             points(*line(own), classes[code][:24] + figure(own), "lines", line={"color": color})
-            for color, (code, own) in zip(_COLORS, cuts.items(), strict=False)
+            for color, (code, own) in zip(COLORS, cuts.items(), strict=False)
         ]
 
     def chart(title: str, traces: list[Trace], x_title: str, y_axis: dict[str, object], note: str) -> Chart:
         return Chart(
-            title, traces, {"xaxis": axis(x_title, **_PERCENT), "yaxis": y_axis, "showlegend": True}, note + largest
+            title, traces, {"xaxis": axis(x_title, **PERCENT), "yaxis": y_axis, "showlegend": True}, note + largest
         )
 
     def lift(own: Cuts) -> tuple[Floats, Floats]:
@@ -129,7 +79,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
             "Precision and recall",
             precise,
             "recall (the share that is found)",
-            axis("precision", rangemode="tozero", **_PERCENT),
+            axis("precision", rangemode="tozero", **PERCENT),
             "Flagging more rows finds more of the class, and more of those flagged are wrong.",
         ),
         chart(
@@ -143,7 +93,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
             "ROC",
             [_dotted_line([0, 1], [0, 1]), *roc],
             "false positive rate",
-            axis("true positive rate", **_PERCENT),
+            axis("true positive rate", **PERCENT),
             "An AUC of 0.5 is chance, and 1 is perfect.",
         ),
     ]
@@ -176,14 +126,14 @@ def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
 
 def _calibration_chart(oof: OutOfFold, names: dict[int, str]) -> Chart:
     traces, top = [], 0.0
-    for color, (code, name) in zip(_COLORS, names.items(), strict=False):
+    for color, (code, name) in zip(COLORS, names.items(), strict=False):
         predicted, observed, errors = diagnostics.calibration(oof, code)
         noise = {"error_y": {"array": short(2 * errors), "color": GREY, "width": 0}} if len(names) == 1 else {}
         traces.append(points(predicted, observed, name, "lines+markers", line={"color": color}, **noise))
         top = max(top, predicted.max())
     layout = {
-        "xaxis": axis("predicted chance", **_PERCENT),
-        "yaxis": axis("observed share", rangemode="nonnegative", **_PERCENT),
+        "xaxis": axis("predicted chance", **PERCENT),
+        "yaxis": axis("observed share", rangemode="nonnegative", **PERCENT),
     }
     note = "On the dotted line, a predicted chance can be taken at its word."
     note += " The bars show how far chance alone would move a point." if len(names) == 1 else ""

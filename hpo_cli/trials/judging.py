@@ -1,0 +1,136 @@
+"""What is said of a final model: its verdict, its intervals, and what it remembers of its table."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import replace
+
+import numpy as np
+
+from hpo_cli.arrays import Floats
+from hpo_cli.config.config import Config
+from hpo_cli.data.masks import Mask
+from hpo_cli.data.profile import Profile
+from hpo_cli.data.table import Table
+from hpo_cli.evaluation.combining import Combiner
+from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
+from hpo_cli.evaluation.intervals import Intervals, calibrate
+from hpo_cli.evaluation.verdict import (
+    Verdict,
+    best_constant,
+    coverage_of,
+    expected_cost,
+    new_rows_of,
+    predictions_of,
+    verdict_from_folds,
+    verdict_from_test,
+)
+from hpo_cli.inspection.choosing import cv_under
+from hpo_cli.inspection.setup import Setup
+from hpo_cli.metrics import METRICS, Scorer
+from hpo_cli.model.background import Background
+from hpo_cli.model.predictor import Member
+from hpo_cli.study.job import Job
+from hpo_cli.study.study import Study
+from hpo_cli.trials.final_fits import FinalFit
+
+_FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
+_SIZE_FEATURES = 30  # that may tell of an error's size
+
+
+def _blend(combiner: Combiner, members: Iterable[Member]) -> Floats:
+    return combiner.combine((member.share, combiner.predictions[member.trial]) for member in members)
+
+
+def background_of(config: Config, study: Study, table: Table) -> Background:
+    """For a model that is fitted on the table."""
+    scorer, cv = study.scorer, cv_under(config, study.settings.choices)
+    metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
+    return Background(
+        scorer.loss,
+        tuple(metrics),
+        scorer.huber_threshold,
+        scorer.decision,
+        cv.group,
+        cv.time,
+        profile=Profile.of(table),
+    )
+
+
+class Judge:
+    """`untuned_fit` is the untuned model on all rows, which may never be done."""
+
+    def __init__(self, job: Job, setup: Setup, study: Study, untuned_fit: Future[FinalFit]) -> None:
+        self._job = job
+        self._setup = setup
+        self._study = study
+        self._untuned_fit = untuned_fit
+
+    def verdict(
+        self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None
+    ) -> Verdict:
+        table, folds, scorer = self._setup.table, self._setup.folds, self._setup.problem.scorer
+        due = self._job.deadline and self._job.deadline - _FILES_SECONDS
+        most = len({member.trial for member in members})
+
+        def by(measure: Scorer) -> Verdict:
+            if on_test is not None:
+                return self._verdict_on_test(measure, (on_test, threshold), due)
+            if self._job.config.select_features:  # the choice of columns cannot be made again on a resample
+                return Verdict(measure.name, "none", new_rows_of(folds.scheme))
+            constant = predictions_of(best_constant(table, measure), table)[kept_rows(table, folds)]
+            yardstick = self._study.untuned_predictions
+            return verdict_from_folds(
+                combiner, lambda trials: len(trials) <= most, constant, yardstick, folds.scheme, due, measure
+            )
+
+        verdict = replace(by(scorer), alternatives=self._study.settings.choices.alternatives)
+        if table.schema.query and verdict.method != "test" and table.splits.time is None:
+            verdict = replace(verdict, new_rows="new queries")
+        truth = combiner.evidence.truth if self._setup.test is None else self._setup.test.truth
+        if scorer.decision.costs is not None:
+            in_costs = verdict if scorer.name == "cost" else by(replace(scorer, name="cost"))
+            verdict = replace(verdict, cost=expected_cost(in_costs, scorer.decision, truth))
+        if scorer.loss.name == "quantile" and verdict.method != "none":
+            unseen = _blend(combiner, members) if on_test is None else on_test
+            verdict = replace(verdict, coverage=coverage_of(scorer, truth, unseen))
+        return verdict
+
+    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
+        table, test = self._setup.table, self._setup.test
+        assert test is not None
+        constant = best_constant(table, scorer)
+        contenders = [
+            tuned,
+            (predictions_of(constant, test), scorer.threshold(table.truth, predictions_of(constant, table))),
+        ]
+        yardstick = self._untuned_fit.result().test_predictions if self._untuned_fit.done() else None
+        if yardstick is not None and not scorer.tunes_threshold:
+            contenders.append((yardstick, None))
+        elif yardstick is not None and (out_of_fold := self._study.untuned_predictions) is not None:
+            contenders.append((yardstick, scorer.threshold(self._study.evidence.truth, out_of_fold)))
+        if self._setup.folds.holdout is None:
+            blank = Verdict(scorer.name, "test", "rows like those in the test file")
+        else:
+            blank = Verdict(scorer.name, "holdout", new_rows_of(self._setup.folds.scheme))
+        return verdict_from_test(blank, scorer, evidence_of_rows(test, np.arange(len(test))), contenders, due)
+
+    def intervals(
+        self,
+        combiner: Combiner,
+        members: tuple[Member, ...],
+        on_test: Floats | None,
+        mask: Mask | None,
+        importances: list[float],
+    ) -> Intervals | None:
+        table, folds, test = self._setup.table, self._setup.folds, self._setup.test
+        if table.schema.target.task != "regression":
+            return None
+        own = np.take(importances, table.schema.positions(mask))
+        strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
+        if not self._job.config.select_features:
+            rows = table.take(kept_rows(table, folds))
+            return calibrate(combiner.evidence, _blend(combiner, members), "time" in folds.scheme, rows, strongest)
+        if test is None or on_test is None:  # the folds chose the columns, so their errors are too small
+            return None
+        evidence = evidence_of_rows(test, np.arange(len(test)))
+        return calibrate(evidence, on_test, test.splits.time is not None, test.narrowed(mask), strongest)
