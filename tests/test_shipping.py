@@ -1,5 +1,6 @@
 """Exports, run by onnxruntime and by MLflow's own server."""
 
+import importlib.metadata
 import json
 import os
 import socket
@@ -106,7 +107,9 @@ def test_mlflow_serves_the_model_and_its_registry_takes_it(project, monkeypatch)
     folder = project.write(frame, data={"categorical": ["shop"]}).model(companion="features", **ROUNDS)
     assert hpo("export", folder, "--format", "mlflow", "-o", "served").status == 0
     assert "exists" in hpo("export", folder, "--format", "mlflow", "-o", "served").err
-    assert "hpo" not in Path("served/requirements.txt").read_text() and not [*Path("served").rglob("*.pkl")]
+    required = dict(line.split("==") for line in Path("served/requirements.txt").read_text().split())
+    assert required == {name: importlib.metadata.version(name) for name in required}  # so they go together
+    assert "hpo-cli" not in required and not [*Path("served").rglob("*.pkl")]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [

@@ -35,14 +35,14 @@ def status(
     """Show a study's progress, best trial and verdict."""
     from hpo_cli.cli.display import Terminal, show_studies, show_summary
     from hpo_cli.commands.staleness import edits_since, other_cut
-    from hpo_cli.results.summary import summarize, summarize_all
+    from hpo_cli.results.summary import by_verdict, summarize, summarize_all
 
     if config is None:
         summaries = summarize_all(Path("studies"), Terminal().warning)
         if form == "json":
             print(as_json([summary.as_json() for summary in summaries]), end="")
         else:
-            show_studies(summaries)
+            show_studies(sorted(summaries, key=by_verdict))
         return
     with study_of(config, assignments, storage, may_be_stale=True) as opened:
         summary = summarize(opened.study, opened.folder)

@@ -131,9 +131,10 @@ def summarize_all(studies_dir: Path, warn: Callable[[str], None]) -> list[Summar
                     summaries.append(summarize(study, database.parent))
         except HpoError as error:
             warn(str(error))
-    return sorted(summaries, key=_by_verdict)
+    return summaries
 
 
-def _by_verdict(summary: Summary) -> tuple[object, ...]:
+def by_verdict(summary: Summary) -> tuple[object, ...]:
+    """A key that puts the best of each metric first."""
     expected = summary.verdict and summary.verdict.tuned
     return summary.metric, expected is None, (expected or 0) * (-1 if summary.direction == "maximize" else 1)

@@ -54,13 +54,15 @@ def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
     kind = {str: "string", bool: "boolean", int: "long"}[type(target.labels[0])] if target.has_classes else "double"
     outputs = [ColSpec(kind, "prediction"), *(ColSpec("double", f"proba_{label}") for label in target.classes)]
     packages = {*_NEEDED, *(name for member in model.members for name in family_named(member.family).packages)}
+    # Otherwise MLflow asks for its full package, whose limits on pyarrow and pandas may exclude the versions here.
+    server = f"mlflow-skinny=={mlflow.__version__}"
     mlflow.pyfunc.save_model(
         output,
         loader_module=__name__,
         data_path=folder,
         code_paths=[str(Path(hpo_cli.__file__).parent)],
         signature=ModelSignature(Schema(inputs), Schema(outputs)),
-        pip_requirements=_pinned(packages | ({"scikit-learn", "threadpoolctl"} if schema.texts else set())),
+        pip_requirements=[server, *_pinned(packages | ({"scikit-learn"} if schema.texts else set()))],
     )
 
 
