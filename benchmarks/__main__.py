@@ -20,6 +20,7 @@ NAMES = (
     "selection",
     "families",
     "experiment",
+    "reproducing",
     "faults",
     "workers",
 )

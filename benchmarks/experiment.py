@@ -13,7 +13,7 @@ from benchmarks.running import HPO, Results, load, scratch, timed
 from hpo_cli import load_model
 
 CONFIG = Path(__file__).parent.parent / "configs" / "evolution_experiment.yaml"
-DRAWS = (1, 2, 3)
+DRAWS, SECONDS = (1, 2, 3), 60
 COLUMNS, INFORMATIVE, REDUNDANT = 45, 12, 7
 SEARCHED_ROWS, TEST_ROWS = 1000, 49_000
 VARIANTS = {
@@ -53,7 +53,7 @@ def search(seed, keys):
         data = {"path": "train.csv", "target": "y", "test": "test.csv"}
         config = folder / "study.yaml"
         config.write_text(json.dumps(yaml.safe_load(CONFIG.read_text()) | {"studies_dir": ".", "data": data} | keys))
-        cost = timed(*HPO, "run", config)[1]
+        cost = timed(*HPO, "run", config, "--timeout", SECONDS)[1]
         status = json.loads(timed(*HPO, "status", config, "--format", "json")[0])
 
         def error(model):

@@ -60,6 +60,12 @@ def fault_run(folder, server=None, trials=TRIALS, workers=WORKERS, kills=KILLS, 
         {"storage": server.new_database()} if server else {}
     )
     (config := folder / "faults.yaml").write_text(json.dumps(keys))
+    faults, changed = search_with_kills(config, server, trials, workers, kills, seed)
+    return faults | audit(folder, config, changed)
+
+
+def search_with_kills(config, server, trials, workers, kills, seed):
+    """By `hpo worker` commands. Gives what befell them, and the finished trials whose scores changed afterwards."""
     loaded, rng, seen, changed = load_config(config), random.Random(seed), {}, set()
     # A kill is due when this many trials have finished, so that all fall within the study on any machine.
     due = sorted(rng.randrange(1, trials - 2 * workers) for _ in range(kills))
@@ -87,7 +93,7 @@ def fault_run(folder, server=None, trials=TRIALS, workers=WORKERS, kills=KILLS, 
         for command in commands:
             command.kill()
     statuses = sorted({command.wait() for command in commands})
-    return {"kills": killed, "restarts": restarts, "statuses": statuses} | audit(folder, config, changed)
+    return {"kills": killed, "restarts": restarts, "statuses": statuses}, changed
 
 
 def audit(folder, config, changed):

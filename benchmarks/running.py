@@ -60,15 +60,16 @@ def write_config(folder, train, target, **keys):
 def run_hpo(table, folder, seed, budget, watch_memory=False, score_export=True, of_model=lambda folder: {}, **keys):
     """Test losses of `hpo predict`, and of plain LightGBM trained from the exported parameters."""
     split = Split.read(folder, table.target, table.task)
+    timeout = () if budget is None else ("--timeout", f"{budget:.1f}")
     with scratch() as place:
         config = write_config(place, folder / "train.csv", table.target, seed=seed, **{"cv": {"shuffle": True}} | keys)
-        summary, cost = timed(*HPO, "run", config, "--timeout", f"{budget:.1f}", watch_memory=watch_memory)
+        summary, cost = timed(*HPO, "run", config, *timeout, watch_memory=watch_memory)
         best = json.loads((place / "studies" / "study" / "best.json").read_text())
         predicted = pd.read_csv(io.StringIO(timed(*HPO, "predict", config, folder / "test.csv")[0]))
         cost |= of_model(place / "studies" / "study" / "model")
     columns = [f"proba_{label}" for label in split.labels] or "prediction"
     result = {
-        "budget": round(budget, 1),
+        "budget": budget and round(budget, 1),
         **cost,
         "predict": split.loss(predicted[columns]),
         "searched": best["score"],

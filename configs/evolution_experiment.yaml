@@ -1,5 +1,5 @@
 # Which family, which of its settings, and which of 45 columns? 26 of them are noise.
-# `python -m benchmarks experiment` runs this config on three made-up tables of 1,000 rows, each with 49,000 to test on.
+# `python -m benchmarks experiment` runs this config for a minute on made-up tables of 1,000 rows.
 studies_dir: ../studies
 data: {path: data/experiment.csv, target: y}
 metric: accuracy

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hpo_cli.results.assessment import evaluate
     from hpo_cli.results.summary import Summary
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "HpoClassifier",
     "HpoError",

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 Key = tuple[str | int, ...]
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+INTERRUPTED = 130  # the exit status after Ctrl-C, as shells have it
+
 
 class HpoError(Exception):
     """The work failed, for a reason that the message gives.

@@ -41,7 +41,7 @@ _PARAMETERS = """
     n_trials, timeout : the budget. The search ends at whichever comes first, and None lifts either.
     config : other keys of a config, as a mapping or a YAML file's path, such as {"metric": "auc"}.
     folder : where to keep the study, its model and its report. By default, no file is left.
-    n_jobs : trials to run at once. With one, the same data gives the same model.
+    n_jobs : trials to run at once. Without a timeout, any number gives the same model.
     random_state : the config's seed.
 
     Attributes
@@ -106,7 +106,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _section(self, name: str) -> Mapping[str, Any]:
         with _as_value_errors():
-            keys = read_document(Path(self.config)).data if isinstance(self.config, str | os.PathLike) else self.config
+            keys = (
+                read_document(Path(self.config).expanduser()).data
+                if isinstance(self.config, str | os.PathLike)
+                else self.config
+            )
         section = (keys or {}).get(name)
         return section if isinstance(section, Mapping) else {}
 
@@ -136,7 +140,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             keys["cv.folds"] = max(2, fewest)
         with _as_value_errors(), tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
             self.summary_ = self._study(
-                keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")).absolute()
+                keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")).expanduser().absolute()
             )
             self.model_ = load_model(self.summary_.model_folder)
         self.best_params_, self.verdict_ = self.summary_.params, self.summary_.verdict
@@ -170,8 +174,10 @@ def _name_of(y: object) -> str | None:
 
 
 def _free_name(name: str, frame: pd.DataFrame) -> str:
-    taken = {"".join(str(column).casefold().split()) for column in frame.columns}
-    while name in taken:
+    def loosely(column: object) -> str:
+        return "".join(str(column).casefold().split())
+
+    while loosely(name) in map(loosely, frame.columns):
         name += "_"
     return name
 

@@ -23,6 +23,7 @@ Weighted = Callable[[Floats], float]
 RowLoss = Callable[[Floats, Floats, "Loss"], Floats]
 HUBER_THRESHOLD = 0.9  # LightGBM's, for studies that settled none
 TARGET_RULES = {"of 0 or more": np.greater_equal, "above 0": np.greater, "other than 0": np.not_equal}
+USUAL_THRESHOLD = 0.5
 _TINY = float(np.finfo(np.float64).eps)
 
 
@@ -56,7 +57,7 @@ def _gamma(y: Floats, p: Floats, _: Loss) -> Floats:
 
 
 def _tweedie(y: Floats, p: Floats, loss: Loss) -> Floats:
-    one, two, p = 1 - (loss.power or 1.5), 2 - (loss.power or 1.5), np.maximum(p, _TINY)
+    one, two, p = 1 - loss.tweedie_power, 2 - loss.tweedie_power, np.maximum(p, _TINY)
     return np.asarray(2 * (y**two / (one * two) - y * p**one / one + p**two / two))
 
 
@@ -234,7 +235,7 @@ class OwnMetric:
 
 def predicted_codes(probabilities: Floats, threshold: float | None) -> Ints:
     if probabilities.ndim == 1:
-        return (probabilities > (0.5 if threshold is None else threshold)).astype(np.int64)
+        return (probabilities > (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.int64)
     return np.asarray(probabilities.argmax(axis=1))
 
 
@@ -315,7 +316,7 @@ class Scorer:
         if self.metric.of != "classes" or p.ndim > 1:
             return None
         if self.decision.cut is not None or self.metric.threshold_merit is None:
-            return self.decision.cut or 0.5
+            return self.decision.cut or USUAL_THRESHOLD
         scores, sums = weight_by_score(truth.y == 1, p)
         found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
         best = np.argmax(self.metric.threshold_merit(found, wrong))

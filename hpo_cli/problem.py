@@ -122,7 +122,7 @@ def expected_task(config: Config) -> Expected:
 
 def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
     target, has_exposure = table.schema.target, table.exposure is not None
-    usual = "poisson" if has_exposure and not target.has_classes else TASKS[target.task].default_loss
+    usual = TASKS[target.task].usual_loss(has_exposure)
     loss = config.loss or Loss.model_validate({"name": usual})
     kind = TASKS[target.task].of
     if METRICS[METRIC_OF_LOSS[loss.name]].of != kind:

@@ -94,10 +94,10 @@ class _FromOptuna(Pruner):
         self.pruner = self.kind(
             **{name: defaults.get(name) if value is None else value for name, value in given.items()}
         )
-        self._seen = optuna.Study(study.name, study.ledger.mirror, optuna.samplers.RandomSampler(), self.pruner)
+        self._seen = optuna.Study(study.name, study.mirror, optuna.samplers.RandomSampler(), self.pruner)
 
     def prunes(self, trial: TrialRecord) -> bool:
-        mirror = self.study.ledger.mirror
+        mirror = self.study.mirror
         mirror.put(shown := copy.copy(trial.stored))
         verdict = self.pruner.prune(self._seen, shown)
         trial.stored.system_attrs = mirror.trials[trial.number].system_attrs  # where halving notes the rungs reached

@@ -14,12 +14,16 @@ Kind = Literal["classes", "numbers", "queries"]
 class Task:
     of: Kind  # which metrics and losses fit it
     default_loss: str
+    usual_metrics: tuple[str, ...]  # which `hpo evaluate` always gives
     is_one_number: bool = True  # a row's prediction; of two classes, it is the positive one's probability
 
     @property
     def has_classes(self) -> bool:
         """And so probabilities as predictions, and stratified folds."""
         return self.of == "classes"
+
+    def usual_loss(self, has_exposure: bool) -> str:
+        return "poisson" if has_exposure and not self.has_classes else self.default_loss
 
     def outputs(self, classes: int) -> int:
         """How many numbers are predicted for each row."""
@@ -31,8 +35,8 @@ class Task:
 
 
 TASKS = {
-    "binary": Task("classes", "logloss"),
-    "multiclass": Task("classes", "logloss", is_one_number=False),
-    "regression": Task("numbers", "squared_error"),
-    "ranking": Task("queries", "lambdarank"),
+    "binary": Task("classes", "logloss", ("auc", "accuracy")),
+    "multiclass": Task("classes", "logloss", ("accuracy",), is_one_number=False),
+    "regression": Task("numbers", "squared_error", ("rmse", "mae")),
+    "ranking": Task("queries", "lambdarank", ("ndcg", "map")),
 }

@@ -18,7 +18,7 @@ import pytest
 import yaml
 
 from hpo_cli.cli.commands import app
-from hpo_cli.commands.opening import opened
+from hpo_cli.commands.lifecycle import opened
 from hpo_cli.commands.plan import job_for, make_plan, plan_for
 from hpo_cli.config.load import load_config
 from hpo_cli.data.profile import Profile
@@ -229,8 +229,8 @@ class Project:
         with open_study(address, name) as study:
             return json.loads(json.dumps(describe_trials(study)))
 
-    def study(self):
-        return open_study(load_config(self.config).address, "c")
+    def study(self, name="c"):
+        return open_study(load_config(self.config, {"name": name}).address, name)
 
 
 def without_times(trials):

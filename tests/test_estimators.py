@@ -97,3 +97,9 @@ def test_workers_a_timeout_and_a_folder(project):
     assert list(hpo("predict", "kept", "new.csv").csv()["prediction"]) == list(tuned.predict(split("multiclass")[0]))
     with pytest.raises(ValueError, match="A folder holds one study"):
         HpoClassifier(3, config=config, folder="kept").fit(*split("multiclass", seed=1))
+
+
+def test_a_feature_with_the_targets_name_stays_a_feature():
+    frame = table("regression").rename(columns={"a": "Price"})
+    tuned = HpoRegressor(n_trials=1, config=QUICK).fit(frame[["Price", "b"]], frame["y"].rename("Price"))
+    assert tuned.score(frame[["Price", "b"]], frame["y"]) > 0.7

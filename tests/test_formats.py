@@ -47,7 +47,7 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
     pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
     assert project.hpo("report").status == 0
     assert_it_explains_and_is_checked(project, then)
-    project.run("--trials", 8)
+    assert "Free-running, because an earlier release began" in project.run("--trials", 8).err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended
     assert len(trials) == 8 and {trial["state"] for trial in trials} <= {"complete", "pruned"}

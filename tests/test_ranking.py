@@ -11,6 +11,7 @@ from support import hpo
 
 from benchmarks.ranking import searches
 from hpo_cli.arrays import Truth
+from hpo_cli.config.load import load_config
 from hpo_cli.config.sections import Loss
 from hpo_cli.evaluation import evidence
 from hpo_cli.metrics import Scorer
@@ -123,3 +124,9 @@ def test_what_cannot_be_ranked_is_refused(project, changes, data, keys, message)
 def test_a_family_that_cannot_rank_is_refused(project, family):
     project.write(searches(20, 0), data=QUERY)
     assert "lightgbm alone" in project.refusal("check", "--set", f"space={{{family}: auto}}")
+
+
+def test_the_metrics_depth_wins_over_the_losses_even_when_it_is_the_usual_one():
+    keys = {"data": {"path": "t.csv", "target": "y", **QUERY}, "loss": {"name": "lambdarank", "at": 5}}
+    depths = [load_config(keys | {"metric": {"name": "ndcg", **at}}).config.loss.at for at in ({}, {"at": 10})]
+    assert depths == [5, None]

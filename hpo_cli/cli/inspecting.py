@@ -193,7 +193,7 @@ def copy(
     assignments: Assignments = None,
 ) -> None:
     """Copy a study to another database."""
-    from hpo_cli.commands.opening import copy_study
+    from hpo_cli.commands.lifecycle import copy_study
     from hpo_cli.config.address import parse_address
 
     try:

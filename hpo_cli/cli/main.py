@@ -18,11 +18,10 @@ from functools import cache  # noqa: E402
 from types import FrameType  # noqa: E402
 
 from hpo_cli.config.address import without_password  # noqa: E402
-from hpo_cli.errors import HpoError, OutOfTimeError  # noqa: E402
+from hpo_cli.errors import INTERRUPTED, HpoError, OutOfTimeError  # noqa: E402
 from hpo_cli.lean_import import claim_process  # noqa: E402
 from hpo_cli.operating_system import HANGUPS  # noqa: E402
 
-INTERRUPTED = 130
 _DISK_FULL = "The disk is full. Finished trials are kept: free some space and run the command again."
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, *HANGUPS)
 _TERMINALS = [descriptor for descriptor in (1, 2) if os.isatty(descriptor)]

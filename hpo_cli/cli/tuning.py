@@ -11,6 +11,7 @@ import typer
 
 from hpo_cli.cli import options
 from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Storage, Timeout, Trials, Workers
+from hpo_cli.errors import INTERRUPTED
 
 DataKeys = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="As in data.sheet=2024.")]
 
@@ -85,7 +86,7 @@ def run(
         arguments = [without_password(word) for word in sys.argv[2:] if not (so_far and word == "--restart")]
         again = ["hpo", "resume" if so_far else str(context.info_name), *arguments]
         terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
     show_summary(summary, ended=True)
 
 
@@ -110,7 +111,7 @@ def worker(
             )
     except KeyboardInterrupt:
         terminal.notice("Interrupted. This worker's trials are back in the queue.")
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
     show_summary(summary, ended=False)
     terminal.notice("A worker saves no files. hpo run does, on any machine that has the config and the data.")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpo_cli.commands.plan import describe_plan, plan_for, points_to_start_from
+from hpo_cli.commands.reproducing import describe_order
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.data.table import Table
 from hpo_cli.errors import counted, listing
@@ -27,17 +28,20 @@ def check(loaded: LoadedConfig) -> Checked:
     plan = plan_for(config, loaded.address, notices)
     workers = worker_count(config, notices)
     if plan.setup is not None:
-        workers = workers_that_fit(config, workers, plan.setup.table, notices)
+        workers = workers_that_fit(config, workers, plan.setup, notices)
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
             require_same(study, plan.objective.settings().identity, NEW_STUDY)
             space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
+            order = describe_order(config, study, workers)
     else:
         points_to_start_from(plan, notices)
         space, action = plan.objective.space, "start a new study"
+        order = describe_order(config, None, workers)
     lines = [
         *([f"File: {plan.setup.form}."] if plan.setup else []),
         *describe_plan(plan, workers),
+        order,
         *notices,
         f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]

@@ -43,13 +43,15 @@ def serve(payload: JobPayload, workers: int, elapsed: float) -> str | None:
     if payload.version != __version__:
         return f"it has hpo {__version__}, not {payload.version}."
     parent: Job = pickle.loads(payload.job)
-    workers = workers_that_fit(parent.config, workers, parent.setup.table if parent.setup else None, [])
+    workers = workers_that_fit(parent.config, workers, parent.setup, [])
     # The machines' clocks may differ.
-    job = replace(parent, workers=workers, threads=1, started=time.time() - elapsed, token=new_token())
+    job = replace(
+        parent, workers=workers, threads=1, started=time.time() - elapsed, token=new_token(), joins_others=True
+    )
     try:
         with (
             closing(Pool(workers, work_of(job.config))) as pool,
-            open_study(replace(job.address, patience=_CONNECT_SECONDS), job.config.name) as study,
+            open_study(replace(job.address, wait_seconds=_CONNECT_SECONDS), job.config.name) as study,
         ):
             has_ended = Supervisor(job, study, pool, Listener()).search(search, parent.token)
     except HpoError as error:

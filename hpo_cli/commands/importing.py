@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from hpo_cli.commands import opening
+from hpo_cli.commands import lifecycle
 from hpo_cli.commands.plan import job_for, plan_for, points_to_start_from, seeds_from
 from hpo_cli.config.address import Address
 from hpo_cli.config.load import LoadedConfig
@@ -34,8 +34,8 @@ def import_study(loaded: LoadedConfig, source: Address, name: str | None, notice
     waiting = (trial.preset for trial in map(TrialRecord, stock.trials) if trial.state == "waiting")
     points = list(filter(None, waiting)) if is_own else seeds_from(stock, plan, notices)
     first_points = None if config.name in study_names(address) else points_to_start_from(plan, notices)
-    job = job_for(plan, address, 1, time.time(), has_final_fit=False)
-    with opening.only_run(job), opening.opened(job, first_points) as study:
+    job = job_for(plan, address, 1, time.time())
+    with lifecycle.only_run(job), lifecycle.opened(job, first_points) as study:
 
         def add() -> int:
             count = _adopt(study, stock) if is_own else _list(study, stock)

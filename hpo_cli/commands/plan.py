@@ -61,16 +61,19 @@ def make_plan(config: Config, notices: list[str], study: Study | None = None) ->
     return Plan(config=config, objective=objective, grid_size=grid_size, enqueued=enqueued)
 
 
-def job_for(plan: Plan, address: Address, workers: int, started: float, has_final_fit: bool = True) -> Job:
+def job_for(plan: Plan, address: Address, workers: int, started: float) -> Job:
     """The address must have answered once, since the job's workers will wait for it."""
-    address, threads = replace(address, patience=OUTAGE_SECONDS), _threads(plan, workers)
-    return Job(
-        **vars(plan), address=address, workers=workers, threads=threads, started=started, has_final_fit=has_final_fit
-    )
+    address, threads = replace(address, wait_seconds=OUTAGE_SECONDS), _threads(plan, workers)
+    return Job(**vars(plan), address=address, workers=workers, threads=threads, started=started)
 
 
 def _threads(plan: Plan, workers: int) -> int:
-    return thread_count(workers, plan.setup.table.matrix.size if plan.setup else 0)
+    if plan.setup is None:
+        return 1
+    may_differ = not all(family_named(name).is_same_on_any_threads for name in plan.objective.space.families)
+    if may_differ and plan.keeps_lag_on(workers):
+        return 1
+    return thread_count(workers, plan.setup.table.matrix.size)
 
 
 def describe_plan(plan: Plan, workers: int, cluster: str | None = None) -> list[str]:

@@ -57,11 +57,11 @@ def fit_trial(
     options, trial = config.table, _trial_to_train(study, number)
     candidate = replace(trial.candidate, most_rows=None)
     if folder is None:
-        is_first = number is None and data is None and not (config.folder / "model" / DESCRIPTION).exists()
+        is_first = number is None and data is None and not (config.model_folder / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
-        folder = config.folder / "model" if is_first else config.folder / "fits" / name
-    check_output(folder, renews=config.folder / "model")
-    is_the_studys = folder.resolve() == (config.folder / "model").resolve()
+        folder = config.model_folder if is_first else config.folder / "fits" / name
+    check_output(folder, renews=config.model_folder)
+    is_the_studys = folder.resolve() == (config.model_folder).resolve()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     if is_the_studys and data is not None:

@@ -29,7 +29,7 @@ class SavedModel:
 
     @classmethod
     def of_config(cls, loaded: LoadedConfig) -> "SavedModel":
-        folder, reading = loaded.config.folder / "model", loaded.config.table
+        folder, reading = loaded.config.model_folder, loaded.config.table
         if not folder.exists():
             raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
         refuse_a_stale_model(loaded)

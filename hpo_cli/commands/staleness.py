@@ -51,7 +51,7 @@ def refuse_another_cut(then: Decision, config: Config) -> None:
 def refuse_a_stale_model(loaded: LoadedConfig) -> None:
     """A model works without its study, which may not have come along."""
     config = loaded.config
-    then, now = config_of_model(config.folder / "model"), declaration_of_config(config)
+    then, now = config_of_model(config.model_folder), declaration_of_config(config)
     if then == now:
         return
     from hpo_cli.study.study import open_study, study_names

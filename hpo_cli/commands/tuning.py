@@ -8,9 +8,17 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hpo_cli.commands import opening
+from hpo_cli.commands import lifecycle
 from hpo_cli.commands.cluster import Cluster, connected
-from hpo_cli.commands.plan import describe_plan, in_time, job_for, make_plan, plan_for, points_to_start_from
+from hpo_cli.commands.plan import (
+    describe_plan,
+    in_time,
+    job_for,
+    make_plan,
+    plan_for,
+    points_to_start_from,
+)
+from hpo_cli.commands.reproducing import describe_order
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import LoadedConfig
@@ -55,11 +63,11 @@ def tune(
 ) -> Summary:
     config, address = loaded.config, loaded.address
     if scheduler is not None and address.path is not None:
-        raise InputError(f"--cluster needs storage that every worker can reach. {opening.SQLITE_IS_LOCAL}")
+        raise InputError(f"--cluster needs storage that every worker can reach. {lifecycle.SQLITE_IS_LOCAL}")
     if resume:
         with open_study(address, config.name) as study:
             # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
-            config = config if config.n_trials or config.timeout else opening.with_last_budget(config, study)
+            config = config if config.n_trials or config.timeout else lifecycle.with_last_budget(config, study)
     planning = partial(make_plan, config, notices) if restart else partial(plan_for, config, address, notices)
     plan = in_time(planning, config, started)
     pa.default_memory_pool().release_unused()
@@ -67,21 +75,24 @@ def tune(
     if config.name not in study_names(address):
         first_points = points_to_start_from(plan, notices)
     elif restart:
-        first_points = [*points_to_start_from(plan, notices), *opening.set_aside(plan, address, notices)]
+        first_points = [*points_to_start_from(plan, notices), *lifecycle.set_aside(plan, address, notices)]
     job = job_for(plan, address, fit_pool(pool, plan, notices), started)
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
-        stack.enter_context(opening.only_run(job))
-        study = stack.enter_context(opening.opened(job, first_points))
+        stack.enter_context(lifecycle.only_run(job))
+        study = stack.enter_context(lifecycle.opened(job, first_points))
         try:
-            opening.take_over_from_the_last_run(job, study)
+            lifecycle.take_over_from_the_last_run(job, study, notices)
             sampler_class(config, study.space).prepare(job, study, notices)
-            for line in (*describe_plan(plan, job.workers, scheduler), *notices):
+            order = describe_order(config, study, width := None if scheduler else job.workers)
+            for line in (*describe_plan(plan, job.workers, scheduler), order, *notices):
                 listener.notice(line)
             for finding in plan.objective.findings:
                 listener.warning(finding.text)
             with handing_back(job, pool):
                 _search_and_finish(job, study, pool, listener, cluster)
+            if (at_the_end := describe_order(config, study, width)) != order:
+                listener.warning(at_the_end)
             return with_trials(study, config.folder)
         except KeyboardInterrupt:
             raise Interrupted(_so_far(job)) from None
@@ -98,7 +109,7 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         _write_best(study, folder)
         write_report(study, folder / "report.html")
 
-    opening.record_free_settings(study.ledger, config)
+    lifecycle.record_free_settings(study, config)
     enqueue(study, job.enqueued)
     is_over = (stop := stop_reason(job, study)) is not None and stop.is_lasting
     if stop and is_over and is_up_to_date():
@@ -133,18 +144,20 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
 
 def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str], started: float) -> Summary:
     """Jobs of an array start in any order, so the first to come creates the study."""
-    address = replace(loaded.address, patience=_FIRST_ANSWER_SECONDS)
+    address = replace(loaded.address, wait_seconds=_FIRST_ANSWER_SECONDS)
     exists = loaded.config.name in study_names(address)
     config = _within_the_studys_budget(loaded.config, address) if exists else loaded.config
     plan = in_time(partial(plan_for, config, address, notices), config, started)
-    job = job_for(plan, address, fit_pool(pool, plan, notices), started, has_final_fit=False)
-    with opening.opened(job, None if exists else points_to_start_from(plan, notices)) as study:
+    job = replace(
+        job_for(plan, address, fit_pool(pool, plan, notices), started), has_final_fit=False, joins_others=True
+    )
+    with lifecycle.opened(job, None if exists else points_to_start_from(plan, notices)) as study:
         require_same_strategy(study, config)
         sampler_class(config, study.space).prepare(job, study, notices)
         if (stop := stop_reason(job, study)) and stop.is_lasting:
             listener.notice(f"Nothing to do: {stop.sentence(job, study)}")
             return summarize(study, config.folder)
-        for line in (*describe_plan(plan, job.workers), *notices):
+        for line in (*describe_plan(plan, job.workers), describe_order(config, study, None), *notices):
             listener.notice(line)
         with handing_back(job, pool):
             Supervisor(job, study, pool, listener).search(search)
@@ -158,7 +171,7 @@ def _within_the_studys_budget(config: Config, address: Address) -> Config:
     if config.n_trials is not None:
         return config
     with open_study(address, config.name) as study:
-        last = opening.with_last_budget(config, study)
+        last = lifecycle.with_last_budget(config, study)
     return config.model_copy(update={"n_trials": last.trial_budget, "timeout": config.timeout or last.timeout})
 
 

@@ -26,7 +26,7 @@ class Address:
     path: Path | None = None
     url: str = field(default="", repr=False)
     password: str | None = field(default=None, repr=False)
-    patience: float = 0  # the seconds to wait for a server that has not answered yet
+    wait_seconds: float = 0  # for a server that has not answered yet
 
     def __str__(self) -> str:
         return self.url.partition("?")[0] if self.path is None else str(self.path)

@@ -11,7 +11,7 @@ from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
 from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Text, Texts, one_of, refusal
 from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions, TpeOptions
-from hpo_cli.config.sections import COSTS, Cv, Data, Ensemble
+from hpo_cli.config.sections import NON_METRIC_OBJECTIVES, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
 from hpo_cli.metrics import Costs, Decision
 from hpo_cli.query_metrics import USUAL_DEPTH
@@ -69,6 +69,9 @@ class Config(Section):
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
     workers: sections.Workers = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
+    reproducible: bool = Field(
+        True, description="The same trials on any number of workers. false: no worker waits for another."
+    )
     start_from: Annotated[Place, BeforeValidator(_without_scheme)] | None = Field(
         None, description="Another config, or an Optuna study's SQLite file, whose best trials go first."
     )
@@ -99,9 +102,10 @@ class Config(Section):
             raise refusal(
                 "write a name, or for ranking {name: ndcg, at: 10}, or the same with map.", "metric"
             ) from None
-        loss = given.get("loss") or "lambdarank"
-        depth = {"loss": (dict(loss) if isinstance(loss, Mapping) else {"name": loss}) | {"at": metric.at}}
-        return {**given, "metric": metric.name, **(depth if metric.at not in (None, USUAL_DEPTH) else {})}
+        loss, at = given.get("loss") or "lambdarank", None if metric.at == USUAL_DEPTH else metric.at
+        depth = {"loss": (dict(loss) if isinstance(loss, Mapping) else {"name": loss}) | {"at": at}}
+        is_implied = metric.at is None or (at is None and not given.get("loss"))
+        return {**given, "metric": metric.name, **({} if is_implied else depth)}
 
     @model_validator(mode="after")
     def _settle(self) -> Self:
@@ -178,7 +182,7 @@ class Config(Section):
         return {"task": "ranking", "cv": cv if cv.has_scheme else cv.model_copy(update={"group": self.table.query})}
 
     def _for_pareto(self) -> dict[str, Any]:
-        metrics = [name for name in self.pareto if name not in COSTS]
+        metrics = [name for name in self.pareto if name not in NON_METRIC_OBJECTIVES]
         if not metrics or not 2 <= len(set(self.pareto)) == len(self.pareto) <= 4:
             raise refusal("list 2 to 4 different objectives, with a metric among them: [auc, n_features].", "pareto")
         if self.metric is not None:
@@ -199,6 +203,16 @@ class Config(Section):
             "pareto": bool(self.pareto),
             f"sampler: {self.sampler.name}": self.sampler.name != "auto",
             "an ensemble of one trial": self.ensemble.trials == 1,
+        }
+        return next((name for name, is_there in obstacles.items() if is_there), None)
+
+    @property
+    def against_reproducing(self) -> str | None:
+        """Why the search runs freely, so that its trials may depend on timing."""
+        obstacles = {
+            "reproducible is false": not self.reproducible,
+            "predict_time is measured": "predict_time" in self.pareto,
+            "there is a timeout": self.timeout is not None,
         }
         return next((name for name, is_there in obstacles.items() if is_there), None)
 
@@ -238,6 +252,10 @@ class Config(Section):
     @property
     def folder(self) -> Path:
         return self.studies_dir / self.name
+
+    @property
+    def model_folder(self) -> Path:
+        return self.folder / "model"
 
     @property
     def trial_budget(self) -> int | None:

@@ -33,9 +33,9 @@ METRIC_ALIASES = {alias: name for name, metric in METRICS.items() for alias in m
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
 # What `pareto` may list beside metrics. Lower is better.
-COSTS = ("n_features", "predict_time")
+NON_METRIC_OBJECTIVES = ("n_features", "predict_time")
 MetricField = Annotated[str, one_of(METRICS, METRIC_ALIASES)]
-ObjectiveField = Annotated[str, one_of((*METRICS, *COSTS), METRIC_ALIASES)]
+ObjectiveField = Annotated[str, one_of((*METRICS, *NON_METRIC_OBJECTIVES), METRIC_ALIASES)]
 
 
 class FileOptions(Section):
@@ -185,6 +185,10 @@ class Loss(Section):
         if self.name == "quantile" and not (self.alpha and self.alpha < 1):
             raise refusal("a quantile between 0 and 1 is needed, as in {name: quantile, alpha: 0.9}.", "alpha")
         return self
+
+    @property
+    def tweedie_power(self) -> float:
+        return self.power or 1.5
 
 
 class ErrorCosts(Section):

@@ -21,3 +21,7 @@ def union_of(masks: Iterable[Mask | None]) -> Mask | None:
 
 def flags_of(mask: Mask) -> Flags:
     return np.array([bit == "1" for bit in mask])
+
+
+def size_of(mask: Mask) -> int:
+    return mask.count("1")

@@ -37,7 +37,7 @@ class Target:
         return TASKS[self.task].outputs(len(self.classes))
 
     @property
-    def labels(self) -> list[str] | list[int] | list[float] | list[bool]:
+    def labels(self) -> list[str] | list[int] | list[bool]:
         """The classes as Python would hold them: numbers or booleans, if all of them are."""
         if {label.lower() for label in self.classes} == {"true", "false"}:
             return [label.lower() == "true" for label in self.classes]

@@ -32,14 +32,14 @@ class Combiner(ABC):
         scorer: Scorer,
         evidence: Evidence,
         predictions: Mapping[int, Floats],
-        is_mixed: bool = False,
+        is_varied: bool = False,
         costs: Mapping[int, float] | None = None,
     ) -> None:
         self.scorer = scorer
         self.evidence = evidence
         self.block_count = int(evidence.blocks.max()) + 1
         self.predictions = predictions
-        self._is_mixed = is_mixed
+        self._is_varied = is_varied
         self._costs = costs or dict.fromkeys(predictions, 1.0)  # of predicting, in any one unit
         self._weights = weights_of(evidence.truth)
         self._block_losses: dict[Picks, Floats] = {}
@@ -96,7 +96,7 @@ class GreedyAverage(Combiner):
 
         pool = sorted(self.predictions, key=lambda number: loss((number,)))
         # With several families or a proxy, trials are kept for what they add, which their own scores do not show.
-        pool = pool if self._is_mixed or self.scorer.metric.proxy else pool[:_POOL]
+        pool = pool if self._is_varied or self.scorer.metric.proxy else pool[:_POOL]
         alone: Picks = (pool[0] if first is None else first,)
         picks = best = alone
         for _ in range(_STEPS - 1):

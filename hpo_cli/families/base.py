@@ -110,6 +110,7 @@ class Family(ABC):
     seed_name: str
     tolerance: Tolerance = "singles"
     ranks: ClassVar[bool] = False
+    is_same_on_any_threads: ClassVar[bool] = False  # otherwise a reproducible run gives it one
     rounds_name: ClassVar[str | None] = None  # None: fitted in one go, which a deadline cannot cut short
 
     @abstractmethod

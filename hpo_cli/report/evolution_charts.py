@@ -3,14 +3,13 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
-from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, dots, points
+from hpo_cli.report.chart import COLORS, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, dots, points
 from hpo_cli.results.generations import Generation, generations, share_keeping
 from hpo_cli.results.trials import default_pick
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
 
 _MOST_COLUMNS = 60
-_FAMILY_COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777")
 
 
 def _line(history: Sequence[Generation], values: Iterable[float | None], name: str, color: str) -> Trace:
@@ -40,7 +39,7 @@ def generation_charts(study: Study) -> list[Chart]:
     if study.space.is_mixed:
         shares = [
             _line(history, (generation.family_shares[family] for generation in history), family, color)
-            for family, color in zip(study.space.families, itertools.cycle(_FAMILY_COLORS))
+            for family, color in zip(study.space.families, itertools.cycle(COLORS))
         ]
         charts.append(_by_generation("Families by generation", shares, "share of trials"))
     if study.settings.select_features:

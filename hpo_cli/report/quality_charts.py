@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.metrics import Costs, weights_of
+from hpo_cli.metrics import USUAL_THRESHOLD, Costs, weights_of
 from hpo_cli.report.chart import (
     BLUE,
     COLORS,
@@ -72,7 +72,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
 
     precise = curves(lambda own: (own.recall[own.flagged >= _LEAST_FLAGGED], lift(own)[1] * own.base_rate))
     if is_binary and (at_cut := diagnostics.precision_and_recall(oof))[2]:
-        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {oof.threshold or 0.5:.3g}"))
+        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {oof.threshold or USUAL_THRESHOLD:.3g}"))
     roc = curves(lambda own: (own.wrong / own.wrong[-1], own.recall), lambda own: f" (AUC {own.auc:.3f})")
     charts = [
         chart(
@@ -107,7 +107,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
 
 
 def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
-    cost, threshold, shown = cuts.cost(costs), oof.threshold or 0.5, cuts.thresholds > 0
+    cost, threshold, shown = cuts.cost(costs), oof.threshold or USUAL_THRESHOLD, cuts.thresholds > 0
     _, recall, flagged = diagnostics.precision_and_recall(oof)
     paid = costs.false_negative * cuts.base_rate * (1 - recall) + costs.false_positive * (
         flagged - recall * cuts.base_rate

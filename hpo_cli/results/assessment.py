@@ -35,12 +35,6 @@ from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Sc
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
-_USUAL = {
-    "binary": ("auc", "accuracy"),
-    "multiclass": ("accuracy",),
-    "regression": ("rmse", "mae"),
-    "ranking": ("ndcg", "map"),
-}
 _FEWEST_BLOCKS = 8
 _MOST_GROUPS, _NUMBER_BINS = 30, 5
 _SEEN_SHARE = 0.05
@@ -146,10 +140,10 @@ class Assessment:
 
 def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
     """The one that ranked its trials is first."""
-    known, task = model.background, model.schema.target.task
-    usual = "poisson" if model.schema.exposure else TASKS[task].default_loss
-    loss = known.loss or Loss.model_validate({"name": usual})
-    names = [*([str(own.code.reference)] if own else []), *known.metrics, METRIC_OF_LOSS[loss.name], *_USUAL[task]]
+    known, task = model.background, TASKS[model.schema.target.task]
+    loss = known.loss or Loss.model_validate({"name": task.usual_loss(bool(model.schema.exposure))})
+    names = [*([str(own.code.reference)] if own else []), *known.metrics, METRIC_OF_LOSS[loss.name]]
+    names += task.usual_metrics
     threshold = known.huber_threshold or Scorer.huber_threshold
     return [Scorer(name, loss, own, threshold, known.decision) for name in dict.fromkeys(names)]
 

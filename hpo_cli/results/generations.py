@@ -7,7 +7,7 @@ from statistics import mean
 
 import numpy as np
 
-from hpo_cli.data.masks import flags_of
+from hpo_cli.data.masks import flags_of, size_of
 from hpo_cli.study.ranking import estimated_scores
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import STRATEGY, Study
@@ -43,7 +43,7 @@ def generations(study: Study) -> list[Generation]:
         elders = [best] if best and best_lives_on else []
         test, mask = (best.test_score, best.mask) if best else (None, None)
         families = Counter(study.space.family_of(trial.params) for trial in members)
-        columns = [trial.mask.count("1") for trial in members if trial.mask]
+        columns = [size_of(trial.mask) for trial in members if trial.mask]
         found.append(
             Generation(
                 number=number,
@@ -52,7 +52,7 @@ def generations(study: Study) -> list[Generation]:
                 best_on_test=test[1] if test and test[0] == test_rows else None,
                 family_shares={family: families[family] / len(members) for family in study.space.families},
                 mean_columns=mean(columns) if columns else None,
-                best_columns=mask.count("1") if mask else None,
+                best_columns=size_of(mask) if mask else None,
             )
         )
     return found

@@ -6,7 +6,7 @@ import numpy as np
 
 from hpo_cli.errors import counted, listing
 from hpo_cli.evaluation.verdict import figure
-from hpo_cli.metrics import predicted_codes, weights_of
+from hpo_cli.metrics import USUAL_THRESHOLD, predicted_codes, weights_of
 from hpo_cli.results.diagnostics import OutOfFold, precision_and_recall
 from hpo_cli.study.study import Study
 
@@ -82,5 +82,5 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     nothing = "no row. Set costs or threshold in the config to choose another."
     return [
         f"In cross-validation, the tenth of the rows that it ranked highest held {held:.0%} of all {name}.",
-        f"Above its threshold of {oof.threshold or 0.5:.3g}, it flags {found if flagged else nothing}",
+        f"Above its threshold of {oof.threshold or USUAL_THRESHOLD:.3g}, it flags {found if flagged else nothing}",
     ]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hpo_cli.data.masks import size_of
 from hpo_cli.errors import HpoError, InputError
 from hpo_cli.families import family_named
 from hpo_cli.study.record import TrialRecord
@@ -29,7 +30,7 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
     if trial.state == "complete" and study.is_pareto:
         record["objectives"] = objectives_of(study, trial)
     if trial.mask is not None:
-        record |= {"n_features": trial.mask.count("1"), "features": study.schema.narrowed(trial.mask).names}
+        record |= {"n_features": size_of(trial.mask), "features": study.schema.narrowed(trial.mask).names}
     if trial.state == "pruned":
         record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
     if trial.companion is not None:

@@ -1,7 +1,7 @@
 """What every sampler is. By itself, the base class samples at random.
 
-Each draw is seeded from the study's seed and the trial's number, and depends only on what is stored. So a resumed
-study equals an uninterrupted one, and no two workers draw alike.
+Each draw is seeded from the study's seed and the trial's number, and depends only on the trial's view of the study. So
+a resumed study equals an uninterrupted one, and no two workers draw alike.
 """
 
 from enum import Enum
@@ -50,6 +50,10 @@ class Sampler:
     def prepare(cls, job: Job, study: Study, notices: list[str]) -> None:
         """Stores what all workers must agree on, before they start."""
 
+    def generation_start(self, number: int, whole: Study) -> int:
+        """A sampler that learns by whole generations sees all trials before this one's, whatever the lag."""
+        return 0
+
     def propose(self, seconds_left: float) -> TrialRecord | NoTrial:
         """A new waiting trial, with any values and columns that are settled already."""
         study = self.study
@@ -72,7 +76,7 @@ class Sampler:
 
     def draw(self, trial: TrialRecord) -> TrialRecord:
         """The running trial with all its values and columns, among them any that it has."""
-        study, mirror = self.study, self.study.ledger.mirror
+        study, mirror = self.study, self.study.mirror
         if study.space.is_open:  # its code draws, as it runs
             return trial
         seed = self.seed_of(trial)

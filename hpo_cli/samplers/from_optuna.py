@@ -1,6 +1,7 @@
 """Optuna's own samplers, and what each is shown of the study."""
 
 import copy
+import math
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import optuna
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial, TrialState
+from threadpoolctl import threadpool_limits
 
 from hpo_cli.config.config import Config
 from hpo_cli.data.masks import Mask
@@ -31,9 +33,13 @@ def _options(job: Job) -> dict[str, Any]:
     return job.config.sampler.model_dump(exclude={"name"})
 
 
+def _conditional(study: Study) -> set[str]:
+    return {parameter.name for parameter in study.space.flat.parameters if parameter.when}
+
+
 def _unconditional(study: Study, trials: list[FrozenTrial]) -> list[FrozenTrial]:
     """Optuna models any parameter that all complete trials happen to share, and then fails on a trial without it."""
-    conditional = {parameter.name for parameter in study.space.flat.parameters if parameter.when}
+    conditional = _conditional(study)
     if study.space.is_open and (drawn := [set(own.params) for own in study.finished if own.scores]):
         conditional = set.union(*drawn) - set.intersection(*drawn)
     shown = [copy.copy(trial) for trial in trials]
@@ -63,6 +69,19 @@ class CmaEs(Sampler):
             kinds = "CMA-ES cannot model categorical or conditional parameters"
             notices.append(f"{kinds}. Random sampling draws these: {listing(names, 30)}.")
 
+    def generation_start(self, number: int, whole: Study) -> int:
+        """Optuna ignores the trials that a generation has beyond its size."""
+        options = _options(self.job)
+        if number < (first := options["n_startup_trials"]):
+            return 0
+        if whole.unfinished_before(first):  # an Optuna objective's parameters are not known yet
+            return int(first)
+        drawn, conditional = whole.trial(0).stored.distributions, _conditional(whole)
+        numbers = (own for name, own in drawn.items() if name not in conditional and not hasattr(own, "choices"))
+        dimensions = max(1, sum(not own.single() for own in numbers))
+        size = options["popsize"] or 4 + math.floor(3 * math.log(dimensions))  # the cmaes package's default
+        return int(number - (number - first) % size)
+
     def optuna_sampler(self, seed: int) -> BaseSampler:
         return optuna.samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False, **_options(self.job))
 
@@ -73,6 +92,20 @@ class CmaEs(Sampler):
             if trial.state == TrialState.PRUNED and trial.number in estimates:
                 trial.intermediate_values = {0: estimates[trial.number]}
         return shown
+
+
+class _OneThreadGp(optuna.samplers.GPSampler):
+    """Beside the user's code, the threads depend on the number of workers, and sums on the threads."""
+
+    def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Any) -> dict[str, Any]:
+        torch = import_module("torch")
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            with threadpool_limits(1, "blas"):
+                return super().sample_relative(study, trial, search_space)
+        finally:
+            torch.set_num_threads(threads)
 
 
 class Gp(Sampler):
@@ -90,7 +123,7 @@ class Gp(Sampler):
             )
 
     def optuna_sampler(self, seed: int) -> BaseSampler:
-        return optuna.samplers.GPSampler(seed=seed, warn_independent_sampling=False, **_options(self.job))
+        return _OneThreadGp(seed=seed, warn_independent_sampling=False, **_options(self.job))
 
     def shown_to_optuna(self, trials: list[FrozenTrial], companion: str | None) -> list[FrozenTrial]:
         """Optuna's GP learns nothing from pruned trials, and would go back to the same bad place again and again."""

@@ -1,6 +1,5 @@
 """A real `optuna.Trial` for the user's objective. It works on the study's copy in memory, and hpo stores it whole."""
 
-import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -14,6 +13,7 @@ from hpo_cli.samplers.base import Sampler, without_notes
 from hpo_cli.space.parameters import same
 from hpo_cli.storage.optuna_tables import storable_choices, value_within
 from hpo_cli.study.record import TrialRecord
+from hpo_cli.study.view import View
 
 Distributions = dict[str, BaseDistribution]
 
@@ -25,7 +25,7 @@ class _Drawing(optuna.samplers.BaseSampler):
         self._own = sampler.optuna_sampler(sampler.seed_of(trial))
         self._preset = trial.preset or {}
         self._seeing: Callable[[], AbstractContextManager[None]] = partial(
-            sampler.study.ledger.mirror.seen_through, partial(sampler.history, None)
+            sampler.study.mirror.seen_through, partial(sampler.history, None)
         )
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Distributions:
@@ -67,9 +67,11 @@ class _Trial(optuna.Trial):
 
 
 @contextmanager
-def live_trial(sampler: Sampler, trial: TrialRecord, report: Callable[[int, float], bool]) -> Iterator[optuna.Trial]:
+def live_trial(
+    sampler: Sampler, study: View, trial: TrialRecord, report: Callable[[int, float], bool]
+) -> Iterator[optuna.Trial]:
     """Afterwards `trial` has all that was drawn, reported and set, however the block ended."""
-    study, stored, mirror = sampler.study, trial.stored, sampler.study.ledger.mirror
+    stored, mirror = trial.stored, study.mirror
 
     def catch_up() -> None:
         live = mirror.trials[trial.number]
@@ -79,13 +81,13 @@ def live_trial(sampler: Sampler, trial: TrialRecord, report: Callable[[int, floa
 
     def prunes() -> bool:
         catch_up()
-        return (step := trial.last_step) is not None and report(step, trial.reports[step])
+        with mirror.seen_through(None):
+            return (step := trial.last_step) is not None and report(step, trial.reports[step])
 
-    # Optuna would use a preset value whatever its range.
-    mirror.put(shown := copy.deepcopy(stored))
-    shown.system_attrs.pop("fixed_params", None)
+    mirror.put(trial.without_preset().stored)  # Optuna would use a preset value whatever its range
     try:
-        yield _Trial(_Study(study.name, mirror, _Drawing(sampler, trial), _Pruning(prunes)), trial.number)
+        with mirror.seen_through(partial(study.without_lag, trial.number)):
+            yield _Trial(_Study(study.name, mirror, _Drawing(sampler, trial), _Pruning(prunes)), trial.number)
     finally:
         catch_up()
         trial.own_attributes = stored.user_attrs

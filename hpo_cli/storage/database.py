@@ -24,7 +24,7 @@ class Database:
         self.address = address
         self.kind = Postgres(address) if address.path is None else Sqlite(address.path)
         self._engine = sa.create_engine(self.kind.url, creator=lambda: self.kind.connect(), poolclass=sa.QueuePool)
-        self._patience = address.patience
+        self._wait_seconds = address.wait_seconds
         self._is_inspected = False
 
     def transact(self, work: Callable[[sa.Connection], Answer], lock: int | None = None) -> Answer:
@@ -67,16 +67,16 @@ class Database:
                 answer = attempt()
             except (sa.exc.DBAPIError, sqlite3.Error) as error:
                 cause = getattr(error, "orig", None) or error
-                if not (self._patience and self.kind.may_pass(cause)):
+                if not (self._wait_seconds and self.kind.may_pass(cause)):
                     raise self.kind.explain(cause) from None
-                give_up = give_up or time.monotonic() + self._patience
+                give_up = give_up or time.monotonic() + self._wait_seconds
                 if time.monotonic() > give_up:
-                    raise HpoError(f"{self.kind.explain(cause)} It was tried for {self._patience:g} s.") from None
+                    raise HpoError(f"{self.kind.explain(cause)} It was tried for {self._wait_seconds:g} s.") from None
                 self._engine.dispose()
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
             else:
-                self._patience = OUTAGE_SECONDS  # the address is right, so a silence is an outage
+                self._wait_seconds = OUTAGE_SECONDS  # the address is right, so a silence is an outage
                 return answer
 
     def read_only_storage(self) -> RDBStorage:

@@ -22,16 +22,38 @@ _ARRAYS = sa.Table(
 _PREFIX = "hpo:"
 
 
+class Snapshot:
+    """A study's trials in memory."""
+
+    def __init__(self) -> None:
+        self.mirror = tables.Mirror()
+        self.ended: list[FrozenTrial] = []  # as they came to be known. It only grows, or is replaced
+        self.unfinished: dict[int, tuple[object, object]] = {}  # by number: its state and start, as last seen
+
+    def remember(self, trial: FrozenTrial) -> None:
+        self.mirror.put(trial)
+        if trial.state.is_finished():
+            self.unfinished.pop(trial.number, None)
+            self.ended.append(trial)
+        else:
+            self.unfinished[trial.number] = (trial.state, tables.utc(trial.datetime_start))
+
+    def cut_to(self, count: int) -> None:
+        """Keeps the first trials, which must be the first to have ended too."""
+        del self.mirror.trials[count:]
+        self.unfinished = {}
+        if count < len(self.ended):
+            self.ended = self.ended[:count]
+
+
 class Ledger:
     """`trials` is as of the last `refresh`, `read` or `write`. Trials must be saved inside `write`."""
 
     def __init__(self, database: Database, study_id: int) -> None:
         self.database = database
-        self.mirror = tables.Mirror()
-        self.ended: list[FrozenTrial] = []  # as they came to be known. It only grows, or is replaced
+        self.snapshot = Snapshot()
         self._study_id = study_id
         self._trial_ids: list[int] = []
-        self.unfinished: dict[int, tuple[object, object]] = {}  # by number: its state and start, as last seen
         self._connection: sa.Connection | None = None
 
     @classmethod
@@ -52,7 +74,7 @@ class Ledger:
 
     @property
     def trials(self) -> Sequence[FrozenTrial]:
-        return self.mirror.trials
+        return self.snapshot.mirror.trials
 
     def _transact(self, work: Callable[[sa.Connection], Answer], write: bool = False) -> Answer:
         def holding(connection: sa.Connection) -> Answer:
@@ -82,8 +104,8 @@ class Ledger:
         def attempt(_: sa.Connection) -> Answer:
             nonlocal has_run
             if has_run:  # the copy here may hold what was never committed
-                self.mirror.trials.clear()
-                self._trial_ids, self.unfinished, self.ended = [], {}, []
+                self.snapshot.cut_to(0)
+                self._trial_ids = []
             has_run = True
             return self.read(work)
 
@@ -93,11 +115,9 @@ class Ledger:
         """Reads what others have changed."""
 
         def read_changes(connection: sa.Connection) -> list[tuple[Any, FrozenTrial]]:
-            newest = self._trial_ids[-1] if self._trial_ids else -1
-            rows = tables.trial_rows(
-                connection, self._study_id, newest, [self._trial_ids[at] for at in self.unfinished]
-            )
-            changed = [row for row in rows if self.unfinished.get(row.number) != (row.state, row.datetime_start)]
+            newest, unfinished = self._trial_ids[-1] if self._trial_ids else -1, self.snapshot.unfinished
+            rows = tables.trial_rows(connection, self._study_id, newest, [self._trial_ids[at] for at in unfinished])
+            changed = [row for row in rows if unfinished.get(row.number) != (row.state, row.datetime_start)]
             return list(zip(changed, tables.read_trials(connection, changed), strict=True))
 
         for row, trial in self._transact(read_changes):
@@ -110,12 +130,7 @@ class Ledger:
 
     def _remember(self, trial_id: int, trial: FrozenTrial) -> None:
         self._trial_ids[trial.number : trial.number + 1] = [trial_id]
-        self.mirror.put(trial)
-        if trial.state.is_finished():
-            self.unfinished.pop(trial.number, None)
-            self.ended.append(trial)
-        else:
-            self.unfinished[trial.number] = (trial.state, tables.utc(trial.datetime_start))
+        self.snapshot.remember(trial)
 
     def get(self, key: str) -> Any:
         return self.under(key).get("")

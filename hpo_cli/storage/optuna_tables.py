@@ -1,9 +1,10 @@
-"""Every use of Optuna's private names: its tables, and its in-memory storage.
+"""Optuna's private storage: its tables, and its copy of a study in memory.
 
 Optuna writes a trial one value and one transaction at a time. Written whole, a trial is either there or not after
 a kill, and costs far less. The rows are those that Optuna itself would write.
 """
 
+import copy
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -53,7 +54,7 @@ _distribution = lru_cache(1000)(json_to_distribution)
 # So that no one above storage need import Optuna to hold a trial.
 StoredTrial = FrozenTrial
 StoredState = TrialState
-View = Callable[[list[FrozenTrial]], list[FrozenTrial]]
+History = Callable[[list[FrozenTrial]], list[FrozenTrial]]
 
 
 def known_revisions() -> list[str]:
@@ -233,7 +234,7 @@ class Mirror(InMemoryStorage):
         super().__init__()
         self._studies[0] = _StudyInfo("", [StudyDirection.MINIMIZE])  # create_new_study would log a line
         self._prev_waiting_trial_number[0] = 0
-        self._view: View | None = None
+        self._view: History | None = None
 
     def identify(self, name: str, maximize: Sequence[bool]) -> None:
         self._studies[0].name, self._studies[0].directions = name, _directions(maximize)
@@ -248,13 +249,13 @@ class Mirror(InMemoryStorage):
         self._trial_id_to_study_id_and_number[trial.number] = (0, trial.number)
 
     @contextmanager
-    def seen_through(self, view: View | None) -> Iterator[None]:
+    def seen_through(self, view: History | None) -> Iterator[None]:
         """Within the block, Optuna sees the trials as `view` presents them."""
-        self._view = view
+        outer, self._view = self._view, view
         try:
             yield
         finally:
-            self._view = None
+            self._view = outer
 
     def get_best_trial(self, study_id: int) -> FrozenTrial:
         return BaseStorage.get_best_trial(self, study_id)  # the one in memory is kept only by its own setters
@@ -265,4 +266,5 @@ class Mirror(InMemoryStorage):
     def get_all_trials(self, study_id: int, deepcopy: bool = True, states: Any = None) -> list[FrozenTrial]:
         if self._view is None:
             return super().get_all_trials(study_id, deepcopy, states)
-        return [trial for trial in self._view(self.trials) if states is None or trial.state in states]
+        shown = [trial for trial in self._view(self.trials) if states is None or trial.state in states]
+        return copy.deepcopy(shown) if deepcopy else shown

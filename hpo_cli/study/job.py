@@ -40,6 +40,12 @@ class Plan:
     def trial_budget(self) -> int | None:
         return min(filter(None, (self.config.trial_budget, self.grid_size)), default=None)
 
+    def keeps_lag_on(self, workers: int) -> bool:
+        """A lone worker with a trial budget does so under a timeout too, so that short runs add up to one study."""
+        config = self.config
+        is_alone = workers == 1 and config.n_trials is not None
+        return (config.model_copy(update={"timeout": None}) if is_alone else config).against_reproducing is None
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Job(Plan):
@@ -47,7 +53,8 @@ class Job(Plan):
     workers: int
     threads: int  # of each worker
     started: float  # Unix time at which the command began
-    has_final_fit: bool
+    has_final_fit: bool = True
+    joins_others: bool = False  # as `hpo worker` and Dask's workers do
     token: str = field(default_factory=new_token)  # tells this command's workers from any other's
 
     @property
@@ -58,6 +65,10 @@ class Job(Plan):
     def last_moment(self) -> float:
         """The deadline for a first model, which may use some of the tolerance."""
         return last_moment(self.started, self.config.timeout)
+
+    @property
+    def keeps_lag(self) -> bool:
+        return self.keeps_lag_on(self.workers + self.joins_others)
 
     @property
     def follows_the_clock(self) -> bool:

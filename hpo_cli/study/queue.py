@@ -56,7 +56,9 @@ def recover(study: Study, owner: str, cause: str, was_killed: bool = True) -> li
     def take_back() -> list[int]:
         orphans = _running_under(study, owner)
         for trial in orphans:
-            if was_killed:
+            if owner == trial.token and trial.seen is not None:  # a failure would make it another study
+                trial.interruptions, deaths = trial.interruptions + 1, 0
+            elif was_killed:
                 trial.kills = deaths = trial.kills + 1
             else:
                 trial.crashes = deaths = trial.crashes + 1

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from statistics import stdev
 
+from hpo_cli.arrays import Floats
 from hpo_cli.evaluation.evidence import KEPT_TRIALS
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.space.joint import JointSpace
@@ -57,17 +58,28 @@ def remembered(study: Study, companion: str | None = None) -> list[int]:
     return sorted({trial.number for trial in best}.union(range(max(0, count - _LATEST_REMEMBERED), count)))
 
 
-def worth_averaging(study: Study) -> list[int]:
-    """The trials whose predictions are stored: the best, and then the best of each family or companion in turn."""
-    ranked = study.contenders if study.settings.choices.companions else study.ranked
-    others = sorted(by_proxy(ranked), key=study.loss_of) if ranked[0].proxy_scores else ranked
-    if study.is_varied:
-        by_kind: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
-        for trial in others:
-            by_kind[trial.companion or study.space.family_of(trial.params)].append(trial)
-        others = list(filter(None, chain.from_iterable(zip_longest(*by_kind.values()))))
-    best = [*study.ranked[:1], *ranked[: KEPT_TRIALS // 2], *others[:KEPT_TRIALS]]
-    return list(dict.fromkeys(trial.number for trial in best))[:KEPT_TRIALS]
+def worth_keeping(study: Study) -> list[int]:
+    """The trials whose predictions are stored: the best, and then the best of each family or companion in turn.
+
+    A trial that drops out never comes back in, so what is stored does not depend on the order in which trials end."""
+    has_proxy = bool(study.contenders[0].proxy_scores)
+    ranked = study.best_of_each(None if has_proxy or study.space.is_mixed else KEPT_TRIALS)
+    others = sorted(by_proxy(ranked), key=study.loss_of) if has_proxy else ranked
+    by_kind: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)
+    for trial in others:
+        by_kind[trial.companion or study.space.family_of(trial.params)].append(trial)
+    in_turn: list[TrialRecord] = []
+    for turn in zip_longest(*by_kind.values()):
+        in_turn += filter(None, turn)
+        if len(in_turn) >= KEPT_TRIALS:
+            break
+    return list(dict.fromkeys(trial.number for trial in (*study.ranked[:1], *ranked[: KEPT_TRIALS // 2], *in_turn)))
+
+
+def worth_averaging(study: Study) -> dict[int, Floats]:
+    """The predictions that an ensemble is chosen from."""
+    spare = worth_keeping(study)[KEPT_TRIALS:]
+    return {number: predictions for number, predictions in study.predictions.items() if number not in spare}
 
 
 def quickest_first(space: JointSpace) -> list[str]:

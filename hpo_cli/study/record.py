@@ -25,6 +25,7 @@ STATES: dict[StoredState, State] = {
 SCOUT = "scout"  # in place of a companion's name, so that scouts too have a history of their own
 _USER_KEYS: set[str] = set()
 _OWN = "user:"
+_PRESET = "fixed_params"  # Optuna's own key for values that are given
 
 
 def _plainly(value: Any) -> object:
@@ -91,7 +92,7 @@ class TrialRecord:
     _candidate = _Attribute[dict[str, Any] | None]("candidate", None)
     _test = _Attribute[dict[str, Any] | None]("test", None)
 
-    preset = _Attribute[Values | None]("fixed_params", None, system=True)  # Optuna's own key for values that are given
+    preset = _Attribute[Values | None](_PRESET, None, system=True)
     mask = _Attribute[Mask | None]("hpo:mask", None, system=True)
     companion = _Attribute[str | None]("hpo:companion", None, system=True)
     is_enqueued = _Attribute[bool]("hpo:enqueued", False, system=True)
@@ -101,6 +102,8 @@ class TrialRecord:
     sample = _Attribute[Sequence[int]]("hpo:sample", (), system=True)  # most rows of a fold, and of the final fit
     origin = _Attribute[str | None]("hpo:origin", None, system=True)  # the stock study's trial that it is a copy of
     owner = _Attribute[str]("hpo:owner", "", system=True)  # the last to claim it: a command's token and a process id
+    seen = _Attribute[int | None]("hpo:seen", None, system=True)  # the trials in its view; None if it ran freely
+    interruptions = _Attribute[int]("hpo:interruptions", 0, system=True)  # kills of its whole command, under a lag
     crashes = _Attribute[int]("hpo:crashes", 0, system=True)
     kills = _Attribute[int]("hpo:kills", 0, system=True)
     outlasted = _Attribute[float | None]("hpo:outlasted", None, system=True)  # seconds run when a timeout ended it
@@ -188,6 +191,19 @@ class TrialRecord:
         stored.user_attrs, stored.system_attrs = dict(stored.user_attrs), dict(stored.system_attrs)
         stored.intermediate_values = dict(stored.intermediate_values)
         return type(self)(stored)
+
+    def without_preset(self) -> Self:
+        stored = copy.deepcopy(self.stored)
+        stored.system_attrs.pop(_PRESET, None)
+        return type(self)(stored)
+
+    def as_begun(self, draws_as_it_runs: bool) -> Self:
+        """With only what was known of it at its start, whatever has become of it."""
+        begun = new_trial(self.number, StoredState.RUNNING, self.started or datetime.now())
+        if not draws_as_it_runs:
+            begun.params, begun.distributions = self.params, self.stored.distributions
+        begun.system_attrs = {key: note for key, note in self.stored.system_attrs.items() if key.startswith("hpo:")}
+        return type(self)(begun)
 
     def by_proxy(self) -> Self:
         """With the proxy in place of its reports and its score."""

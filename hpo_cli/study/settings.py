@@ -10,6 +10,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.metrics import METRICS
 from hpo_cli.problem import Choices
 from hpo_cli.storage.ledger import Ledger
+from hpo_cli.study.lag import Lag
 
 FORMAT = 3
 
@@ -39,6 +40,7 @@ class Settings:
     choices: Choices = field(default_factory=Choices)
     # The config's keys that `identity` follows from, to notice an edit without the table. None before format 3.
     declared: dict[str, Any] | None = None
+    lag: Lag | None = None  # None before format 3, when every search ran freely
 
     @property
     def metric(self) -> str:

@@ -39,10 +39,9 @@ def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop 
     tried = len(taken) + len(failed)
     if _keep_failing(failed, study, job):
         return Stop.FAILING
-    if config.patience and study.ranked:
-        best = max(study.ranked[0].number, study.contenders[0].number)
-        if sum(trial.number > best for trial in study.finished) >= config.patience:
-            return Stop.PATIENCE
+    best = _last_gain(study) if config.patience else math.inf
+    if config.patience and sum(trial.number > best for trial in study.finished) >= config.patience:
+        return Stop.PATIENCE
     size = job.grid_size or math.inf
     if tried >= size and len({frozenset(trial.params.items()) for trial in (*taken, *failed)}) >= size:
         return Stop.SPACE
@@ -54,6 +53,18 @@ def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop 
     return Stop.TIME if TimeBudget(job, study).seconds_left() <= 0 else None
 
 
+def _last_gain(study: Study) -> float:
+    return max(study.ranked[0].number, study.contenders[0].number) if study.ranked else math.inf
+
+
+def may_lose_patience(job: Job, study: Study, number: int) -> bool:
+    """Whether the trials under way could end so that a lone worker would never have begun this one."""
+    if job.config.patience is None or not (unfinished := study.unfinished_before(number)):
+        return False
+    since = int(min(_last_gain(study), *unfinished))
+    return sum(study.trial(later).state != "failed" for later in range(since + 1, number)) >= job.config.patience
+
+
 def trials_of_all_generations(job: Job, study: Study) -> int | None:
     return job.config.generations and job.config.generations * (study.population or 0)
 
@@ -62,6 +73,11 @@ def _keep_failing(failed: list[TrialRecord], study: Study, job: Job) -> bool:
     since = datetime.fromtimestamp(job.started)
     lately = [trial for trial in failed if (trial.ended or since) > since and trial.origin is None]
     if len(lately) < _FIRST_FAILURES:
+        return False
+    # Under a lag, they are judged in order: a slow trial before them may yet show that the code works.
+    if any(
+        study.trial(number).seen is not None for number in study.unfinished_before(lately[_FIRST_FAILURES - 1].number)
+    ):
         return False
     if all(trial.origin for trial in study.finished):  # imported ones do not show that the code works here
         return True

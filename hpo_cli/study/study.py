@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import chain
+from heapq import merge
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,26 +16,27 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.folds import IN_TIME
+from hpo_cli.data.masks import size_of
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.evaluation.effects import Effect
 from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
 from hpo_cli.evaluation.verdict import Verdict
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, Decision, Scorer
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, USUAL_THRESHOLD, Decision, Scorer
 from hpo_cli.model.predictor import Member
 from hpo_cli.space.joint import FUNCTION, JointSpace
 from hpo_cli.space.syntax import parse_space
 from hpo_cli.storage.database import Database
 from hpo_cli.storage.ledger import Ledger
-from hpo_cli.storage.optuna_tables import rename_study, study_ids
+from hpo_cli.storage.optuna_tables import Mirror, rename_study, study_ids
 from hpo_cli.study.record import STATES, State, TrialRecord
 from hpo_cli.study.settings import Settings, read_settings, store_settings
 
 SHELVES = ("evidence", "trials", "untuned", "test")
 # Keys of the ledger. The first three are as of the last run.
 BUDGET, STRATEGY, DECISION, POPULATION, RELEVANCE = "budget", "strategy", "decision", "population", "relevance"
-IMPORTED = "imported"
+IMPORTED, CHANGED_STRATEGY = "imported", "changed_strategy"
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,18 @@ class Study:
     def __init__(self, name: str, ledger: Ledger) -> None:
         self.name = name
         self.ledger = ledger
+        self.snapshot = ledger.snapshot
         self.settings = ledger.read(lambda: read_settings(ledger, name))
         self.sign = self.settings.objectives[0].sign
-        self._sorted: tuple[object, int] = (None, 0)  # the ledger's ended trials, and how many of them
+        self._sorted: tuple[object, int] = (None, 0)  # the snapshot's ended trials, and how many of them
         self._failed: list[TrialRecord] = []
         self._finished: list[TrialRecord] = []
         self._ranked: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)  # by companion
-        ledger.mirror.identify(name, self.settings.directions)
+        self.mirror.identify(name, self.settings.directions)
+
+    @property
+    def mirror(self) -> Mirror:
+        return self.snapshot.mirror
 
     @property
     def has_table(self) -> bool:
@@ -119,7 +125,7 @@ class Study:
         """The cut may have changed since the trial ran."""
         if trial.threshold is None or self.scorer.tunes_threshold:
             return trial.threshold
-        return self.decision.cut or 0.5
+        return self.decision.cut or USUAL_THRESHOLD
 
     def other_scores_of(self, trial: TrialRecord) -> dict[str, float | None]:
         """Without those that were scored at another cut than today's."""
@@ -138,30 +144,33 @@ class Study:
 
     @property
     def trial_count(self) -> int:
-        return len(self.ledger.trials)
+        return len(self.mirror.trials)
 
     def trial(self, number: int) -> TrialRecord:
-        return TrialRecord(self.ledger.trials[number])
+        return TrialRecord(self.mirror.trials[number])
 
     def trials(self, *states: State) -> list[TrialRecord]:
         """Those in any of the states, or all, as of the ledger's last look."""
         if states and {"complete", "pruned"}.isdisjoint(states):
             self._sort_out()
-            few = [*map(self.trial, sorted(self.ledger.unfinished)), *self._failed]
+            few = [*map(self.trial, sorted(self.snapshot.unfinished)), *self._failed]
             return [trial for trial in few if trial.state in states]
-        return [trial for trial in map(TrialRecord, self.ledger.trials) if not states or trial.state in states]
+        return [trial for trial in map(TrialRecord, self.mirror.trials) if not states or trial.state in states]
+
+    def unfinished_before(self, number: int) -> list[int]:
+        return [earlier for earlier in self.snapshot.unfinished if earlier < number]
 
     def save(self, trial: TrialRecord) -> None:
         self.ledger.save(trial.stored)
 
     @property
     def counts(self) -> dict[str, int]:
-        counts = Counter(stored.state for stored in self.ledger.trials)
+        counts = Counter(stored.state for stored in self.mirror.trials)
         return {name: counts[stored] for stored, name in STATES.items()}
 
     def _sort_out(self) -> None:
         """Looks only at what is new, so that a long study's trials cost no more than its first."""
-        if self._sorted[0] is not (ended := self.ledger.ended):
+        if self._sorted[0] is not (ended := self.snapshot.ended):
             self._sorted, self._finished, self._ranked, self._failed = (ended, 0), [], defaultdict(list), []
         for trial in map(TrialRecord, ended[self._sorted[1] :]):
             if trial.state == "failed" or trial.seconds is not None:
@@ -177,7 +186,7 @@ class Study:
         return self._finished
 
     def _rank(self, trial: TrialRecord) -> tuple[object, ...]:
-        return self.losses_of(trial), (trial.mask or "").count("1"), trial.number
+        return self.losses_of(trial), size_of(trial.mask or ""), trial.number
 
     def ranked_as(self, companion: str | None) -> list[TrialRecord]:
         """Complete trials, best first, without repeats; of equals, the one with fewer columns, then the earlier."""
@@ -192,8 +201,12 @@ class Study:
     @property
     def contenders(self) -> list[TrialRecord]:
         """For the ensemble: the best trials, with companions among them."""
-        tracks = (self.ranked_as(name)[:KEPT_TRIALS] for name in (None, *self.settings.choices.companions))
-        return sorted(chain(*tracks), key=self._rank)
+        return self.best_of_each(KEPT_TRIALS)
+
+    def best_of_each(self, count: int | None) -> list[TrialRecord]:
+        """So many of the plain trials and of each companion's, or all, in one ranking."""
+        tracks = (self.ranked_as(name)[:count] for name in (None, *self.settings.choices.companions))
+        return list(merge(*tracks, key=self._rank))
 
     def loss_of(self, trial: TrialRecord) -> float:
         return float(self.sign * trial.score)

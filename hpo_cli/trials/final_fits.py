@@ -104,6 +104,11 @@ class FitSchedule:
     def _seconds_for(self, numbers: Iterable[int]) -> float:
         return fitting_seconds(self._job, (self._trials[number].fit_seconds for number in numbers))
 
+    def _length_of(self, number: int) -> float:
+        """The order of the fits shapes the model, so measured times decide it only where the clock may."""
+        trial = self._trials[number]
+        return trial.fit_seconds if self._job.follows_the_clock else cost_of(trial.candidate)
+
     def allows(self, numbers: set[int]) -> bool:
         if union_of([self._columns, *(self._trials[number].mask for number in numbers)]) != self._columns:
             return False
@@ -111,7 +116,7 @@ class FitSchedule:
 
     def seeded(self, shares: Mapping[int, float]) -> list[tuple[int, int]]:
         """Trial numbers and seed offsets, the least dispensable first."""
-        numbers = sorted(shares, key=lambda number: (number != self._best, -self._trials[number].fit_seconds))
+        numbers = sorted(shares, key=lambda number: (number != self._best, -self._length_of(number)))
         candidates = {number: self._trials[number].candidate for number in numbers}
         varying = [number for number, model in candidates.items() if family_named(model.family).is_random(model)]
         fits, seeds = [(number, 0) for number in numbers], self._job.config.ensemble.seeds

@@ -15,15 +15,14 @@ from hpo_cli.errors import OutOfTimeError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER, Combiner, Picks, shares_of
 from hpo_cli.evaluation.effects import averaged
 from hpo_cli.evaluation.evidence import period_names
-from hpo_cli.evaluation.verdict import (
-    gain_over_one,
-)
+from hpo_cli.evaluation.verdict import gain_over_one
 from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
 from hpo_cli.model.folder import holds, renew_verdict, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
+from hpo_cli.study.ranking import worth_averaging
 from hpo_cli.study.study import Result, Study
 from hpo_cli.study.time_budget import fitting_seconds
 from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cost_of, cross_validate_untuned, fit_on_all_rows, untuned
@@ -45,7 +44,7 @@ def _basis(job: Job, setup: Setup, study: Study) -> dict[str, Any]:
 def _saved_result(job: Job, study: Study) -> Result | None:
     """Another machine may have made the stored result, and then its model is not here."""
     result = study.result
-    return result if result is not None and holds(job.config.folder / "model", result.members) else None
+    return result if result is not None and holds(job.config.model_folder, result.members) else None
 
 
 def _lacks_untuned(result: Result) -> bool:
@@ -88,7 +87,7 @@ class FinalModel:
         write_files()
 
     def _combiner(self) -> Combiner:
-        study, predictions, scorer = self._study, self._study.predictions, self._setup.problem.scorer
+        study, predictions, scorer = self._study, worth_averaging(self._study), self._setup.problem.scorer
         costs = {number: cost_of(study.trial(number).candidate) for number in predictions}
         return COMBINERS[DEFAULT_COMBINER](scorer, study.evidence, predictions, study.is_varied, costs)
 
@@ -132,7 +131,7 @@ class FinalModel:
         on_test = self._study.test_predictions
         if _lacks_untuned(saved) and (self._setup.test is None or on_test is not None):
             saved = replace(saved, verdict=self._judge.verdict(combiner, saved.members, saved.threshold, on_test))
-            renew_verdict(self._job.config.folder / "model", saved.verdict)
+            renew_verdict(self._job.config.model_folder, saved.verdict)
         self._study.store_result(saved, on_test if _lacks_untuned(saved) else None)
 
     def _fit(self, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
@@ -174,7 +173,7 @@ class FinalModel:
             intervals=self._judge.intervals(combiner, members, on_test, mask, importances),
         )
         files = [(member, fit.saved) for member, fit in fits]
-        save_model(folder / "model", table.schema, threshold, files, study.settings.declared, background)
+        save_model(self._job.config.model_folder, table.schema, threshold, files, study.settings.declared, background)
         effects = averaged([(shares_of(picks)[member.trial], fit.effects) for member, fit in fits], importances)
         gain, plain = None, [number for number in combiner.predictions if study.trial(number).companion is None]
         if any(member.companion for member in members):

@@ -11,8 +11,9 @@ from hpo_cli.pruners import TrialPruned
 from hpo_cli.study.job import Job
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
+from hpo_cli.study.view import View
 from hpo_cli.trials.objective import Report, finite
-from hpo_cli.trials.own_code import OwnCode, as_number, naming_its_errors
+from hpo_cli.trials.own_code import OwnCode, as_number, naming_its_errors, seed_global_generators
 
 
 class _Pruned(BaseException):
@@ -27,7 +28,7 @@ class FunctionObjective(OwnCode):
             raise InputError(f"{code.reference} must take (params), or (params, report).", ("function",))
         self._use(config, code)
 
-    def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> None:
+    def evaluate(self, job: Job, study: View, trial: TrialRecord, report: Report) -> None:
         family, values = study.space.completed(trial.params)
 
         def report_progress(score: float, step: int | None = None) -> None:
@@ -39,6 +40,7 @@ class FunctionObjective(OwnCode):
                 raise _Pruned
 
         arguments = (copy.deepcopy(values), report_progress) if self._code.takes(2) else (copy.deepcopy(values),)
+        seed_global_generators(job, trial)
         with naming_its_errors():
             try:
                 returned = self._code.function(*arguments)

@@ -16,6 +16,7 @@ from hpo_cli.study.job import Job
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.settings import Settings
 from hpo_cli.study.study import Study
+from hpo_cli.study.view import View
 from hpo_cli.workers.supervisor import Supervisor
 
 # Takes a step and the score so far, and says whether to prune.
@@ -46,7 +47,7 @@ class Objective(ABC):
         """Adds to a study as it is created."""
 
     @abstractmethod
-    def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> Floats | None:
+    def evaluate(self, job: Job, study: View, trial: TrialRecord, report: Report) -> Floats | None:
         """Completes or prunes the trial, and gives any predictions to keep. An exception fails the trial."""
 
     def annotate(self, job: Job, study: Study, trial: TrialRecord) -> None:  # noqa: B027

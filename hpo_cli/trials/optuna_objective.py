@@ -18,8 +18,9 @@ from hpo_cli.space.joint import FUNCTION
 from hpo_cli.study.job import Job
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
+from hpo_cli.study.view import View
 from hpo_cli.trials.objective import Report, finite
-from hpo_cli.trials.own_code import OwnCode, as_number, naming_its_errors
+from hpo_cli.trials.own_code import OwnCode, as_number, naming_its_errors, seed_global_generators
 
 _KEY = ("objective",)
 _OPENS_A_STUDY = {"create_study", "load_study", "delete_study"}
@@ -76,9 +77,10 @@ class OptunaObjective(OwnCode):
             raise InputError(f"{code.reference} must take (trial) alone. {fix}", _KEY)
         self._use(config, code)
 
-    def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> None:
+    def evaluate(self, job: Job, study: View, trial: TrialRecord, report: Report) -> None:
+        seed_global_generators(job, trial)
         sampler = sampler_class(job.config, study.space)(job, study)
-        with naming_its_errors(), live_trial(sampler, trial, report) as live:
+        with naming_its_errors(), live_trial(sampler, study, trial, report) as live:
             try:
                 returned = self._code.function(live)
                 is_several = isinstance(returned, list | tuple) or (isinstance(returned, np.ndarray) and returned.ndim)

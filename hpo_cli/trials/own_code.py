@@ -1,8 +1,12 @@
 """What tuning any of the user's own code shares. There is no model, so the result is the report."""
 
+import random
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
 
 from hpo_cli.config.code import Code
 from hpo_cli.config.config import Config
@@ -14,11 +18,14 @@ from hpo_cli.space.syntax import parse_space
 from hpo_cli.study.declaration import declaration_of_config, declared_families
 from hpo_cli.study.identity import CODE
 from hpo_cli.study.job import Job
+from hpo_cli.study.lag import Lag
+from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.settings import Criterion, Settings
 from hpo_cli.study.study import Study
 from hpo_cli.trials.objective import Finish, Objective
 from hpo_cli.workers.supervisor import Supervisor
 
+_LAG = Lag(blind=10)  # the samplers begin at random, so those trials need wait for none
 _REPORTED = "reported"  # the ledger's key for how many trials the report has
 
 
@@ -26,6 +33,16 @@ def as_number(given: Any) -> float:
     if isinstance(given, str | bool) or not hasattr(given, "__float__"):
         raise TypeError(f"the score must be a number, not {given!r:.40}")
     return float(given)
+
+
+def seed_global_generators(job: Job, trial: TrialRecord) -> None:
+    """Code that seeds them once, at import, would otherwise get numbers that depend on its worker's earlier trials."""
+    if trial.seen is not None:
+        seed = int(np.random.SeedSequence([job.config.seed, trial.number]).generate_state(2)[1])  # not the sampler's
+        random.seed(seed)
+        np.random.seed(seed)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed)
 
 
 @contextmanager
@@ -52,9 +69,8 @@ class OwnCode(Objective):
             Criterion("score" if len(config.direction) == 1 else f"score_{place}", way == "maximize")
             for place, way in enumerate(config.direction, 1)
         )
-        return Settings(
-            identity | {"space": declared["space"]}, criteria, declared_families(self.space), declared=declared
-        )
+        identity["space"] = declared["space"]
+        return Settings(identity, criteria, declared_families(self.space), declared=declared, lag=_LAG)
 
     def describe(self) -> list[str]:
         kind, ways = "Objective" if self.space.is_open else "Function", self._config.direction

@@ -31,10 +31,12 @@ from hpo_cli.study.declaration import (
 )
 from hpo_cli.study.identity import CODE
 from hpo_cli.study.job import Job
+from hpo_cli.study.lag import Lag
 from hpo_cli.study.record import SCOUT, TrialRecord
 from hpo_cli.study.settings import Criterion, Settings
 from hpo_cli.study.study import Study
 from hpo_cli.study.time_budget import OutOfTime, TimeBudget, fitting_seconds
+from hpo_cli.study.view import View
 from hpo_cli.trials.final_fits import trainers_of
 from hpo_cli.trials.final_model import FinalModel, is_current
 from hpo_cli.trials.objective import Finish, Objective, Report, finite
@@ -104,7 +106,7 @@ class TableObjective(Objective):
         criteria = (Criterion(problem.metric, problem.scorer.metric.maximize), *others)
         return Settings(
             identity, criteria, declared_families(self.space), problem.loss, setup.folds.description,
-            config.select_features, setup.problem.choices, declaration_of_config(config),
+            config.select_features, setup.problem.choices, declaration_of_config(config), Lag(),
         )  # fmt: skip
 
     def describe(self) -> list[str]:
@@ -133,11 +135,11 @@ class TableObjective(Objective):
         table = self.setup.table
         study.store_table(table.schema, evidence_of_rows(table, kept_rows(table, self.setup.folds)))
 
-    def evaluate(self, job: Job, study: Study, trial: TrialRecord, report: Report) -> Floats | None:
+    def evaluate(self, job: Job, study: View, trial: TrialRecord, report: Report) -> Floats | None:
         table, folds, problem = self.setup.table, self.setup.folds.folds, self.setup.problem
         family, values = study.space.completed(trial.params)
         if trial.companion == SCOUT:
-            self._scout(job, study, trial, family_named(family).candidate(values, problem))
+            self._scout(job, study.whole, trial, family_named(family).candidate(values, problem))
             return None
         candidate = family_named(family).candidate(
             values, problem.narrowed(table.schema, trial.mask), trial.mask, trial.companion
@@ -148,7 +150,7 @@ class TableObjective(Objective):
                 self.setup.sampled_folds(trial.sample[0]),
                 replace(candidate, most_rows=trial.sample[1]),
             )
-        validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study).affords)
+        validation = CrossValidation(candidate, trainers_of(job), folds, problem, TimeBudget(job, study.whole).affords)
         for step, score in validation.steps(self.axis):
             if problem.scorer.metric.proxy and self.axis == "folds":
                 loss = validation.smooth_loss()

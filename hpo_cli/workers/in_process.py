@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from hpo_cli.workers.pool import Pool
 
 if TYPE_CHECKING:
@@ -32,5 +34,5 @@ class InProcess(Pool):
     def next_reply(self, seconds: float) -> tuple[int, Any] | None:
         if not self._waiting or self._job is None:
             return super().next_reply(seconds)
-        with warnings.catch_warnings(action="ignore"):  # as in a worker
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "blas"):  # as in a worker
             return 0, self._waiting.popleft()(self._job)

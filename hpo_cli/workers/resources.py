@@ -11,7 +11,7 @@ from hpo_cli.operating_system import available_memory
 from hpo_cli.workers.pool import Pool, Work
 
 if TYPE_CHECKING:
-    from hpo_cli.data.table import Table
+    from hpo_cli.inspection.setup import Setup
     from hpo_cli.study.job import Plan
 
 # More trials at once than this leave the sampler too little to learn from; further CPUs become threads.
@@ -37,14 +37,16 @@ def worker_count(config: Config, notices: list[str]) -> int:
     return workers_that_fit(config, workers, None, notices)
 
 
-def workers_that_fit(config: Config, workers: int, table: "Table | None", notices: list[str], held: int = 0) -> int:
+def workers_that_fit(config: Config, workers: int, setup: "Setup | None", notices: list[str], held: int = 0) -> int:
     """As many of them as memory holds, unless the config names a number. They hold `held` bytes already."""
     if config.workers is not None:
         return workers
     needed = _WORKER_BYTES
-    if table is not None:
+    if setup is not None:
+        table = setup.table
         needed += _CELL_BYTES * table.matrix.size + _PREDICTION_BYTES * len(table) * table.schema.target.outputs
-        needed += 0 if config.against_companions else min(_COMPANION_BYTES, _COMPANION_ROW_BYTES * len(table))
+        if setup.problem.choices.companions and not config.against_companions:
+            needed += min(_COMPANION_BYTES, _COMPANION_ROW_BYTES * len(table))
     room = max(0, available_memory() + held)
     fitting = max(1, min(workers, room // needed))
     if fitting < workers:
@@ -58,7 +60,7 @@ def workers_that_fit(config: Config, workers: int, table: "Table | None", notice
 def fit_pool(pool: Pool, plan: "Plan", notices: list[str]) -> int:
     """Workers start before the table is read, so those that memory cannot hold are stopped before they get it."""
     if plan.setup is not None:
-        pool.shrink(workers_that_fit(plan.config, len(pool), plan.setup.table, notices, pool.memory()))
+        pool.shrink(workers_that_fit(plan.config, len(pool), plan.setup, notices, pool.memory()))
     return len(pool)
 
 

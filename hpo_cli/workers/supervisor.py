@@ -162,7 +162,7 @@ class Supervisor:
         self._pool.stop(slot)
         orphans = recover(self._study, owner_name(self._job.token, crash.pid), crash.cause, crash.was_killed)
         if not orphans and self._calls[slot]:
-            (then, count), now = self._idle_deaths[slot], len(self._study.ledger.ended)
+            (then, count), now = self._idle_deaths[slot], len(self._study.snapshot.ended)
             self._idle_deaths[slot] = (now, count + 1 if then == now else 1)
             if self._idle_deaths[slot][1] > tries(crash.was_killed):
                 raise HpoError(f"Workers keep dying: {crash.cause}. Finished trials are kept.")

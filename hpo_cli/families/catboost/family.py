@@ -28,6 +28,7 @@ class CatBoost(ListedFamily):
     title = "CatBoost"
     extra = "catboost"
     rounds_name = "iterations"
+    is_same_on_any_threads = True
     seed_name = "random_seed"
     constraints = parameters.CONSTRAINTS
     aliases = parameters.ALIASES
@@ -135,7 +136,7 @@ def _implied(problem: Problem) -> dict[str, Any]:
     alpha = loss.alpha or problem.scorer.huber_threshold
     if loss.name == "huber":
         alpha = problem.in_scaled_units(alpha, CatBoost.tolerance)
-    function = _LOSSES[loss.name].format(alpha=alpha, power=loss.power or 1.5)
+    function = _LOSSES[loss.name].format(alpha=alpha, power=loss.tweedie_power)
     params: dict[str, Any] = {
         "loss_function": "MultiClass" if is_multiclass else function,
         "random_seed": problem.seed,

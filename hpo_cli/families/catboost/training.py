@@ -1,5 +1,6 @@
 """Training and predicting with CatBoost."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -90,6 +91,7 @@ class CatBoostTrainer(Trainer):
         metadata = model.get_metadata()
         for name in set(_INCIDENTAL) & set(metadata.keys()):
             del metadata[name]
+        metadata["params"] = re.sub(r'"thread_count":\d+', '"thread_count":1', metadata["params"])
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.cbm")
             model.save_model(str(path))

@@ -63,6 +63,7 @@ class LightGbm(ListedFamily):
     seed_name = "seed"
     tolerance = "doubles"
     ranks = True
+    is_same_on_any_threads = True
     constraints = CONSTRAINTS
     set_elsewhere = SET_ELSEWHERE
     tasks = each_of("is_unbalance scale_pos_weight sigmoid pos_bagging_fraction neg_bagging_fraction", ("binary",))
@@ -163,8 +164,9 @@ class LightGbm(ListedFamily):
         # The finer monotone methods go back to other leaves' histograms, and crash if one was let go.
         if histogram_bytes > _HISTOGRAM_MEGABYTES << 20 and rules.has_basic_constraints(params):
             params["histogram_pool_size"] = _HISTOGRAM_MEGABYTES
-        # These draw their random numbers by blocks of rows, and the blocks depend on the threads.
-        if params.get("data_sample_strategy") == "goss" or params.get("use_quantized_grad"):
+        # These draw their random numbers or add up by blocks of rows, and the blocks depend on the threads.
+        is_goss = params.get("data_sample_strategy") == "goss"
+        if is_goss or params.get("use_quantized_grad") or params.get("linear_tree"):
             params["num_threads"] = 1
         if problem.loss.name == "huber" and "alpha" in params:
             params["alpha"] = problem.in_scaled_units(params["alpha"], self.tolerance)

@@ -54,7 +54,9 @@ class LightGbmTrainer(Trainer):
         for _ in range(candidate.rounds):
             booster.update()
         importances = booster.feature_importance("gain").tolist()
-        return Fitted(booster.model_to_string().encode(), importances, predictor(booster, params["num_threads"]))
+        # The file must not tell how many workers there were, or its checksum would differ for the same trees.
+        saved = booster.model_to_string().replace(f"[num_threads: {params['num_threads']}]", "[num_threads: 1]")
+        return Fitted(saved.encode(), importances, predictor(booster, params["num_threads"]))
 
     def _prepare(self, candidate: Candidate) -> tuple[dict[str, Any], dict[object, tuple[lgb.Dataset, ...]]]:
         params = {"num_threads": self.threads} | candidate.params | _QUIET

@@ -41,6 +41,7 @@ class RandomForest(ListedFamily):
     packages = ("scikit-learn",)
     title = "the random forest"
     rounds_name = "n_estimators"
+    is_same_on_any_threads = True
     seed_name = "random_state"
     constraints = _CONSTRAINTS
     set_elsewhere = set_by(
@@ -86,7 +87,7 @@ class RandomForest(ListedFamily):
         ]
 
     def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
-        params: Values = {"criterion": _CRITERIA[problem.loss.name], "random_state": problem.seed % 2**31} | values
+        params: Values = {"criterion": _CRITERIA[problem.loss.name], "random_state": problem.seed} | values
         if problem.monotone:
             params["monotonic_cst"] = list(problem.monotone)
         if type(count := values.get("max_features")) is int:

@@ -74,7 +74,7 @@ def settings_by_loss(name: str, loss: Loss) -> dict[str, Values]:
     elif last in ("PoissonRegressor", "GammaRegressor"):
         return {last.removesuffix("Regressor").lower(): {}}
     elif last == "TweedieRegressor":
-        powers = {"poisson": 1, "tweedie": loss.power or 1.5, "gamma": 2}
+        powers = {"poisson": 1, "tweedie": loss.tweedie_power, "gamma": 2}
         options = {kind: {"power": power, "link": "log"} for kind, power in powers.items()}
     elif last == "QuantileRegressor":
         return {"quantile": {"quantile": loss.alpha}, "absolute_error": {"quantile": 0.5}}
@@ -85,7 +85,7 @@ def settings_by_loss(name: str, loss: Loss) -> dict[str, Values]:
 def implied(name: str, problem: Problem) -> Values:
     params = {} if problem.has_classes else dict(settings_by_loss(name, problem.loss)[problem.loss.name])
     if "random_state" in defaults(name):
-        params["random_state"] = problem.seed % 2**31
+        params["random_state"] = problem.seed
     if problem.monotone:
         params["monotonic_cst"] = list(problem.monotone)
     return params

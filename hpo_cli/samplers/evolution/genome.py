@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from hpo_cli.data.masks import flags_of, mask_of
+from hpo_cli.data.masks import flags_of, mask_of, size_of
 from hpo_cli.samplers.columns import Columns
 from hpo_cli.space.joint import MODEL, JointSpace
 from hpo_cli.space.parameters import Choice, Parameter, Range, Values
@@ -90,7 +90,7 @@ class Genome:
             domain = parameter.domain
             value = point.values[parameter.name] if parameter.name in point.values else _any_value(domain, rng)
             if mask is not None and parameter.name.rpartition(".")[2] == "max_features":
-                value = _within(domain, value, mask.count("1"), rng)
+                value = _within(domain, value, size_of(mask), rng)
             return values.setdefault(parameter.name, value)
 
         self.space.flat.draw(settle)

@@ -44,6 +44,9 @@ class Evolution(Informed):
             raise InputError(message, ("sampler", "population"))
         notices.append(f"A generation is {counted(size, 'trial')}.")
 
+    def generation_start(self, number: int, whole: Study) -> int:
+        return 0 if self._is_steady else number - number % self._size
+
     def propose(self, seconds_left: float) -> TrialRecord | NoTrial:
         study, options, seed = self.study, self._options, self.job.config.seed
         # Trials that were put off for want of time keep their places in their generations.
@@ -56,10 +59,9 @@ class Evolution(Informed):
             child = Steady(study, self._genome, options, self._size).child(rng, self.affordable)
         else:
             child = classic_child(study, self._genome, options, self._size, seed)
-        running = study.trials("running")
         if child is None:
-            return NoTrial.YET if running and not self._is_steady else NoTrial.LEFT
-        return NoTrial.YET if any(trial.has(child) for trial in running) else self.trial_at(child)
+            return NoTrial.YET if study.trials("running") and not self._is_steady else NoTrial.LEFT
+        return self.trial_at(child)
 
     def _is_stale(self) -> bool:
         """Repeats cost no time, so a timeout alone would be filled with thousands."""

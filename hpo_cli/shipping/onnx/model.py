@@ -14,6 +14,7 @@ from hpo_cli.errors import InputError, listing
 from hpo_cli.families import family_named
 from hpo_cli.families.trees import Trees
 from hpo_cli.io.cells import Cells
+from hpo_cli.metrics import USUAL_THRESHOLD
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.shipping.onnx.graph import ML, Graph, Value
 from hpo_cli.shipping.onnx.inputs import features_of
@@ -140,7 +141,7 @@ def _add_outputs(graph: Graph, model: Model, values: Value) -> None:
         graph.output("prediction", values.op("Reshape", flat), TensorProto.DOUBLE)
         return
     if model.schema.target.task == "binary":
-        codes = values.op("Greater", model.threshold or 0.5).cast(TensorProto.INT64)
+        codes = values.op("Greater", model.threshold or USUAL_THRESHOLD).cast(TensorProto.INT64)
         values = graph.beside([graph.op("Sub", 1, values), values])
     else:
         codes = values.op("ArgMax", axis=1)

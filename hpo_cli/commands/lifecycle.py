@@ -15,12 +15,21 @@ from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError, listing
 from hpo_cli.files import write_text
 from hpo_cli.space.parameters import Values
-from hpo_cli.storage.ledger import Ledger
 from hpo_cli.study.identity import adopt, strategy_of
 from hpo_cli.study.job import Job, Plan
-from hpo_cli.study.queue import enqueue, recover
+from hpo_cli.study.queue import enqueue, recover, tries
 from hpo_cli.study.record import TrialRecord
-from hpo_cli.study.study import BUDGET, DECISION, SHELVES, STRATEGY, Study, create_study, open_study, study_names
+from hpo_cli.study.study import (
+    BUDGET,
+    CHANGED_STRATEGY,
+    DECISION,
+    SHELVES,
+    STRATEGY,
+    Study,
+    create_study,
+    open_study,
+    study_names,
+)
 from hpo_cli.workers.heartbeat import BEATS, dismiss, hosts_at_work, may_be_shared_with_another_host
 
 SQLITE_IS_LOCAL = (
@@ -46,8 +55,11 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def record_free_settings(ledger: Ledger, config: Config) -> None:
+def record_free_settings(study: Study, config: Config) -> None:
     """For a bare `hpo resume`, for workers, and for commands that read the results."""
+    ledger = study.ledger
+    if any(trial.owner for trial in study.trials()) and ledger.get(STRATEGY) != strategy_of(config):
+        ledger.set(CHANGED_STRATEGY, True)
     ledger.set(BUDGET, {"n_trials": config.n_trials, "timeout": config.timeout})
     ledger.set(STRATEGY, strategy_of(config))
     ledger.set(DECISION, asdict(config.decision))
@@ -63,7 +75,7 @@ def opened(job: Job, first_points: Sequence[Values] | None) -> Iterator[Study]:
 
     def fill(study: Study) -> None:
         job.objective.store(study)
-        record_free_settings(study.ledger, job.config)
+        record_free_settings(study, job.config)
         enqueue(study, [*job.enqueued, *(first_points or ())])
 
     settings = job.objective.settings()
@@ -89,7 +101,7 @@ def only_run(job: Job) -> Iterator[None]:
         yield
 
 
-def take_over_from_the_last_run(job: Job, study: Study) -> None:
+def take_over_from_the_last_run(job: Job, study: Study, notices: list[str]) -> None:
     """The folder's lock dies with its holder, so the last run is gone, and its trials need not wait out a silence."""
     path = job.config.folder / ".token"
     token = path.read_text(encoding="utf-8") if path.exists() else ""
@@ -99,6 +111,11 @@ def take_over_from_the_last_run(job: Job, study: Study) -> None:
         recover(study, token, "the whole run was killed, perhaps for want of memory")
         dismiss(study, token)
     write_text(path, job.token)
+    if stuck := [trial.number for trial in study.trials("waiting") if trial.interruptions >= tries(was_killed=True)]:
+        notices.append(
+            f"Runs keep being killed during trial {listing(stuck)}. If that is for want of memory, use fewer workers, "
+            "or write reproducible: false, under which such a trial fails in the end."
+        )
 
 
 def set_aside(plan: Plan, address: Address, notices: list[str]) -> list[Values]:
