@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.running import HPO, Results, load, scratch, timed
 
-TRIALS, SEEDS = 1000, range(5)
+TRIALS, EARLY, SEEDS = 1000, 100, range(5)
 SCRIPT = f"""
 import sys
 import optuna
@@ -17,7 +17,7 @@ if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(storage=sys.argv[2] or None, sampler=optuna.samplers.TPESampler(seed=int(sys.argv[1])))
     study.optimize(objective, {TRIALS})
-    print(study.best_value)
+    print(min(trial.value for trial in study.trials[:{EARLY}]), study.best_value)
 """
 FIT = """
 import time
@@ -39,13 +39,23 @@ def measure():
             (script := folder / "tune.py").write_text(SCRIPT)
             # Storage does not change what Optuna finds, so only the first seed pays for SQLite.
             out, cost = timed(sys.executable, script, seed, "" if seed else f"sqlite:///{folder / 'stock.db'}")
-            results.add(who="optuna", best=float(out), **{} if seed else cost)
+            early, best = map(float, out.split())
+            results.add(who="optuna", early=early, best=best, **{} if seed else cost)
             keys = {"objective": "tune.py:objective", "direction": "minimize", "sampler": "tpe", "seed": seed}
             (config := folder / "tune.yaml").write_text(json.dumps(keys))
-            _, cost = timed(*HPO, "run", config, "--trials", TRIALS, "--workers", 1)
-            best = json.loads((folder / "studies" / "tune" / "best.json").read_text())["score"]
-            results.add(who="hpo, tpe", best=best, **{} if seed else cost)
+            for name, reproducible in (("reproducible", "true"), ("free", "false")):
+                options = (config, "--set", f"name={name}", "--set", f"reproducible={reproducible}")
+                _, cost = timed(*HPO, "run", *options, "--trials", TRIALS, "--workers", 1)
+                scores = [
+                    trial["score"] for trial in json.loads(timed(*HPO, "trials", *options, "--format", "json")[0])
+                ]
+                results.add(who=f"hpo, {name}", early=min(scores[:EARLY]), best=min(scores), **{} if seed else cost)
 
 
 def summarize():
-    print(load("optuna_script").groupby("who").agg({"seconds": "max", "best": ["median", "min", "max"]}).round(3))
+    print(
+        load("optuna_script")
+        .groupby("who")
+        .agg({"seconds": "max", "early": "median", "best": ["median", "min", "max"]})
+        .round(3)
+    )

@@ -43,6 +43,7 @@ class Choices:
     allows_square_root: bool = True
     companions: tuple[str, ...] = ()
     all_trials_read_text: bool = False  # otherwise only companions do, and the export needs no more than LightGBM
+    is_same_on_any_threads: bool = False  # at some cost in speed, where a table is large enough for threads
     findings: tuple[Finding, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
 

@@ -39,6 +39,7 @@ def test_a_run_is_quiet_and_plain_off_a_terminal_and_errors_have_a_status(projec
         "Task:",
         "Score:",
         "Search:",
+        "Reproducible:",
         "Searching:",
         "Fitting",
     }

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 
 import joblib
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from support import SMALL_SPACE, choices, floats, ints, require, table, wait_until, wide_table, without_times
@@ -241,7 +242,7 @@ def test_a_run_says_whether_it_is_reproducible(project):
         return " ".join((done.out + done.err).split())
 
     assert "Reproducible: seed 0" in said() and "At most" not in said()
-    assert "At most 12 trials run at once" in said("workers=16", "n_trials=50")
+    assert "At most 10 trials run at once" in said("workers=16", "n_trials=50")
     assert "Free-running, because there is a timeout" in said("timeout=9")
     assert "Free-running, because reproducible is false" in project.run("--set", "reproducible=false").err
     assert "because some trials ran freely" in said()
@@ -268,6 +269,16 @@ def test_spare_cpus_become_threads_only_where_the_model_stays_the_same(project, 
     one, five = (Trainers(setup.table, threads).fit(candidate) for threads in (1, 5))
     np.testing.assert_array_equal(one.predict(setup.table.inputs), five.predict(setup.table.inputs))
     assert family_named(family).is_same_on_any_threads and one.saved == five.saved
+
+
+def test_lightgbm_is_the_same_on_any_threads_with_sparse_columns_too(project):
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(7000, 36)) * (rng.random((7000, 36)) < [1] * 6 + [0.12] * 30)).round(3)
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=np.digitize(3 * x[:, 0] + x[:, 6:14].sum(axis=1), [-2, 2]))
+    setup = project.write(frame, task="multiclass").plan().setup
+    candidate = family_named("lightgbm").candidate({"num_iterations": 60, "learning_rate": 0.7}, setup.problem)
+    one, two = (Trainers(setup.table, threads).fit(candidate) for threads in (1, 2))
+    assert one.saved == two.saved
 
 
 def test_other_families_get_one_thread_unless_the_search_runs_freely(project, monkeypatch):

@@ -10,7 +10,7 @@ from support import floats, table
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.inspection import setup
 from hpo_cli.samplers import scouting
-from hpo_cli.trials import loop
+from hpo_cli.trials import claiming
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def search(project, monkeypatch):
     monkeypatch.setattr(scouting, "_SLOW", 0)
     monkeypatch.setattr(setup, "_SCOUTED_VALUES", 200)
     monkeypatch.setattr(setup, "_LEAST_SCOUTED_ROWS", 200)
-    monkeypatch.setattr(loop, "stop_reason", lambda job, study, **_: len(study.ranked) >= 2)
+    monkeypatch.setattr(claiming, "stop_reason", lambda job, study, **_: len(study.ranked) >= 2)
 
     def until_two_are_complete(**keys):
         project.write(table("regression", rows=2000), **{"n_trials": None, "timeout": 1000, "companions": False} | keys)
@@ -41,7 +41,7 @@ def test_the_best_scouts_are_promoted_and_no_scout_is_ranked(project, search):
 
 
 def test_a_trial_that_is_too_slow_for_all_rows_scores_its_sample_truly(project, search, monkeypatch):
-    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=itertools.count(0, 300).__next__))
+    monkeypatch.setattr(claiming, "time", SimpleNamespace(perf_counter=itertools.count(0, 300).__next__))
     promoted = search(pruner="none")[-1]
     assert promoted["sample"] == {"fold_rows": 200, "final_rows": 1000}
     made = project.plan().setup

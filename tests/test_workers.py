@@ -116,9 +116,9 @@ def test_a_study_that_ran_out_of_room_resumes(project):
     assert len(project.states()) == 30 and set(project.states()) <= {"complete", "pruned"}
 
 
-def test_a_trial_that_keeps_killing_the_whole_run_is_failed(project):
+def test_a_trial_that_keeps_killing_a_whole_free_run_is_failed(project):
     source = "import os, time\ndef f(p):\n    if not p['x']: os.kill(os.getppid(), 9), time.sleep(60)\n    return 1"
-    project.write_function(source, {"x": choices(0, 1)}, enqueue=[{"x": 0}], sampler="grid")
+    project.write_function(source, {"x": choices(0, 1)}, enqueue=[{"x": 0}], sampler="grid", reproducible=False)
     assert [hpo_process("run", "c.yaml").status for _ in range(7)] == [-9] * 6 + [0]
     assert project.states() == ["failed", "complete"]
 

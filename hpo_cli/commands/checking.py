@@ -33,11 +33,11 @@ def check(loaded: LoadedConfig) -> Checked:
         with open_study(loaded.address, config.name) as study:
             require_same(study, plan.objective.settings().identity, NEW_STUDY)
             space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
-            order = describe_order(config, study, workers)
+            order = describe_order(plan, study, workers)
     else:
         points_to_start_from(plan, notices)
         space, action = plan.objective.space, "start a new study"
-        order = describe_order(config, None, workers)
+        order = describe_order(plan, None, workers)
     lines = [
         *([f"File: {plan.setup.form}."] if plan.setup else []),
         *describe_plan(plan, workers),

@@ -71,7 +71,7 @@ def _threads(plan: Plan, workers: int) -> int:
     if plan.setup is None:
         return 1
     may_differ = not all(family_named(name).is_same_on_any_threads for name in plan.objective.space.families)
-    if may_differ and plan.keeps_lag_on(workers):
+    if may_differ and plan.config.keeps_lag_on(workers):
         return 1
     return thread_count(workers, plan.setup.table.matrix.size)
 

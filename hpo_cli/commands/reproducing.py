@@ -2,13 +2,13 @@
 
 from hpo_cli.config.config import Config
 from hpo_cli.study.identity import strategy_of
-from hpo_cli.study.lag import Lag
+from hpo_cli.study.job import Plan
 from hpo_cli.study.study import CHANGED_STRATEGY, STRATEGY, Study
 
 
-def describe_order(config: Config, study: Study | None, workers: int | None) -> str:
+def describe_order(plan: Plan, study: Study | None, workers: int | None) -> str:
     """`workers` is None where other machines may add theirs."""
-    lag = Lag() if study is None else study.settings.lag
+    config, lag = plan.config, (plan.objective.settings() if study is None else study.settings).lag
     if config.against_reproducing or lag is None:
         cause = config.against_reproducing or "an earlier release began the study"
         return f"Free-running, because {cause}: another run may give other trials."

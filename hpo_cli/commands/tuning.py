@@ -84,14 +84,14 @@ def tune(
         try:
             lifecycle.take_over_from_the_last_run(job, study, notices)
             sampler_class(config, study.space).prepare(job, study, notices)
-            order = describe_order(config, study, width := None if scheduler else job.workers)
+            order = describe_order(plan, study, width := None if scheduler else job.workers)
             for line in (*describe_plan(plan, job.workers, scheduler), order, *notices):
                 listener.notice(line)
             for finding in plan.objective.findings:
                 listener.warning(finding.text)
             with handing_back(job, pool):
                 _search_and_finish(job, study, pool, listener, cluster)
-            if (at_the_end := describe_order(config, study, width)) != order:
+            if (at_the_end := describe_order(plan, study, width)) != order:
                 listener.warning(at_the_end)
             return with_trials(study, config.folder)
         except KeyboardInterrupt:
@@ -157,7 +157,7 @@ def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str
         if (stop := stop_reason(job, study)) and stop.is_lasting:
             listener.notice(f"Nothing to do: {stop.sentence(job, study)}")
             return summarize(study, config.folder)
-        for line in (*describe_plan(plan, job.workers), describe_order(config, study, None), *notices):
+        for line in (*describe_plan(plan, job.workers), describe_order(plan, study, None), *notices):
             listener.notice(line)
         with handing_back(job, pool):
             Supervisor(job, study, pool, listener).search(search)

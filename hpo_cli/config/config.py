@@ -216,6 +216,11 @@ class Config(Section):
         }
         return next((name for name, is_there in obstacles.items() if is_there), None)
 
+    def keeps_lag_on(self, workers: int) -> bool:
+        """A lone worker with a trial budget does so under a timeout too, so that short runs add up to one study."""
+        is_alone = workers == 1 and self.n_trials is not None
+        return (self.model_copy(update={"timeout": None}) if is_alone else self).against_reproducing is None
+
     @property
     def code(self) -> Reference | None:
         """What is tuned in place of a table."""

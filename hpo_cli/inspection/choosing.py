@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hpo_cli.arrays import THREADS_FROM_CELLS
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.findings import Finding
@@ -99,6 +100,9 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
     allows_root = problem.may_rescale and _square_root_keeps_the_total(table, problem)
     companions = companions_for(config, problem)
     choices = replace(choices, companions=companions, all_trials_read_text=not companions)
+    choices = replace(
+        choices, is_same_on_any_threads=table.matrix.size >= THREADS_FROM_CELLS and config.keeps_lag_on(1)
+    )
     return replace(choices, keeps_totals=keeps_totals, allows_square_root=allows_root), table
 
 

@@ -40,12 +40,6 @@ class Plan:
     def trial_budget(self) -> int | None:
         return min(filter(None, (self.config.trial_budget, self.grid_size)), default=None)
 
-    def keeps_lag_on(self, workers: int) -> bool:
-        """A lone worker with a trial budget does so under a timeout too, so that short runs add up to one study."""
-        config = self.config
-        is_alone = workers == 1 and config.n_trials is not None
-        return (config.model_copy(update={"timeout": None}) if is_alone else config).against_reproducing is None
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Job(Plan):
@@ -68,7 +62,7 @@ class Job(Plan):
 
     @property
     def keeps_lag(self) -> bool:
-        return self.keeps_lag_on(self.workers + self.joins_others)
+        return self.config.keeps_lag_on(self.workers + self.joins_others)
 
     @property
     def follows_the_clock(self) -> bool:

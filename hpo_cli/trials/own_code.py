@@ -25,7 +25,8 @@ from hpo_cli.study.study import Study
 from hpo_cli.trials.objective import Finish, Objective
 from hpo_cli.workers.supervisor import Supervisor
 
-_LAG = Lag(blind=10)  # the samplers begin at random, so those trials need wait for none
+# A lag costs such a search more than a table's. Its samplers begin at random, so those trials need wait for none.
+_LAG = Lag(most=10, blind=10)
 _REPORTED = "reported"  # the ledger's key for how many trials the report has
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import joblib
 
+from hpo_cli.arrays import THREADS_FROM_CELLS
 from hpo_cli.config.code import Reference
 from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError, counted
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 # More trials at once than this leave the sampler too little to learn from; further CPUs become threads.
 _MOST_AUTOMATIC_WORKERS = 8
 MAX_FUNCTION_WORKERS = 256
-# On fewer cells, threads cost more than they save.
-_THREADS_FROM_CELLS = 250_000
 # For a worker's libraries, each cell and each prediction. LightGBM on five folds took about two thirds of this.
 _WORKER_BYTES, _CELL_BYTES, _PREDICTION_BYTES = 250_000_000, 32, 160
 _COMPANION_BYTES, _COMPANION_ROW_BYTES = 300_000_000, 8000  # for the folds' own tables: at most, and for each row
@@ -75,4 +74,4 @@ def start_pool(config: Config, workers: int) -> Pool:
 
 
 def thread_count(workers: int, cells: int) -> int:
-    return max(1, int(joblib.cpu_count()) // workers) if cells >= _THREADS_FROM_CELLS else 1
+    return max(1, int(joblib.cpu_count()) // workers) if cells >= THREADS_FROM_CELLS else 1

@@ -228,6 +228,8 @@ def _implied(problem: Problem) -> dict[str, Any]:
         # Left to itself, LightGBM times two ways of building histograms and takes the faster, so runs could differ.
         "deterministic": True,
         "force_col_wise": True,
+        # Sparse columns that are kept together are still added up by blocks of rows, one for each thread.
+        **({"is_enable_sparse": False} if problem.choices.is_same_on_any_threads else {}),
         # Otherwise a binned fold depends on the min_data_in_leaf of the trial that came first.
         "feature_pre_filter": False,
     }
