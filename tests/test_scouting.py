@@ -10,7 +10,7 @@ from support import floats, table
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.inspection import setup
 from hpo_cli.samplers import scouting
-from hpo_cli.trials import claiming
+from hpo_cli.trials import claiming, loop
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_best_scouts_are_promoted_and_no_scout_is_ranked(project, search):
 
 
 def test_a_trial_that_is_too_slow_for_all_rows_scores_its_sample_truly(project, search, monkeypatch):
-    monkeypatch.setattr(claiming, "time", SimpleNamespace(perf_counter=itertools.count(0, 300).__next__))
+    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=itertools.count(0, 300).__next__))
     promoted = search(pruner="none")[-1]
     assert promoted["sample"] == {"fold_rows": 200, "final_rows": 1000}
     made = project.plan().setup

@@ -1,5 +1,6 @@
 """study.db after each kind of ending, in a bad copy, and where it cannot be written or has no log."""
 
+import itertools
 import json
 import os
 import pty
@@ -18,7 +19,7 @@ import psutil
 import pytest
 from support import HPO, SMALL_SPACE, hpo_process, require, wait_until
 
-from hpo_cli.storage import write_ahead_log
+from hpo_cli.storage import sqlite, write_ahead_log
 
 QUICK = "import time\ndef f(p):\n    time.sleep(0.02)\n    return p['x']"
 DATABASE = Path("studies/c/study.db")
@@ -41,6 +42,39 @@ def copied(folder, *suffixes):
 
 def states_in_the_file_alone():
     return ask("SELECT state FROM trials", copied("alone"))
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # Python drops one in a finalizer
+@pytest.mark.parametrize("on_a_network", [False, True])
+def test_ctrl_c_at_any_point_of_a_write_leaves_no_lock_and_no_half_of_it(project, monkeypatch, on_a_network):
+    monkeypatch.setattr(sqlite, "is_on_a_network", lambda path: on_a_network)
+    monkeypatch.setattr(sqlite, "_BUSY_SECONDS", 0)
+    project.write_function(QUICK, n_trials=1).search()
+
+    def interrupt(frame, event, _):
+        if event in ("call", "c_return") and next(events) == point:  # where Python looks for signals
+            raise KeyboardInterrupt
+
+    def write():
+        ledger.under("")
+        ledger.set("a", point)
+        ledger.set("b", point)
+
+    with project.study() as study, project.study() as other:
+        for point in itertools.count():
+            ledger, events = study.ledger, itertools.count()
+            ledger.set("c", None)  # connected, as in a run
+            try:
+                sys.setprofile(interrupt)
+                ledger.write(write)
+            except (KeyboardInterrupt, AssertionError):  # SQLAlchemy asserts that a commit it began has ended
+                other.ledger.set("c", point)  # while the traceback lives, as when trials are handed back
+                assert other.ledger.get("a") == other.ledger.get("b")
+            finally:
+                sys.setprofile(None)
+            if next(events) <= point:
+                break
+    assert point > 500
 
 
 def test_closing_the_terminal_is_like_ctrl_c(project):
@@ -106,7 +140,7 @@ def killed_study(tmp_path_factory):
 import os, pathlib, sys
 sys.path.append({str(Path(__file__).parent)!r})
 from support import Project
-from hpo_cli.storage import write_ahead_log
+from hpo_cli.storage import sqlite, write_ahead_log
 write_ahead_log._CHECKPOINT_BYTES = 400_000
 project = Project(pathlib.Path.cwd()).write_function("def f(p):\\n    return p['x']", sampler="random")
 project.job()

@@ -33,9 +33,11 @@ class Database:
         `work` runs again after a lost connection, even if it was committed and only the reply was lost."""
 
         def attempt() -> Answer:
-            with self._engine.begin() as connection:
+            with self._engine.connect() as connection:
                 self.kind.begin(connection, lock)
-                return work(connection)
+                answer = work(connection)
+                connection.commit()  # inside the block, so that a Ctrl-C at any point before it rolls back
+                return answer
 
         if not self._is_inspected:
             self._persist(self._inspect)
@@ -75,6 +77,9 @@ class Database:
                 self._engine.dispose()
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
+            except KeyboardInterrupt:
+                self._engine.dispose()  # a commit that was cut short leaves its transaction open
+                raise
             else:
                 self._wait_seconds = OUTAGE_SECONDS  # the address is right, so a silence is an outage
                 return answer

@@ -5,6 +5,8 @@ import sqlite3
 import warnings
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
+from weakref import ref
 
 import filelock
 import sqlalchemy as sa
@@ -118,9 +120,30 @@ def _driver_of(connection: sa.Connection) -> sqlite3.Connection:
     return driver
 
 
+class _Connection(sqlite3.Connection):
+    """A query that Ctrl-C cut short keeps its locks, even through `close`, while a traceback holds its cursor."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: list[ref[sqlite3.Cursor]] = []  # not a WeakSet, whose callbacks would swallow a Ctrl-C
+
+    def cursor(self, *arguments: Any, **options: Any) -> Any:
+        cursor = super().cursor(*arguments, **options)
+        self._cursors = [*(known for known in self._cursors if known()), ref(cursor)]
+        return cursor
+
+    def close(self) -> None:
+        while self._cursors:
+            if cursor := self._cursors.pop()():
+                cursor.close()
+        super().close()
+
+
 def _connect(file: Path, options: str) -> sqlite3.Connection:
     uri = f"{sqlite_uri(file)}?{options}"
-    return sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+    )
 
 
 def _connect_without_writing(file: Path) -> sqlite3.Connection:
