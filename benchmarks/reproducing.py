@@ -10,7 +10,7 @@ from hpo_cli.config.load import load_config
 from hpo_cli.study.study import open_study
 
 TRIALS = 100
-SEEDS = {"churn": 3, "credit": 3, "hpc": 3, "ames": 3, "hotels": 1, "diamonds": 1}  # the last two take minutes
+SEEDS = {"churn": 3, "credit": 3, "hpc": 1, "ames": 1, "hotels": 1, "diamonds": 1}  # the last four take minutes
 SLEEPERS, KILLED_WORKERS, KILLS = 8, 4, 20
 # Seeded by the trial's number, so that both searches have the same sleeps.
 SLEEP = """

@@ -231,7 +231,7 @@ def test_only_a_free_search_runs_ahead_of_the_trials_that_it_would_see(project, 
 
 def test_the_lag_only_ever_shows_more_and_ends_at_its_most():
     seen = [Lag().seen_by(number) for number in range(100)]
-    assert seen == sorted(seen) and seen[:5] == [0, 0, 0, 0, 1] and seen[99] == 99 + 1 - 12
+    assert seen == sorted(seen) and seen[:5] == [0, 0, 0, 1, 1] and seen[99] == 99 + 1 - 12
 
 
 def test_a_run_says_whether_it_is_reproducible(project):

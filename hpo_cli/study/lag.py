@@ -11,7 +11,7 @@ class Lag:
 
     most: int = 12  # keeps eight workers busy, although trials differ in length
     first: int = 3
-    grows_every: int = 3  # trials
+    grows_every: int = 4  # trials
     blind: int = 0  # the first trials, which see nothing
 
     def seen_by(self, number: int) -> int:

@@ -26,7 +26,7 @@ from hpo_cli.trials.objective import Finish, Objective
 from hpo_cli.workers.supervisor import Supervisor
 
 # A lag costs such a search more than a table's. Its samplers begin at random, so those trials need wait for none.
-_LAG = Lag(most=10, blind=10)
+_LAG = Lag(most=10, grows_every=3, blind=10)
 _REPORTED = "reported"  # the ledger's key for how many trials the report has
 
 
