@@ -1,8 +1,10 @@
 """A real `optuna.Trial` for the user's objective. It works on the study's copy in memory, and hpo stores it whole."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import optuna
@@ -11,7 +13,7 @@ from optuna.trial import FrozenTrial
 
 from hpo_cli.samplers.base import Sampler, without_notes
 from hpo_cli.space.parameters import same
-from hpo_cli.storage.optuna_tables import storable_choices, value_within
+from hpo_cli.storage.optuna_tables import interned, storable_choices, value_within
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.view import View
 
@@ -24,16 +26,20 @@ class _Drawing(optuna.samplers.BaseSampler):
     def __init__(self, sampler: Sampler, trial: TrialRecord) -> None:
         self._own = sampler.optuna_sampler(sampler.seed_of(trial))
         self._preset = trial.preset or {}
-        self._seeing: Callable[[], AbstractContextManager[None]] = partial(
-            sampler.study.mirror.seen_through, partial(sampler.history, None)
-        )
+        self._mirror, self._history = sampler.study.mirror, partial(sampler.history, None)
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Distributions:
-        with self._seeing():
-            return {} if self._preset else self._own.infer_relative_search_space(study, trial)
+        """Optuna would compare the ranges of every trial, and one of each run of equals says as much."""
+
+        def without_equals(trials: list[FrozenTrial]) -> list[FrozenTrial]:
+            return [next(run) for _, run in groupby(self._history(trials), attrgetter("state", "distributions"))]
+
+        with self._mirror.seen_through(without_equals):
+            apart = optuna.Study(study.study_name, self._mirror, self._own)  # a study caches the trials that it shows
+            return {} if self._preset else self._own.infer_relative_search_space(apart, trial)
 
     def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Distributions) -> dict[str, Any]:
-        with self._seeing():
+        with self._mirror.seen_through(self._history):
             return self._own.sample_relative(study, trial, search_space) if search_space else {}
 
     def sample_independent(
@@ -41,7 +47,7 @@ class _Drawing(optuna.samplers.BaseSampler):
     ) -> Any:
         if param_name in self._preset and (given := value_within(param_distribution, self._preset[param_name])):
             return given[0]
-        with self._seeing():
+        with self._mirror.seen_through(self._history):
             return self._own.sample_independent(study, trial, param_name, param_distribution)
 
 
@@ -75,7 +81,7 @@ def live_trial(
 
     def catch_up() -> None:
         live = mirror.trials[trial.number]
-        stored.params, stored.distributions = dict(live.params), dict(live.distributions)
+        stored.params, stored.distributions = dict(live.params), interned(live.distributions)
         stored.intermediate_values, stored.user_attrs = dict(live.intermediate_values), dict(live.user_attrs)
         stored.system_attrs = stored.system_attrs | without_notes(live.system_attrs)
 

@@ -227,6 +227,11 @@ def new_trial(
     return FrozenTrial(number, state, None, started, finished, {}, {}, {}, {}, {}, trial_id=number)
 
 
+def interned(distributions: dict[str, BaseDistribution]) -> dict[str, BaseDistribution]:
+    """As the objects that trials read from storage share, which compare at no cost."""
+    return {name: _distribution(distribution_to_json(own)) for name, own in distributions.items()}
+
+
 class Mirror(InMemoryStorage):
     """A copy of one study for Optuna's samplers and pruners to work on. A trial's id here is its number."""
 
