@@ -1,4 +1,4 @@
-"""What earlier releases stored. Each folder in formats/ is a project as that release left it, with its outputs."""
+"""What each release stored. Each folder in formats/ is a project as that release left it, with its outputs."""
 
 import json
 import shutil
@@ -20,7 +20,7 @@ def restore(project, sample):
     return json.loads((sample / "outputs.json").read_text())
 
 
-def assert_it_explains_and_is_checked(project, then):
+def assert_it_explains_and_is_checked(project, then, is_before_3):
     is_a_number = "classes" not in then["export"]
     has_intervals = is_a_number and "select_features" not in project.config.read_text()
     answers = project.hpo(
@@ -33,7 +33,8 @@ def assert_it_explains_and_is_checked(project, then):
     assert list(answers["baseline"] + answers.filter(like="effect_").sum(axis=1)) == pytest.approx(list(expected))
     assert not has_intervals or (answers["lower"] < answers["upper"]).all()
     found = project.hpo("evaluate", "train.csv", "--format", "json").json()
-    assert found["verdict"]["expected"] == then["verdict"]["tuned"] and "earlier release" in found["notices"][-1]
+    assert found["verdict"]["expected"] == then["verdict"]["tuned"]
+    assert any("earlier release" in notice for notice in found["notices"]) == is_before_3
     exported = project.hpo("export", "--format", "onnx", "-o", "m.onnx")
     assert exported.status == 0 or "cannot write sklearn" in exported.err
 
@@ -46,8 +47,9 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
     assert project.hpo("status", "--format", "json").json()["verdict"].items() >= then["verdict"].items()
     pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
     assert project.hpo("report").status == 0
-    assert_it_explains_and_is_checked(project, then)
-    assert "Free-running, because an earlier release began" in project.run("--trials", 8).err
+    assert_it_explains_and_is_checked(project, then, is_before_3 := sample.name < "3")
+    order = "Free-running, because an earlier release began" if is_before_3 else "Reproducible: seed 0"
+    assert order in project.run("--trials", 8).err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended
     assert len(trials) == 8 and {trial["state"] for trial in trials} <= {"complete", "pruned"}
