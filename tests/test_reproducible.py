@@ -246,7 +246,10 @@ def test_a_run_says_whether_it_is_reproducible(project):
     assert "Free-running, because there is a timeout" in said("timeout=9")
     assert "Free-running, because reproducible is false" in project.run("--set", "reproducible=false").err
     assert "because some trials ran freely" in said()
+    assert "may give other trials, because some trials ran freely" in " ".join(project.hpo("status").out.split())
+    assert "may give other trials" in (project.study_folder / "report.html").read_text()
     project.run("--set", "name=other")
+    assert project.hpo("status", "--set", "name=other", "--format", "json").json()["not_reproducible"] is None
     assert "its sampler or pruner has changed" in project.run("--set", "name=other", "--set", "sampler=random").err
     assert "its sampler or pruner has changed" in said("name=other", "sampler=random")
 

@@ -125,6 +125,8 @@ def show_summary(summary: "Summary", ended: bool) -> None:
         _say("hpo run --restart starts a study of the edited config.")
     if ended:
         _say(f"In {summary.folder}: best.json, {'model/, ' if summary.predicts_with else ''}report.html")
+    elif summary.finished and not summary.changes:
+        _say(summary.reproducibility)
 
 
 def _params(params: dict[str, Any]) -> str:

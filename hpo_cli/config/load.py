@@ -71,5 +71,6 @@ def _message(error: ErrorDetails) -> str:
         return "this is required."
     rules = {"model_type": "should be a mapping of keys", "dict_type": "should be a mapping of keys"}
     rules |= {"tuple_type": "should be a list", "path_type": "should be a path", "int_type": "should be a whole number"}
+    rules |= dict.fromkeys(("bool_type", "bool_parsing"), "should be true or false")
     rule = rules.get(error["type"], re.sub(r"^(Input|String) ", "", error["msg"]))
     return f"this {rule}, not {without_password(json.dumps(error['input'], default=str))[:60]}."

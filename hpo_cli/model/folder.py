@@ -54,6 +54,7 @@ def _versions(members: Sequence[Member]) -> dict[str, str]:
     for name in (
         "hpo-cli",
         "numpy",
+        "optuna",
         *(package for member in members for package in family_named(member.family).packages),
     ):
         with suppress(importlib.metadata.PackageNotFoundError):

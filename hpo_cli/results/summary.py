@@ -12,6 +12,7 @@ from hpo_cli.errors import HpoError, counted, counts_in_words, number, printable
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.model.predictor import describe
 from hpo_cli.results.trials import as_columns, default_pick, describe_trial, describe_trials, exported_params
+from hpo_cli.study.departure import departure_of
 from hpo_cli.study.study import Study, open_study, study_names
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Summary:
     pick: str | None  # how `best` was picked from them
     findings: list[Finding]
     gain_over_export: float | None = None  # of the saved model, in the metric
+    not_reproducible: str | None = None  # the reason, if the same config could give other trials
     changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
     records: list[dict[str, Any]] = field(default_factory=list)  # every trial, in what `run` gives
 
@@ -51,6 +53,12 @@ class Summary:
     @property
     def finished(self) -> int:
         return self.trials["complete"] + self.trials["pruned"]
+
+    @property
+    def reproducibility(self) -> str:
+        if self.not_reproducible:
+            return f"The same config may give other trials, because {self.not_reproducible}."
+        return "These trials are reproducible: they do not depend on the clock or the number of workers."
 
     def as_json(self) -> dict[str, Any]:
         verdict = self.verdict and asdict(self.verdict) | {"sentence": self.verdict.sentence}
@@ -114,6 +122,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         pick=default_pick(study) if study.is_pareto else None,
         findings=study.findings,
         gain_over_export=result.gain_over_export if result else None,
+        not_reproducible=departure_of(study),
     )
 
 
