@@ -4,7 +4,7 @@ from benchmarks.race import geometric_mean
 from benchmarks.running import Results, load, run_hpo, scratch
 from benchmarks.tables import SUITE
 
-SECONDS = 6
+SECONDS = 15  # as in the race with AutoGluon; in less, start-up leaves too few trials to tell samplers apart
 TABLES = ("churn", "credit", "ames")
 # The grid needs a space of its own, so it is not here.
 VARIANTS = {
