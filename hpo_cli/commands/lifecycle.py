@@ -15,6 +15,7 @@ from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError, listing
 from hpo_cli.files import write_text
 from hpo_cli.space.parameters import Values
+from hpo_cli.study.departure import changes_strategy
 from hpo_cli.study.identity import adopt, strategy_of
 from hpo_cli.study.job import Job, Plan
 from hpo_cli.study.queue import enqueue, recover, tries
@@ -58,7 +59,7 @@ def locked(folder: Path) -> Iterator[None]:
 def record_free_settings(study: Study, config: Config) -> None:
     """For a bare `hpo resume`, for workers, and for commands that read the results."""
     ledger = study.ledger
-    if any(trial.owner for trial in study.trials()) and ledger.get(STRATEGY) != strategy_of(config):
+    if changes_strategy(study, config):
         ledger.set(CHANGED_STRATEGY, True)
     ledger.set(BUDGET, {"n_trials": config.n_trials, "timeout": config.timeout})
     ledger.set(STRATEGY, strategy_of(config))

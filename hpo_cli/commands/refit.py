@@ -61,7 +61,7 @@ def fit_trial(
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
         folder = config.model_folder if is_first else config.folder / "fits" / name
     check_output(folder, renews=config.model_folder)
-    is_the_studys = folder.resolve() == (config.model_folder).resolve()
+    is_the_studys = folder.resolve() == config.model_folder.resolve()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the model.")
     if is_the_studys and data is not None:

@@ -1,10 +1,8 @@
 """Telling the user whether the same config would give this study again."""
 
-from hpo_cli.config.config import Config
-from hpo_cli.study.departure import CHANGED, departure_of
-from hpo_cli.study.identity import strategy_of
+from hpo_cli.study.departure import departure_of
 from hpo_cli.study.job import Plan
-from hpo_cli.study.study import STRATEGY, Study
+from hpo_cli.study.study import Study
 
 
 def describe_order(plan: Plan, study: Study | None, workers: int | None) -> str:
@@ -13,7 +11,7 @@ def describe_order(plan: Plan, study: Study | None, workers: int | None) -> str:
     if config.against_reproducing or lag is None:
         cause = config.against_reproducing or "an earlier release began the study"
         return f"Free-running, because {cause}: another run may give other trials."
-    if study is not None and (departure := _departure(config, study)):
+    if study is not None and (departure := departure_of(study, config)):
         line = f"Not reproducible as a whole, because {departure}. For a study that is, run it under another name."
     else:
         line = f"Reproducible: seed {config.seed} gives the same trials on any number of workers"
@@ -21,8 +19,3 @@ def describe_order(plan: Plan, study: Study | None, workers: int | None) -> str:
     if workers is None or workers > lag.most:
         line += f" At most {lag.most} trials run at once. To keep more workers busy, write reproducible: false."
     return line
-
-
-def _departure(config: Config, study: Study) -> str | None:
-    has_begun = any(trial.owner for trial in study.trials())
-    return departure_of(study) or (CHANGED if has_begun and study.ledger.get(STRATEGY) != strategy_of(config) else None)

@@ -30,13 +30,15 @@ class _Drawing(optuna.samplers.BaseSampler):
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> Distributions:
         """Optuna would compare the ranges of every trial, and one of each run of equals says as much."""
+        if self._preset:
+            return {}
 
         def without_equals(trials: list[FrozenTrial]) -> list[FrozenTrial]:
             return [next(run) for _, run in groupby(self._history(trials), attrgetter("state", "distributions"))]
 
         with self._mirror.seen_through(without_equals):
             apart = optuna.Study(study.study_name, self._mirror, self._own)  # a study caches the trials that it shows
-            return {} if self._preset else self._own.infer_relative_search_space(apart, trial)
+            return self._own.infer_relative_search_space(apart, trial)
 
     def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Distributions) -> dict[str, Any]:
         with self._mirror.seen_through(self._history):

@@ -1,16 +1,22 @@
 """Whether a stored study has the trials that its config would give again."""
 
-from hpo_cli.study.study import CHANGED_STRATEGY, Study
+from hpo_cli.config.config import Config
+from hpo_cli.study.identity import strategy_of
+from hpo_cli.study.study import CHANGED_STRATEGY, STRATEGY, Study
 
-CHANGED = "its sampler or pruner has changed"
+
+def changes_strategy(study: Study, config: Config) -> bool:
+    """Whether trials have run under another sampler or pruner than the config's."""
+    return any(trial.owner for trial in study.trials()) and study.ledger.get(STRATEGY) != strategy_of(config)
 
 
-def departure_of(study: Study) -> str | None:
-    """Why it has not."""
+def departure_of(study: Study, config: Config | None = None) -> str | None:
+    """Why it has not, or would not after a run of `config`."""
     if any(trial.owner and (trial.seen is None or trial.cut_short) for trial in study.trials()):
         return "some trials ran freely"
     if any(not trial.owner for trial in study.trials("complete", "pruned")):
         return "some trials come from Optuna"
     if any(trial.kills and trial.seconds is None for trial in study.trials("failed")):
         return "a trial failed after its workers were killed"
-    return CHANGED if study.ledger.get(CHANGED_STRATEGY) else None
+    has_changed = study.ledger.get(CHANGED_STRATEGY) or (config is not None and changes_strategy(study, config))
+    return "its sampler or pruner has changed" if has_changed else None

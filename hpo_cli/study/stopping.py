@@ -39,9 +39,10 @@ def stop_reason(job: Job, study: Study, counting_running: bool = False) -> Stop 
     tried = len(taken) + len(failed)
     if _keep_failing(failed, study, job):
         return Stop.FAILING
-    best = _last_gain(study) if config.patience else math.inf
-    if config.patience and sum(trial.number > best for trial in study.finished) >= config.patience:
-        return Stop.PATIENCE
+    if config.patience:
+        best = _last_gain(study)
+        if sum(trial.number > best for trial in study.finished) >= config.patience:
+            return Stop.PATIENCE
     size = job.grid_size or math.inf
     if tried >= size and len({frozenset(trial.params.items()) for trial in (*taken, *failed)}) >= size:
         return Stop.SPACE
