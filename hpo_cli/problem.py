@@ -11,6 +11,7 @@ from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Loss
 from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Folds
+from hpo_cli.data.guesses import Guesses
 from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
@@ -37,6 +38,7 @@ class Choices:
     group: str | None = None
     time: tuple[str, ...] = ()
     folds: int | None = None
+    guesses: Guesses = field(default_factory=Guesses)
     scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
     huber_threshold: float | None = None
     keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it

@@ -18,16 +18,10 @@ from hpo_cli.inspection.dominance import dominant_column
 from hpo_cli.inspection.flattery import choose_scheme
 from hpo_cli.inspection.ids import id_columns
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
-from hpo_cli.inspection.quick import out_of_fold, sample_of
+from hpo_cli.inspection.units import problem_under, with_totals, with_units
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import weights_of
-from hpo_cli.problem import Choices, Problem, check_folds, define_problem
-from hpo_cli.transforms.scaling import Affine, scalings_for
+from hpo_cli.problem import Choices, Problem, check_folds
 
-# Of the target's spread. Below it, errors count as squared, and a smaller one would make boosting crawl.
-_HUBER_SHARE = 0.5
-_DEVIATIONS_IN_A_MAD = 1.4826  # for normal data
-_ROOT_SHORTFALL = 0.01  # half of what totals may miss by
 _COPIES_WORTH_SAYING = 0.01
 
 
@@ -59,13 +53,6 @@ def _split_as_chosen(config: Config, choices: Choices, cells: Cells, table: Tabl
     return with_splits(table, cells, config.table, cv).narrowed(table.schema.without({cv.group or ""}))
 
 
-def problem_under(config: Config, choices: Choices, cells: Cells, table: Table) -> Problem:
-    problem = define_problem(config, cells, table)
-    if (loss := problem.loss).name == "huber":
-        loss = loss.model_copy(update={"alpha": loss.alpha or choices.huber_threshold})
-    return replace(problem, loss=loss, choices=choices, may_rescale=problem.may_rescale and choices.allows_square_root)
-
-
 def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table]:
     """Gives the table under the choices too."""
     target, y = as_read.schema.target, as_read.truth.y
@@ -75,11 +62,8 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
     clocks = clock_candidates(as_read)
     choices = _ids(config, as_read, needed.union(*(clock.names for clock in clocks)))
     table = table_under(config, choices, cells, as_read)
-    choices = _units(
-        replace(choices, findings=(*choices.findings, *_about_copies(table))),
-        table,
-        define_problem(config, cells, table),
-    )
+    choices = replace(choices, findings=(*choices.findings, *_about_copies(table)))
+    choices = with_units(choices, config, cells, table)
     if not (config.cv.has_scheme or config.cv.shuffle):
         clocks = [clock for clock in clocks if set(clock.names) <= set(table.schema.names)]
         scheme = choose_scheme(table, problem_under(config, choices, cells, table), clocks, needed)
@@ -95,15 +79,12 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
         choices = replace(
             choices, findings=(dominant[0], *choices.findings), alternatives=(*choices.alternatives, dominant[1])
         )
-    # Later rows differ in total because things change, and a factor that is fitted to them would know the future.
-    keeps_totals = choices.keeps_totals and table.splits.time is None
-    allows_root = problem.may_rescale and _square_root_keeps_the_total(table, problem)
     companions = companions_for(config, problem)
     choices = replace(choices, companions=companions, all_trials_read_text=not companions)
     choices = replace(
         choices, is_same_on_any_threads=table.matrix.size >= THREADS_FROM_CELLS and config.keeps_lag_on(1)
     )
-    return replace(choices, keeps_totals=keeps_totals, allows_square_root=allows_root), table
+    return with_totals(choices, table, problem), table
 
 
 def folds_under(config: Config, choices: Choices, table: Table, problem: Problem) -> Folds:
@@ -144,29 +125,3 @@ def _about_copies(table: Table) -> list[Finding]:
     is_parted = len(np.unique(copies * len(fold.levels) + fold.values)) > copies.max() + 1
     text = f"{text}, and your folds put some on both sides, which flatters the score. Remove the copies."
     return [Finding("copies", fold.names, text)] if is_parted else []
-
-
-def _units(choices: Choices, table: Table, problem: Problem) -> Choices:
-    y, is_squared, is_rmsle = table.truth.y, problem.loss.name == "squared_error", problem.metric == "rmsle"
-    scalings = scalings_for(table, problem.has_log_link, log1p=is_rmsle and is_squared, never_negative=is_rmsle)
-    if problem.has_classes:
-        return replace(choices, scalings=scalings)
-    spread = _DEVIATIONS_IN_A_MAD * float(np.median(np.abs(y - np.median(y)))) or float(y.std())
-    return replace(
-        choices,
-        scalings=scalings,
-        huber_threshold=float(f"{_HUBER_SHARE * spread:.3g}"),
-        keeps_totals=is_squared and not is_rmsle and bool(y.min() >= 0),
-    )
-
-
-def _square_root_keeps_the_total(table: Table, problem: Problem) -> bool:
-    """A fit to the target's root falls short by the variance of its errors, which only some tables can afford."""
-    scaling = problem.choices.scalings["doubles"]
-    if scaling.log1p or scaling.target != Affine(scale=scaling.target.scale):
-        return False
-    sample = sample_of(replace(table, splits=replace(table.splits, fold=None)))
-    if (fit := out_of_fold(sample, problem, reg_sqrt=True)) is None:
-        return False
-    weights, errors = weights_of(fit.truth), np.sqrt(fit.truth.y) - np.sqrt(np.maximum(fit.values, 0))
-    return bool(weights @ errors**2 < _ROOT_SHORTFALL * (weights @ fit.truth.y))

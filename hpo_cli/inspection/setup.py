@@ -17,9 +17,10 @@ from hpo_cli.data.table import Table, apply_schema, learn_table
 from hpo_cli.data.text import stacked, text_keys
 from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.inspection.choosing import choose, cv_under, folds_under, problem_under, table_under
+from hpo_cli.inspection.choosing import choose, cv_under, folds_under, table_under
 from hpo_cli.inspection.copies import copies_in
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
+from hpo_cli.inspection.units import problem_under
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file, read_frame
 from hpo_cli.metrics import METRICS, weights_of
