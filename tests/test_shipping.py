@@ -8,7 +8,9 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -16,9 +18,13 @@ import onnxruntime
 import pandas as pd
 import psutil
 import pytest
+from google.protobuf.message import EncodeError
 from support import awkward, hpo, reviews, table, wait_until
 
+from hpo_cli.data.columns import Column
 from hpo_cli.shipping.onnx import model as onnx_model
+from hpo_cli.shipping.onnx.graph import Graph
+from hpo_cli.shipping.onnx.inputs import features_of
 
 ROUNDS = {"num_iterations": 20, "min_data_per_group": 3, "cat_smooth": 1.0}
 CASES = [
@@ -59,6 +65,8 @@ def test_onnx_predicts_new_rows_as_hpo_does(project, task, keys, family, compani
     new.loc[::7, "b"], new.loc[1, "a"] = np.nan, np.inf
     new.to_csv("new.csv", index=False)
     expected, answers = hpo("predict", folder, "new.csv").csv(), run_onnx("m.onnx", "new.csv")
+    new[:0].to_csv("none.csv", index=False)
+    assert [own.shape for own in run_onnx("m.onnx", "none.csv")] == [own[:0].shape for own in answers]
     if task in ("binary", "multiclass"):
         assert list(answers[0]) == list(expected["prediction"])
         np.testing.assert_allclose(answers[1], expected.filter(like="proba_"), atol=1e-5)
@@ -73,6 +81,44 @@ def test_onnx_stops_at_a_date_in_another_spelling_and_keeps_whole_labels(project
     frame.assign(when="01-02-2024").to_csv("new.csv", index=False)
     with pytest.raises(Exception, match="Cast"):
         run_onnx("m.onnx", "new.csv")
+
+
+def test_onnx_takes_the_dates_of_the_calendar_and_no_others():
+    graph = Graph([])
+    (days,) = features_of(graph, Column("when", "date", parts=("days",)), (), ())
+    graph.output("days", days, onnx.TensorProto.DOUBLE, 1)
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(graph.model({}).SerializeToString(), options)
+    texts = [f"2023-{month:02}-{day:02}" for month in range(14) for day in (0, 1, 28, 29, 30, 31, 32)]
+    texts += [f"{year}-02-29" for year in (1900, 1996, 2000, 2010, 2012, 2024, 2100)]
+    texts += [f"2023-01-01T{clock}" for clock in ("23:59:59.5", "24:00", "29:00", "12:60", "12:00:61")]
+    for text in texts:
+        feeds = {"when": np.array([[text]], object)}
+        try:
+            expected = (datetime.fromisoformat(text) - datetime(1970, 1, 1)) / timedelta(days=1)
+        except ValueError:
+            with pytest.raises(Exception, match="Cast"):
+                session.run(None, feeds)
+        else:
+            assert session.run(None, feeds)[0].tolist() == [[expected]]
+
+
+@pytest.mark.parametrize("fault", ["protobuf gives up", "protobuf writes it"])
+def test_a_model_too_large_for_onnx_is_refused(project, monkeypatch, fault):
+    if fault == "protobuf gives up":
+        monkeypatch.setattr(Graph, "model", Mock(side_effect=EncodeError("Failed to serialize proto")))
+    else:
+        monkeypatch.setattr(onnx_model, "_MOST_BYTES", 100)
+    done = hpo("export", project.write().model(**ROUNDS), "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
+    assert done.status == 2 and "limit of 2 GB" in done.err
+
+
+def test_an_onnxruntime_that_may_never_load_the_model_is_not_used(project, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "__version__", "1.23.2")
+    done = hpo("export", project.write().model(**ROUNDS), "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
+    assert done.status == 2 and "pip install 'onnxruntime>=1.27'" in done.err
+    assert f'"onnxruntime>={onnx_model.OLDEST_RUNTIME}"' in (Path(__file__).parents[1] / "pyproject.toml").read_text()
 
 
 @pytest.mark.parametrize(

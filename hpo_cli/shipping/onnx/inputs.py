@@ -12,7 +12,11 @@ from hpo_cli.io.cells import tidy
 from hpo_cli.io.dates import DAY
 from hpo_cli.shipping.onnx.graph import Graph, Value
 
-_ISO = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([T ][0-2]\d:[0-5]\d(:\d\d(\.\d+)?)?(Z|\+00:?00)?)?"
+_DAY_OF_ANY_YEAR = r"(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
+_MULTIPLE_OF_FOUR = "(0[48]|[2468][048]|[13579][26])"
+_LEAP_YEAR = rf"\d\d{_MULTIPLE_OF_FOUR}|{_MULTIPLE_OF_FOUR}00"
+_CLOCK = r"([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|\+00:?00)?"
+_ISO = rf"(\d{{4}}-({_DAY_OF_ANY_YEAR})|({_LEAP_YEAR})-02-29)([T ]{_CLOCK})?"
 _DAYS_TO_1970 = 719_468  # from 1 March of the year 0
 
 
@@ -45,8 +49,10 @@ def _date_parts(text: Value) -> dict[str, Value]:
     def whole(value: Value, divisor: float) -> Value:
         return (value / divisor).op("Floor")
 
+    # Splitting no rows gives no fields to pick from, so a blank row is added here, and taken off at the end.
+    text = text.op("Concat", np.array([[""]], object), axis=0)
     is_blank = text.op("Equal", "")
-    # A date in another spelling must stop the run, and casting a word to a number does that.
+    # An impossible date, or another spelling, must stop the run. Casting a word to a number does that.
     text = text.unless(is_blank, "1970-01-01")
     text = text.op("RegexFullMatch", pattern=_ISO).op("Where", text, "not-an-ISO date")
     date, clock = fields(text.op("StringConcat", "T"), "T", 2)
@@ -56,9 +62,12 @@ def _date_parts(text: Value) -> dict[str, Value]:
     hour, minute, second = (field.cast() for field in fields(clock, ":", 3))
     # Years start in March here, so that a leap day comes last (Hinnant's days_from_civil).
     is_early = month.op("Less", 3).cast()
-    year, months = year - is_early, month - 3 + is_early * 12
+    year = year - is_early
+    months = month - 3 + is_early * 12
     days = year * 365 + whole(year, 4) - whole(year, 100) + whole(year, 400) + whole(months * 153 + 2, 5)
     days = days + day - (1 + _DAYS_TO_1970)
-    seconds, weekday = days * DAY + hour * 3600 + minute * 60 + second, days + 3 - whole(days + 3, 7) * 7
+    seconds = days * DAY + hour * 3600 + minute * 60 + second
+    weekday = days + 3 - whole(days + 3, 7) * 7
     parts = {"days": seconds / DAY, "month": month, "day": day, "weekday": weekday, "hour": hour}
-    return {name: part.unless(is_blank, np.nan) for name, part in parts.items()}
+    all_but_the_last_row = np.array([0]), np.array([-1])
+    return {name: part.unless(is_blank, np.nan).op("Slice", *all_but_the_last_row) for name, part in parts.items()}

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
 import onnxruntime
+from google.protobuf.message import Error as ProtobufError
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from hpo_cli.arrays import LARGEST
@@ -22,6 +24,8 @@ from hpo_cli.shipping.onnx.transforms import Rows, applied, undone
 from hpo_cli.transforms import with_schemas
 
 TOLERANCE = 1e-5
+# Older ones compare the subtrees below each test of a category's level, and may never finish loading.
+OLDEST_RUNTIME = "1.27"
 _NEAR_ZERO = 0.05  # of the typical prediction; a smaller one is held to the error that is allowed there
 _WAY_ON = "Nothing was written. Use --format mlflow, which takes any model"
 _OUTPUTS = ("prediction", "probabilities")
@@ -30,16 +34,16 @@ _MOST_BYTES = 2**31 - 1  # of one protocol buffer
 
 def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, float]:
     """With the largest difference from hpo's own predictions, on these rows."""
+    if _release(onnxruntime.__version__) < _release(OLDEST_RUNTIME):
+        raise InputError(f"The export needs a newer onnxruntime. Run: pip install 'onnxruntime>={OLDEST_RUNTIME}'")
     schema = model.schema
     if schema.texts:
         raise InputError(f"ONNX cannot read the free text in {listing(map(repr, schema.texts))}. {_WAY_ON}.")
     if clashes := set(_OUTPUTS) & {*schema.names, schema.exposure}:
         raise InputError(f"The column {clashes.pop()!r} has the name of an output. {_WAY_ON}, or rename it.")
     expected, feeds = model.predict_inputs(encoder.inputs(cells)), feeds_of(cells, encoder)
-    proto = _graph_of(model, {name: set(own.ravel()) for name, own in feeds.items() if own.dtype == object})
-    if proto.ByteSize() > _MOST_BYTES:
-        raise InputError(f"The model would be over ONNX's limit of 2 GB. {_WAY_ON}.")
-    saved, options = proto.SerializeToString(), onnxruntime.SessionOptions()
+    saved = _serialized(model, {name: set(own.ravel()) for name, own in feeds.items() if own.dtype == object})
+    options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     onnxruntime.disable_telemetry_events()
     answers = onnxruntime.InferenceSession(saved, options, providers=["CPUExecutionProvider"]).run(None, feeds)
@@ -72,6 +76,19 @@ def feeds_of(cells: Cells, encoder: Encoder) -> dict[str, np.ndarray]:
     if schema.exposure is not None:
         feeds[schema.exposure] = reader.numbers(cells.find(schema.exposure))
     return {name: values[:, None] for name, values in feeds.items()}
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")[:2]]
+
+
+def _serialized(model: Model, spellings: Mapping[str, set[str]]) -> bytes:
+    # Past the limit, protobuf may fail in copying a part or in measuring one, with an error that names no cause.
+    with suppress(ProtobufError):
+        saved: bytes = _graph_of(model, spellings).SerializeToString()
+        if len(saved) <= _MOST_BYTES:
+            return saved
+    raise InputError(f"The model would be over ONNX's limit of 2 GB. {_WAY_ON}.")
 
 
 def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
