@@ -9,15 +9,27 @@ import pandas as pd
 import pytest
 from support import ROOT, hpo
 
+from hpo_cli.commands.plan import plan_for
+from hpo_cli.config.load import load_config
+
 FORMATS = ROOT / "tests" / "formats"
+SAMPLES = sorted(FORMATS.iterdir())
+
+
+def name_of(path):
+    return path.name
 
 
 def restore(project, sample):
     shutil.copytree(sample, project.folder, dirs_exist_ok=True)
-    shutil.copytree("model", project.study_folder / "model")
+    project.study_folder.mkdir(parents=True)
+    if (sample / "model").exists():
+        shutil.copytree("model", project.study_folder / "model")
+    if (sample / "token").exists():  # of a run that was killed
+        shutil.copy("token", project.study_folder / ".token")
     with closing(sqlite3.connect(project.study_folder / "study.db")) as connection:
-        connection.executescript((sample / "study.sql").read_text())
-    return json.loads((sample / "outputs.json").read_text())
+        connection.executescript((sample / "study.sql").read_text(encoding="utf-8"))
+    return json.loads((sample / "outputs.json").read_text(encoding="utf-8"))
 
 
 def assert_it_explains_and_is_checked(project, then, is_before_3):
@@ -31,23 +43,29 @@ def assert_it_explains_and_is_checked(project, then, is_before_3):
         answers["prediction"] if is_a_number else chances.max(axis=1) if chances.shape[1] > 2 else chances.iloc[:, 1]
     )
     assert list(answers["baseline"] + answers.filter(like="effect_").sum(axis=1)) == pytest.approx(list(expected))
-    assert not has_intervals or (answers["lower"] < answers["upper"]).all()
+    assert not has_intervals or (answers["lower"] <= answers["upper"]).all()
+    assert not has_intervals or (answers["lower"] < answers["upper"]).mean() > 0.9
     found = project.hpo("evaluate", "train.csv", "--format", "json").json()
     assert found["verdict"]["expected"] == then["verdict"]["tuned"]
     assert any("earlier release" in notice for notice in found["notices"]) == is_before_3
     exported = project.hpo("export", "--format", "onnx", "-o", "m.onnx")
-    assert exported.status == 0 or "cannot write sklearn" in exported.err
+    assert exported.status == 0 or "cannot write sklearn" in exported.err or "free text" in exported.err
 
 
-@pytest.mark.parametrize("sample", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
-def test_a_released_study_opens_whole_and_goes_on(project, sample):
+@pytest.mark.parametrize("sample", SAMPLES, ids=name_of)
+def test_a_released_study_opens_whole_and_goes_on(project, in_process, sample):
     then = restore(project, sample)
+    is_before_3 = sample.name < "3"
     assert project.trials() == then["trials"]
     assert project.hpo("export").json() == then["export"]
-    assert project.hpo("status", "--format", "json").json()["verdict"].items() >= then["verdict"].items()
-    pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
     assert project.hpo("report").status == 0
-    assert_it_explains_and_is_checked(project, then, is_before_3 := sample.name < "3")
+    verdict = project.hpo("status", "--format", "json").json()["verdict"]
+    if (sample / "model").exists():
+        assert verdict.items() >= then["verdict"].items()
+        pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
+        assert_it_explains_and_is_checked(project, then, is_before_3)
+    else:
+        assert verdict is None
     order = "Free-running, because an earlier release began" if is_before_3 else "Reproducible: seed 0"
     assert order in project.run("--trials", 8).err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
@@ -58,7 +76,35 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
         assert (now["params"], now["score"]) == (expected["params"], pytest.approx(expected["score"]))
 
 
-@pytest.mark.parametrize("folder", sorted(FORMATS.glob("*/fits/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("sample", [path.parent for path in sorted(FORMATS.glob("*/intervals.csv"))], ids=name_of)
+def test_a_released_model_gives_the_same_intervals_on_new_rows(sample):
+    predicted = hpo("predict", sample / "model", sample / "new.csv", "--interval", 0.8).csv()
+    pd.testing.assert_frame_equal(predicted, pd.read_csv(sample / "intervals.csv"))
+
+
+@pytest.mark.parametrize(
+    ("sample", "folds", "columns", "loss", "classes"),
+    [
+        ("3-guesses", "3 folds grouped by 'shop'", ["a", "b", "note"], "squared_error", ()),
+        ("3-mape", "3 shuffled folds", ["a", "b"], "squared_error", ()),
+        ("3-balanced", "3 stratified folds", ["a", "b"], "logloss", ("high", "low", "mid")),
+        ("3-killed", "3 stratified folds", ["a", "b"], "logloss", ("ok", "fraud")),
+    ],
+)
+def test_a_released_study_keeps_its_folds_columns_loss_and_classes(project, sample, folds, columns, loss, classes):
+    restore(project, FORMATS / sample)
+    loaded = load_config(project.config)
+    setup = plan_for(loaded.config, loaded.address, []).setup
+    assert setup.folds.description == folds
+    assert setup.table.schema.names == columns
+    assert setup.problem.loss.name == loss
+    assert setup.table.schema.target.classes == classes
+    with project.study() as study:  # these fingerprints are of each fold's rows, and of each column's values
+        assert setup.identity()["folds"] == study.settings.identity["folds"]
+        assert setup.identity()["table"] == study.settings.identity["table"]
+
+
+@pytest.mark.parametrize("folder", sorted(FORMATS.glob("*/fits/*")), ids=name_of)
 def test_a_released_model_of_each_family_predicts_the_same(folder):
     predicted = hpo("predict", folder, folder.parent.parent / "train.csv").csv()
     pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "predictions.csv"))

@@ -1,0 +1,4 @@
+objective: own.py:objective
+direction: minimize
+workers: 1
+n_trials: 5
