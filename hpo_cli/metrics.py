@@ -5,7 +5,7 @@ The tests hold them to scikit-learn's."""
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -14,6 +14,7 @@ import numpy as np
 
 from hpo_cli import query_metrics
 from hpo_cli.arrays import Floats, Ints, Truth
+from hpo_cli.errors import listing
 
 if TYPE_CHECKING:
     from hpo_cli.config.code import Code
@@ -21,9 +22,14 @@ if TYPE_CHECKING:
 
 Weighted = Callable[[Floats], float]
 RowLoss = Callable[[Floats, Floats, "Loss"], Floats]
+# How probabilities become a label. Two classes have one number, above which the positive one is predicted. Several may
+# have one each, and the class whose probability is the largest multiple of its own is predicted. None: the likeliest.
+Threshold = float | list[float] | None
 HUBER_THRESHOLD = 0.9  # LightGBM's, for studies that settled none
 TARGET_RULES = {"of 0 or more": np.greater_equal, "above 0": np.greater, "other than 0": np.not_equal}
 USUAL_THRESHOLD = 0.5
+# Of the classes' shares. 0 names the likeliest class, and 1 is best for balanced accuracy on true probabilities.
+_SHARE_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0)
 _TINY = float(np.finfo(np.float64).eps)
 
 
@@ -135,6 +141,13 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """How a study's metrics are defined. It keeps them, so that its scores compare. The defaults are the oldest."""
+
+    has_class_thresholds: bool = False  # whether f1 and balanced accuracy tune thresholds for several classes too
+
+
+@dataclass(frozen=True)
 class Metric:
     """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first), `labels` or `queries` is
     set, except in the user's own."""
@@ -233,10 +246,25 @@ class OwnMetric:
             return math.nan
 
 
-def predicted_codes(probabilities: Floats, threshold: float | None) -> Ints:
+def predicted_codes(probabilities: Floats, threshold: Threshold) -> Ints:
     if probabilities.ndim == 1:
-        return (probabilities > (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.int64)
-    return np.asarray(probabilities.argmax(axis=1))
+        return (probabilities > binary_cut(threshold)).astype(np.int64)
+    multiples = probabilities if threshold is None else probabilities / np.array(threshold)
+    return np.asarray(multiples.argmax(axis=1))
+
+
+def binary_cut(threshold: Threshold) -> float:
+    """The probability above which the positive one of two classes is predicted."""
+    assert not isinstance(threshold, list)
+    return USUAL_THRESHOLD if threshold is None else threshold
+
+
+def rule_in_words(threshold: float | list[float], classes: Sequence[str]) -> str:
+    """What the threshold predicts, as a noun phrase."""
+    if not isinstance(threshold, list):
+        return f"{classes[1]!r} above a probability of {threshold:.4g}"
+    by_class = (f"{name!r} {own:.3g}" for name, own in zip(classes, threshold, strict=True))
+    return f"the class whose probability is the largest multiple of its threshold ({listing(list(by_class))})"
 
 
 def weights_of(truth: Truth) -> Floats:
@@ -264,6 +292,8 @@ class Scorer:
     own: OwnMetric | None = None
     huber_threshold: float = HUBER_THRESHOLD
     decision: Decision = Decision()
+    conventions: Conventions = Conventions()
+    class_thresholds: list[float] | None = None  # if they are given, and not to be tuned
 
     @property
     def metric(self) -> Metric:
@@ -280,6 +310,13 @@ class Scorer:
     def tunes_threshold(self) -> bool:
         return self.metric.threshold_merit is not None and self.decision.cut is None
 
+    def held_at(self, threshold: Threshold) -> Scorer:
+        """The same metric, by a rule that it does not tune."""
+        if isinstance(threshold, float):
+            return replace(self, decision=replace(self.decision, threshold=threshold))
+        conventions = replace(self.conventions, has_class_thresholds=False)
+        return replace(self, conventions=conventions, class_thresholds=threshold)
+
     def row_losses(self, truth: Truth, p: Floats) -> Floats:
         """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
         metric, loss, y = self.metric, self.loss, truth.y
@@ -291,10 +328,10 @@ class Scorer:
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
         return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
 
-    def score(self, truth: Truth, p: Floats, threshold: float | None = None) -> float:
+    def score(self, truth: Truth, p: Floats, threshold: Threshold = None) -> float:
         return self.prepare(truth, p, threshold)(weights_of(truth))
 
-    def prepare(self, truth: Truth, p: Floats, threshold: float | None = None) -> Weighted:
+    def prepare(self, truth: Truth, p: Floats, threshold: Threshold = None) -> Weighted:
         metric, y = self.metric, truth.y
         if not np.isfinite(p).all():
             return lambda w: math.nan
@@ -310,17 +347,36 @@ class Scorer:
         losses = self.row_losses(truth, p)
         return lambda w: metric.total(float(w @ losses), y, w)
 
-    def threshold(self, truth: Truth, p: Floats) -> float | None:
-        """The probability above which a row is called positive. Unless the config sets it, it is the best one for f1
-        and balanced accuracy."""
-        if self.metric.of != "classes" or p.ndim > 1:
+    def threshold(self, truth: Truth, p: Floats) -> Threshold:
+        """The rule by which rows get their labels. Unless the config sets it, f1 and balanced accuracy get the best."""
+        if self.metric.of != "classes":
             return None
+        if p.ndim > 1:
+            is_tuned = self.tunes_threshold and self.conventions.has_class_thresholds and np.isfinite(p).all()
+            return self._best_class_thresholds(truth, p) if is_tuned else self.class_thresholds
         if self.decision.cut is not None or self.metric.threshold_merit is None:
             return self.decision.cut or USUAL_THRESHOLD
         scores, sums = weight_by_score(truth.y == 1, p)
         found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
         best = np.argmax(self.metric.threshold_merit(found, wrong))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
+
+    def _best_class_thresholds(self, truth: Truth, p: Floats) -> list[float]:
+        """The classes' predicted shares, to the power that scores best. A free threshold for each class would fit the
+        noise in the rare ones."""
+        counted = truth.take(rows := np.flatnonzero(weights_of(truth)))
+        p = p[rows]
+        shares = np.maximum(weights_of(counted) @ p, _TINY)
+        options = [_as_thresholds(shares**power) for power in _SHARE_POWERS]
+        scores = np.array([self.score(counted, p, option) for option in options])
+        # A score moves in jumps, so each is averaged with its neighbours.
+        smoothed = np.convolve(np.pad(scores, 1, mode="edge"), [1, 2, 1], mode="valid")
+        return options[int(np.argmax(smoothed))]
+
+
+def _as_thresholds(sizes: Floats) -> list[float]:
+    """The sizes as shares of 1, in few digits."""
+    return [float(f"{share:.4g}") for share in sizes / sizes.sum()]
 
 
 def _by_query(statistic: query_metrics.Statistic, truth: Truth, p: Floats, at: int) -> tuple[Floats, Floats]:
@@ -343,7 +399,7 @@ def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: F
 
 
 def _prepare_labels(
-    statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: float | None
+    statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: Threshold
 ) -> Weighted:
     actual, called, count = y.astype(np.int64), predicted_codes(p, threshold), 2 if p.ndim == 1 else p.shape[1]
 

@@ -18,7 +18,17 @@ from hpo_cli.data.table import Table
 from hpo_cli.data.target import Expected
 from hpo_cli.errors import InputError, Key, counted
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, Decision, Metric, OwnMetric, Scorer, weights_of
+from hpo_cli.metrics import (
+    METRIC_OF_LOSS,
+    METRICS,
+    TARGET_RULES,
+    Conventions,
+    Decision,
+    Metric,
+    OwnMetric,
+    Scorer,
+    weights_of,
+)
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms.base import Tolerance
 from hpo_cli.transforms.scaling import Scaling
@@ -48,6 +58,7 @@ class Choices:
     is_same_on_any_threads: bool = False  # at some cost in speed, where a table is large enough for threads
     findings: tuple[Finding, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    conventions: Conventions = field(default_factory=Conventions)
 
 
 @dataclass(frozen=True)
@@ -77,7 +88,7 @@ class Problem:
     @property
     def scorer(self) -> Scorer:
         huber_threshold = self.choices.huber_threshold or Scorer.huber_threshold
-        return Scorer(self.metric, self.loss, self.own_metric, huber_threshold, self.decision)
+        return Scorer(self.metric, self.loss, self.own_metric, huber_threshold, self.decision, self.choices.conventions)
 
     @property
     def has_classes(self) -> bool:

@@ -152,7 +152,10 @@ def _expectation(summary: "Summary") -> tuple[object, str]:
 
 
 def show_assessment(found: "Assessment", by: str) -> None:
-    cut = "" if found.threshold is None else f", with the threshold at {found.threshold:.4g}"
+    if isinstance(found.threshold, list):
+        cut = ", with a threshold for each class"
+    else:
+        cut = "" if found.threshold is None else f", with the threshold at {found.threshold:.4g}"
     weights = "" if found.weight is None else f", with scores and totals weighted by {found.weight!r}"
     _say(f"On {counted(found.rows, 'labelled row')}{weights}{cut}:", "bold")
     scores = ((name, one.score, _span(one.interval), one.constant) for name, one in found.metrics.items())

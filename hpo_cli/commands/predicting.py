@@ -13,6 +13,7 @@ from hpo_cli.errors import InputError, counted
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_batches
 from hpo_cli.io.words import as_text
+from hpo_cli.metrics import rule_in_words
 from hpo_cli.model.answers import Answers
 from hpo_cli.model.predictor import Model, describe
 from hpo_cli.model.sheets import write_columns
@@ -42,9 +43,7 @@ def predict_file(
             raise InputError(f"--copy {clashes.pop()}: the output has a column of that name already. Rename it.")
         write_columns(output, copied | predicted, header=batch == 0)
         rows, empty_rows = rows + len(cells.rows), empty_rows + cells.empty_rows
-    rule = (
-        f"; {target.classes[1]!r} above a probability of {model.threshold:.4g}" if model.threshold is not None else ""
-    )
+    rule = "" if model.threshold is None else f"; {rule_in_words(model.threshold, target.classes)}"
     skipped = [f"Skipped {counted(empty_rows, 'empty row')}."] if empty_rows else []
     done = f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}."
     if answers.coverage is not None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hpo_cli.arrays import Floats, Truth
 from hpo_cli.evaluation.evidence import Evidence
-from hpo_cli.metrics import Scorer, Weighted, weights_of
+from hpo_cli.metrics import Scorer, Threshold, Weighted, weights_of
 
 # Trial numbers, sorted. A trial that is there twice counts double.
 Picks = tuple[int, ...]
@@ -60,7 +60,7 @@ class Combiner(ABC):
     def row_weights(self, block_weights: Floats) -> Floats:
         return self._weights * block_weights[self.evidence.blocks]
 
-    def threshold(self, picks: Picks, row_weights: Floats) -> float | None:
+    def threshold(self, picks: Picks, row_weights: Floats) -> Threshold:
         return self.scorer.threshold(Truth(self.evidence.truth.y, row_weights), self.blend(picks))
 
     def metric_loss(self, picks: Picks, row_weights: Floats) -> float:

@@ -21,7 +21,7 @@ from hpo_cli.data.folds import Fold
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Learner
-from hpo_cli.metrics import Scorer, weights_of
+from hpo_cli.metrics import Scorer, Threshold, weights_of
 from hpo_cli.problem import Problem
 from hpo_cli.transforms import Transforms, undone
 from hpo_cli.transforms.scaling import Scaling
@@ -53,7 +53,7 @@ class Outcome:
     score: float
     fold_scores: list[float]
     other_scores: dict[str, float | None]
-    threshold: float | None
+    threshold: Threshold
     predictions: Floats  # fold after fold
     fit_seconds: float
 
@@ -149,13 +149,15 @@ class CrossValidation:
             scaling = cast(Scaling, candidate.transforms.get("scaling", Scaling()))
             candidate = candidate.with_transforms(scaling=replace(scaling, factor=scaling.factor * self._factor))
         fold_scores = self._scores(scorer)
-        others = {name: fmean(self._scores(replace(scorer, name=name))) for name in self._problem.also_report}
+        threshold = self._threshold(self._predictions())
+        as_labelled = scorer.held_at(threshold) if self._problem.outputs > 1 else scorer
+        others = {name: fmean(self._scores(replace(as_labelled, name=name))) for name in self._problem.also_report}
         return Outcome(
             candidate=candidate,
             score=fmean(fold_scores),
             fold_scores=fold_scores,
             other_scores={name: score if math.isfinite(score) else None for name, score in others.items()},
-            threshold=self._threshold(self._predictions()),
+            threshold=threshold,
             predictions=np.concatenate(self._predictions()),
             fit_seconds=self._forecast(self._best_rounds).fit_seconds,
         )
@@ -256,7 +258,7 @@ class CrossValidation:
         is_off = predicted > 0 and abs(predicted - actual) > _TOTAL_TOLERANCE * actual
         return float(f"{actual / predicted:.5g}") if is_off else 1.0
 
-    def _threshold(self, predictions: list[Floats]) -> float | None:
+    def _threshold(self, predictions: list[Floats]) -> Threshold:
         rows = np.concatenate([fold.valid for fold in self._folds[: len(predictions)]])
         return self._problem.scorer.threshold(self._table.truth.take(rows), np.concatenate(predictions))
 

@@ -14,7 +14,7 @@ from hpo_cli.data.folds import Scheme
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.combining import Combiner
 from hpo_cli.evaluation.evidence import Evidence
-from hpo_cli.metrics import Decision, Scorer, weights_of
+from hpo_cli.metrics import Decision, Scorer, Threshold, weights_of
 
 Interval = tuple[float, float]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
@@ -256,7 +256,7 @@ def verdict_from_test(
     verdict: Verdict,
     scorer: Scorer,
     evidence: Evidence,
-    contenders: list[tuple[Floats, float | None]],
+    contenders: list[tuple[Floats, Threshold]],
     until: float | None,
 ) -> Verdict:
     """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned."""

@@ -8,7 +8,7 @@ from hpo_cli.config.config import Config
 from hpo_cli.data.table import Table
 from hpo_cli.inspection.quick import out_of_fold, sample_of
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import weights_of
+from hpo_cli.metrics import Conventions, weights_of
 from hpo_cli.problem import Choices, Problem, define_problem
 from hpo_cli.transforms.scaling import Affine, scalings_for
 
@@ -27,6 +27,7 @@ def problem_under(config: Config, choices: Choices, cells: Cells, table: Table) 
 
 def with_units(choices: Choices, config: Config, cells: Cells, table: Table) -> Choices:
     """The choices, with the scalings that the table's numbers need."""
+    choices = replace(choices, conventions=Conventions(has_class_thresholds=True))
     problem = define_problem(config, cells, table)
     y, is_squared, is_rmsle = table.truth.y, problem.loss.name == "squared_error", problem.metric == "rmsle"
     scalings = scalings_for(table, problem.has_log_link, log1p=is_rmsle and is_squared, never_negative=is_rmsle)

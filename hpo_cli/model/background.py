@@ -6,7 +6,7 @@ from hpo_cli.config.sections import Loss
 from hpo_cli.data.profile import Profile
 from hpo_cli.evaluation.intervals import Intervals
 from hpo_cli.evaluation.verdict import Verdict
-from hpo_cli.metrics import Decision
+from hpo_cli.metrics import Conventions, Decision
 
 
 @dataclass(frozen=True)
@@ -22,3 +22,4 @@ class Background:
     verdict: Verdict | None = None
     profile: Profile | None = None
     intervals: Intervals | None = None
+    conventions: Conventions = Conventions()  # noqa: RUF009

@@ -13,6 +13,7 @@ from hpo_cli.errors import HpoError
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Shap
 from hpo_cli.families.links import unlinked
+from hpo_cli.metrics import predicted_codes
 from hpo_cli.transforms import Transforms, undone, with_schemas
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Explainer:
             return Explanation(np.empty(0), np.empty((0, len(self._model.schema.columns))))
         found = self.of_members(rows, predictions)
         # What is left is rounding, as some libraries count in 32 bits.
-        left = _of_class(predictions, _chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
+        left = _of_class(predictions, self._chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
         total = (sizes := np.abs(found.effects)).sum(axis=1)
         if (np.abs(left) > _MOST_LEFT * (total + np.abs(found.baseline)) + _TINY_MOVE).any():
             raise HpoError("This model's effects do not add up to its predictions, so hpo cannot explain it.")
@@ -58,7 +59,7 @@ class Explainer:
     def of_members(self, rows: Inputs, predictions: Floats) -> Explanation:
         baseline, effects = np.zeros(len(predictions)), np.zeros(rows.matrix.shape)
         for (transforms, seeds), shaps in zip(self._model.trials, self._shaps, strict=True):
-            explained = self._of_trial(transforms, seeds, shaps, rows, _chosen(predictions))
+            explained = self._of_trial(transforms, seeds, shaps, rows, self._chosen(predictions))
             for one, own in zip(seeds, explained, strict=True):
                 baseline += one.member.share * own.baseline
                 effects += one.member.share * own.effects
@@ -86,9 +87,11 @@ class Explainer:
                 effects = transform.to_sources(effects, given)
             yield Explanation(own.baseline, effects)
 
-
-def _chosen(predictions: Floats) -> Ints:
-    return predictions.argmax(axis=1) if predictions.ndim > 1 else np.zeros(len(predictions), np.int64)
+    def _chosen(self, predictions: Floats) -> Ints:
+        """The output that is explained in each row."""
+        if predictions.ndim == 1:
+            return np.zeros(len(predictions), np.int64)
+        return predicted_codes(predictions, self._model.threshold)
 
 
 def _of_class(values: Floats, chosen: Ints) -> Floats:

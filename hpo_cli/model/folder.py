@@ -21,6 +21,7 @@ from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.families import family_named
 from hpo_cli.families.base import OtherVersionError
 from hpo_cli.files import as_json, replacing, write_text
+from hpo_cli.metrics import Threshold
 from hpo_cli.model.background import Background
 from hpo_cli.model.predictor import Loaded, Member, Model
 
@@ -32,7 +33,7 @@ _MEMBER_FILE = re.compile(r"trial-\d+-([0-9a-f]{12})\.\w+")
 @dataclass(frozen=True)
 class _Description:
     format: int
-    threshold: float | None
+    threshold: Threshold
     members: tuple[Member, ...]
     schema: Schema
     config: dict[str, Any] | None = None  # the keys that define its study
@@ -65,7 +66,7 @@ def _versions(members: Sequence[Member]) -> dict[str, str]:
 def save_model(
     folder: Path,
     schema: Schema,
-    threshold: float | None,
+    threshold: Threshold,
     fitted: Sequence[tuple[Member, bytes]],
     config: dict[str, Any] | None,
     background: Background,

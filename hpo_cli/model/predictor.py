@@ -20,7 +20,7 @@ from hpo_cli.evaluation.combining import COMBINERS
 from hpo_cli.evaluation.intervals import Intervals
 from hpo_cli.families import family_named
 from hpo_cli.io.reading import read_frame
-from hpo_cli.metrics import predicted_codes
+from hpo_cli.metrics import Threshold, predicted_codes
 from hpo_cli.model.background import Background
 from hpo_cli.model.explaining import Explainer
 from hpo_cli.model.familiar_rows import FamiliarRows
@@ -125,7 +125,7 @@ class Model:
     """
 
     def __init__(
-        self, schema: Schema, threshold: float | None, loaded: Sequence[Loaded], combiner: str, background: Background
+        self, schema: Schema, threshold: Threshold, loaded: Sequence[Loaded], combiner: str, background: Background
     ) -> None:
         self.schema = schema
         self.threshold = threshold

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.metrics import USUAL_THRESHOLD, Costs, weights_of
+from hpo_cli.metrics import Costs, binary_cut, rule_in_words, weights_of
 from hpo_cli.report.chart import (
     BLUE,
     COLORS,
@@ -72,7 +72,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
 
     precise = curves(lambda own: (own.recall[own.flagged >= _LEAST_FLAGGED], lift(own)[1] * own.base_rate))
     if is_binary and (at_cut := diagnostics.precision_and_recall(oof))[2]:
-        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {oof.threshold or USUAL_THRESHOLD:.3g}"))
+        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {binary_cut(oof.threshold):.3g}"))
     roc = curves(lambda own: (own.wrong / own.wrong[-1], own.recall), lambda own: f" (AUC {own.auc:.3f})")
     charts = [
         chart(
@@ -107,7 +107,7 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
 
 
 def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
-    cost, threshold, shown = cuts.cost(costs), oof.threshold or USUAL_THRESHOLD, cuts.thresholds > 0
+    cost, threshold, shown = cuts.cost(costs), binary_cut(oof.threshold), cuts.thresholds > 0
     _, recall, flagged = diagnostics.precision_and_recall(oof)
     paid = costs.false_negative * cuts.base_rate * (1 - recall) + costs.false_positive * (
         flagged - recall * cuts.base_rate
@@ -146,7 +146,7 @@ def _confusion_chart(oof: OutOfFold, classes: tuple[str, ...], matrix: np.ndarra
     heatmap = {"type": "heatmap", "z": matrix[np.ix_(shown, shown)].tolist(), "texttemplate": "%{z}", "hoverinfo": "z"}
     heatmap |= {"colorscale": [[0, "#f3f6fd"], [1, BLUE]], "showscale": False}
     layout = {"xaxis": named_axis(names, "predicted"), "yaxis": named_axis(names, "actual", autorange="reversed")}
-    note = "Numbers of rows." if oof.threshold is None else f"{classes[1]!r} is predicted above {oof.threshold:.3g}."
+    note = "Numbers of rows." if oof.threshold is None else f"It predicts {rule_in_words(oof.threshold, classes)}."
     note += f" The {len(shown)} largest classes." if len(classes) > _MOST_CLASSES else ""
     return Chart("Confusion matrix", [heatmap], layout, note)
 

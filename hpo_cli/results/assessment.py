@@ -31,7 +31,7 @@ from hpo_cli.evaluation.verdict import (
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_frame
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, weights_of
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, Threshold, weights_of
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
@@ -128,7 +128,7 @@ class Assessment:
     weight: str | None  # of the metrics and totals
     metrics: dict[str, Score]
     totals: dict[str, Total]  # of the target, or for each class its count against the sum of its probabilities
-    threshold: float | None
+    threshold: Threshold
     cost: ExpectedCost | None
     coverage: Coverage | None
     interval_coverage: dict[str, float] | None
@@ -145,10 +145,10 @@ def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
     names = [*([str(own.code.reference)] if own else []), *known.metrics, METRIC_OF_LOSS[loss.name]]
     names += task.usual_metrics
     threshold = known.huber_threshold or Scorer.huber_threshold
-    return [Scorer(name, loss, own, threshold, known.decision) for name in dict.fromkeys(names)]
+    return [Scorer(name, loss, own, threshold, known.decision, known.conventions) for name in dict.fromkeys(names)]
 
 
-def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, float | None]) -> Verdict:
+def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, Threshold]) -> Verdict:
     """The first contender against the best constant, and against any second. Without an interval, the score stays."""
     blank, table = Verdict(scorer.name, "test", "these rows"), rows.table
     rule = METRICS[scorer.name].targets if scorer.name in METRICS else None

@@ -13,7 +13,7 @@ from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.verdict import Interval, Verdict, figure, verdict_from_folds, verdict_from_test
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import Scorer
+from hpo_cli.metrics import Scorer, Threshold
 from hpo_cli.model.predictor import Model
 from hpo_cli.results.assessment import FEWEST_ROWS, Labelled, judged, scorers_of
 
@@ -63,7 +63,7 @@ def _require_one_target(names: Sequence[str], targets: Sequence[Target]) -> None
             raise InputError(f"{name!r} and {names[0]!r} differ in their target or its classes, so no score compares.")
 
 
-def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, float | None]) -> float | None:
+def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, Threshold]) -> float | None:
     has_costs = scorer.decision.costs is not None and scorer.name != "cost"
     return replace(scorer, name="cost").score(evidence.truth, *contender) if has_costs else None
 
@@ -121,7 +121,7 @@ def _require_paired(study: "Study", first: "Study") -> None:
         raise InputError(f"{study.name!r} has trials that are newer than its model. Run hpo resume first.")
 
 
-def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, float | None], Verdict, float]:
+def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Threshold], Verdict, float]:
     """The saved model's predictions and threshold, its verdict by the judge, and by how much luck flatters it."""
     result, predictions, evidence = study.result, study.predictions, study.evidence
     assert result is not None
@@ -131,11 +131,7 @@ def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, float | N
     verdict = result.verdict
     if (verdict.method, verdict.metric) != ("bbc-cv", judge.name) or study.scorer != judge:
         is_tuned_alike = study.scorer.tunes_threshold and study.scorer.name == judge.name
-        own = (
-            study.scorer
-            if is_tuned_alike
-            else replace(judge, decision=replace(judge.decision, threshold=result.threshold))
-        )
+        own = study.scorer if is_tuned_alike else judge.held_at(result.threshold)
         verdict = verdict_from_folds(combiner, lambda trials: len(trials) <= most, blend, None, scheme, None, own)
     score = judge.score(evidence.truth, blend, result.threshold)
     return (blend, result.threshold), verdict, 0.0 if verdict.tuned is None else judge.sign * (verdict.tuned - score)

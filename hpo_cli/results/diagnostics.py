@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpo_cli.arrays import Floats, Ints, Truth
-from hpo_cli.metrics import Costs, auc, predicted_codes, weight_by_score, weights_of
+from hpo_cli.metrics import Costs, Threshold, auc, predicted_codes, weight_by_score, weights_of
 from hpo_cli.model.predictor import describe
 from hpo_cli.study.study import Study
 
@@ -18,7 +18,7 @@ class OutOfFold:
     source: str
     truth: Truth
     predictions: Floats
-    threshold: float | None
+    threshold: Threshold
 
 
 def out_of_fold(study: Study) -> OutOfFold | None:

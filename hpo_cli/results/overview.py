@@ -6,7 +6,7 @@ import numpy as np
 
 from hpo_cli.errors import counted, listing
 from hpo_cli.evaluation.verdict import figure
-from hpo_cli.metrics import USUAL_THRESHOLD, predicted_codes, weights_of
+from hpo_cli.metrics import binary_cut, predicted_codes, weights_of
 from hpo_cli.results.diagnostics import OutOfFold, precision_and_recall
 from hpo_cli.study.study import Study
 
@@ -71,7 +71,7 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
         miss, plain = (figure(float(np.average(error, weights=weights)), 3) for error in errors)
         return [f"In cross-validation, it was off by {miss} on average. Always guessing the median is off by {plain}."]
     if target.task != "binary":
-        right = np.average(predicted_codes(oof.predictions, None) == y, weights=weights)
+        right = np.average(predicted_codes(oof.predictions, oof.threshold) == y, weights=weights)
         plain = f"{np.bincount(y.astype(np.int64), weights).max() / weights.sum():.0%}"
         return [f"In cross-validation, it got {right:.0%} of the rows right. The largest class holds {plain}."]
     name, (precision, recall, flagged) = f"“{target.classes[1]}”", precision_and_recall(oof)
@@ -82,5 +82,5 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     nothing = "no row. Set costs or threshold in the config to choose another."
     return [
         f"In cross-validation, the tenth of the rows that it ranked highest held {held:.0%} of all {name}.",
-        f"Above its threshold of {oof.threshold or USUAL_THRESHOLD:.3g}, it flags {found if flagged else nothing}",
+        f"Above its threshold of {binary_cut(oof.threshold):.3g}, it flags {found if flagged else nothing}",
     ]

@@ -126,6 +126,8 @@ def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
         "also_report": study.other_scores_of(trial),
     }
     record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
+    if isinstance(record.get("threshold"), list):
+        record["decision"] = "Divide each class's probability by its threshold, and predict the class with the most."
     record["columns"] = schema.encoding()
     for name, transform, given in with_schemas(candidate.transforms, study.schema):
         record |= {name: steps} if (steps := transform.exported(given)) else {}

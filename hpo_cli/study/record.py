@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.masks import Mask
+from hpo_cli.metrics import Threshold
 from hpo_cli.space.parameters import Values
 from hpo_cli.storage.optuna_tables import StoredState, StoredTrial, is_feasible, new_trial
 
@@ -83,7 +84,7 @@ class TrialRecord:
     needs_seconds = _Attribute[float | None]("needs", None)  # for the cheapest model, if a timeout put it back
     fold_scores = _Attribute[Sequence[float]]("fold_scores", ())
     other_scores = _Attribute[Mapping[str, float | None]]("also_report", {})
-    threshold = _Attribute[float | None]("threshold", None)
+    threshold = _Attribute[Threshold]("threshold", None)
     fit_seconds = _Attribute[float]("fit_seconds", 0.0)  # forecast for its final fit
     curve = _Attribute[Sequence[Sequence[float]]]("curve", ())  # by round, on the first fold
     cut_short = _Attribute[bool]("cut_short", False)

@@ -23,7 +23,7 @@ from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.evaluation.effects import Effect
 from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
 from hpo_cli.evaluation.verdict import Verdict
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, USUAL_THRESHOLD, Decision, Scorer
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, USUAL_THRESHOLD, Decision, Scorer, Threshold
 from hpo_cli.model.predictor import Member
 from hpo_cli.space.joint import FUNCTION, JointSpace
 from hpo_cli.space.syntax import parse_space
@@ -45,7 +45,7 @@ class Result:
 
     basis: dict[str, Any]  # what it was made from, so that a run with nothing new can keep it
     members: tuple[Member, ...]
-    threshold: float | None
+    threshold: Threshold
     verdict: Verdict
     importances: list[float]
     is_rushed: bool = False  # a timeout left members out
@@ -117,11 +117,10 @@ class Study:
         settings = self.settings
         assert settings.loss is not None
         name = settings.metric if settings.metric in METRICS else METRIC_OF_LOSS[settings.loss.name]
-        return Scorer(
-            name, settings.loss, None, settings.choices.huber_threshold or Scorer.huber_threshold, self.decision
-        )
+        huber_threshold = settings.choices.huber_threshold or Scorer.huber_threshold
+        return Scorer(name, settings.loss, None, huber_threshold, self.decision, settings.choices.conventions)
 
-    def threshold_of(self, trial: TrialRecord) -> float | None:
+    def threshold_of(self, trial: TrialRecord) -> Threshold:
         """The cut may have changed since the trial ran."""
         if trial.threshold is None or self.scorer.tunes_threshold:
             return trial.threshold

@@ -26,7 +26,7 @@ from hpo_cli.evaluation.verdict import (
 )
 from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.setup import Setup
-from hpo_cli.metrics import METRICS, Scorer
+from hpo_cli.metrics import METRICS, Scorer, Threshold
 from hpo_cli.model.background import Background
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
@@ -53,6 +53,7 @@ def background_of(config: Config, study: Study, table: Table) -> Background:
         cv.group,
         cv.time,
         profile=Profile.of(table),
+        conventions=scorer.conventions,
     )
 
 
@@ -66,7 +67,7 @@ class Judge:
         self._untuned_fit = untuned_fit
 
     def verdict(
-        self, combiner: Combiner, members: tuple[Member, ...], threshold: float | None, on_test: Floats | None
+        self, combiner: Combiner, members: tuple[Member, ...], threshold: Threshold, on_test: Floats | None
     ) -> Verdict:
         table, folds, scorer = self._setup.table, self._setup.folds, self._setup.problem.scorer
         due = self._job.deadline and self._job.deadline - _FILES_SECONDS
@@ -95,7 +96,7 @@ class Judge:
             verdict = replace(verdict, coverage=coverage_of(scorer, truth, unseen))
         return verdict
 
-    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, float | None], due: float | None) -> Verdict:
+    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, Threshold], due: float | None) -> Verdict:
         table, test = self._setup.table, self._setup.test
         assert test is not None
         constant = best_constant(table, scorer)

@@ -16,7 +16,7 @@ from hpo_cli.errors import InputError, listing
 from hpo_cli.families import family_named
 from hpo_cli.families.trees import Trees
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import USUAL_THRESHOLD
+from hpo_cli.metrics import binary_cut
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.shipping.onnx.graph import ML, Graph, Value
 from hpo_cli.shipping.onnx.inputs import features_of
@@ -158,10 +158,11 @@ def _add_outputs(graph: Graph, model: Model, values: Value) -> None:
         graph.output("prediction", values.op("Reshape", flat), TensorProto.DOUBLE)
         return
     if model.schema.target.task == "binary":
-        codes = values.op("Greater", model.threshold or USUAL_THRESHOLD).cast(TensorProto.INT64)
+        codes = values.op("Greater", binary_cut(model.threshold)).cast(TensorProto.INT64)
         values = graph.beside([graph.op("Sub", 1, values), values])
     else:
-        codes = values.op("ArgMax", axis=1)
+        multiples = values if model.threshold is None else values / np.array(model.threshold)
+        codes = multiples.op("ArgMax", axis=1)
     labels = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
     graph.output(
         "prediction",
