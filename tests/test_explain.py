@@ -26,6 +26,9 @@ CASES = [
     ("count", EXPOSED, "xgboost", None, {"num_boost_round": 10}),
     ("binary", {}, "catboost", None, {"iterations": 20}),
     ("count", EXPOSED, "catboost", None, {"iterations": 20}),
+    ("binary", {}, "catboost", None, {"iterations": 20, "grow_policy": "Depthwise"}),
+    ("multiclass", {}, "catboost", None, {"iterations": 20, "grow_policy": "Lossguide"}),
+    ("count", EXPOSED, "catboost", None, {"iterations": 20, "grow_policy": "Lossguide"}),
     ("multiclass", {}, "random_forest", None, {"n_estimators": 10}),
 ]
 

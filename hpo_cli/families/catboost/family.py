@@ -120,7 +120,7 @@ class CatBoost(ListedFamily):
 
         return load(saved)
 
-    def shap(self, saved: bytes) -> Shap:
+    def shap(self, saved: bytes) -> Shap | None:
         from hpo_cli.families.catboost.training import shap
 
         return shap(saved)

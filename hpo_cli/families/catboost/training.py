@@ -59,8 +59,11 @@ def load(saved: bytes) -> Predict:
         raise ValueError(str(error)) from None
 
 
-def shap(saved: bytes) -> Shap:
+def shap(saved: bytes) -> Shap | None:
+    """Gives CatBoost's SHAP values, or None for trees that are not symmetric, whose values do not add up."""
     model = catboost.CatBoost().load_model(blob=saved)
+    if model.get_all_params()["grow_policy"] != "SymmetricTree":
+        return None
     categorical = model.get_cat_feature_indices()
 
     def values(matrix: Floats, exposure: Floats | None) -> Floats:
