@@ -1,16 +1,25 @@
 """The model that a command is pointed at, by a config or by a folder."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hpo_cli.commands.staleness import refuse_a_stale_model, refuse_another_cut
 from hpo_cli.config.address import Address
+from hpo_cli.config.config import Config
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.intervals import calibrate
-from hpo_cli.model.folder import holds, load_model
+from hpo_cli.model.folder import DESCRIPTION, holds, load_model
 from hpo_cli.model.predictor import Model
+
+
+def _model_set_aside(config: Config) -> Path | None:
+    """Gives the newest model among the folders that are named as `lifecycle.set_aside` names them."""
+    described = config.studies_dir.glob(f"*/{config.model_folder.name}/{DESCRIPTION}")
+    earlier = [path for path in described if re.fullmatch(rf"{re.escape(config.name)}-\d+", path.parents[1].name)]
+    return max(earlier, key=lambda path: path.stat().st_mtime).parent if earlier else None
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,10 @@ class SavedModel:
     def of_config(cls, loaded: LoadedConfig) -> "SavedModel":
         folder, reading = loaded.config.model_folder, loaded.config.table
         if not folder.exists():
-            raise InputError(f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far.")
+            message = f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far."
+            if earlier := _model_set_aside(loaded.config):
+                message += f" If --restart set a study aside, its model is {earlier}: name that in place of the config."
+            raise InputError(message)
         refuse_a_stale_model(loaded)
         # The model itself remembers how the training file wrote numbers and dates.
         overridden = {key[-1] for key in loaded.document.overridden}
