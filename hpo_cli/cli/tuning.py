@@ -39,7 +39,7 @@ def init(
 
 
 def check(config: ConfigPath, storage: Storage = None, assignments: Assignments = None) -> None:
-    """Check the config and data, and say what a run would do."""
+    """Check the config and data, and say what a run would do. Runs none of your code."""
     from hpo_cli.cli.display import show_check
     from hpo_cli.commands.checking import check as check_config
 

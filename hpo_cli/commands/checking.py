@@ -1,11 +1,12 @@
-"""`hpo check`: what a run would do, with nothing written."""
+"""`hpo check`: what a run would do, with nothing written, and none of the user's code run."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from hpo_cli.commands.plan import describe_plan, plan_for, points_to_start_from
+from hpo_cli.commands.plan import describe_plan, own_code_of, plan_without_running, points_to_start_from
 from hpo_cli.commands.reproducing import describe_order
+from hpo_cli.config.code import Reference
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.data.table import Table
 from hpo_cli.errors import counted, listing
@@ -25,7 +26,7 @@ class Checked:
 
 def check(loaded: LoadedConfig) -> Checked:
     config, notices = loaded.config, list[str]()
-    plan = plan_for(config, loaded.address, notices)
+    plan = plan_without_running(config, loaded.address, notices)
     workers = worker_count(config, notices)
     if plan.setup is not None:
         workers = workers_that_fit(config, workers, plan.setup, notices)
@@ -43,10 +44,18 @@ def check(loaded: LoadedConfig) -> Checked:
         *describe_plan(plan, workers),
         order,
         *notices,
+        *map(_not_checked, own_code_of(config).values()),
         f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]
     warnings = [finding.text for finding in plan.objective.findings]
     return Checked(lines, _columns(plan.setup.table) if plan.setup else [], declared_families(space), warnings)
+
+
+def _not_checked(reference: Reference) -> str:
+    return (
+        f"{reference.path.name} was read and not run, so it is not checked that its imports work, "
+        f"or that {reference.name} gives a score. hpo run does run it."
+    )
 
 
 def _columns(table: Table) -> list[tuple[str, str, int, str]]:

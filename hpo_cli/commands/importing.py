@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from hpo_cli.commands import lifecycle
-from hpo_cli.commands.plan import job_for, plan_for, points_to_start_from, seeds_from
+from hpo_cli.commands.plan import job_for, plan_without_running, points_to_start_from, seeds_from
 from hpo_cli.config.address import Address
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.errors import InputError, counted
@@ -24,7 +24,8 @@ _ENDED = ("complete", "pruned", "failed")
 def import_study(loaded: LoadedConfig, source: Address, name: str | None, notices: list[str]) -> str:
     """Says what was done. A trial that was imported before is not imported again."""
     config, address = loaded.config, loaded.address
-    stock, plan = read_stock_study(source, name, config.name), plan_for(config, address, notices)
+    stock = read_stock_study(source, name, config.name)
+    plan = plan_without_running(config, address, notices)
     is_own = plan.objective.space.is_open
     theirs = ["maximize" if higher else "minimize" for higher in stock.maximize]
     if is_own and theirs != list(config.direction):

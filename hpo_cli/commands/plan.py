@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 
 from hpo_cli.config.address import OUTAGE_SECONDS, Address
+from hpo_cli.config.code import Reference
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError, OutOfTimeError, counted, listing
@@ -15,6 +16,7 @@ from hpo_cli.files import is_sqlite
 from hpo_cli.samplers import sampler_class
 from hpo_cli.space.parameters import Values
 from hpo_cli.storage.stock import StockStudy, read_stock_study
+from hpo_cli.study.declaration import reads_alike
 from hpo_cli.study.job import Job, Plan, last_moment
 from hpo_cli.study.points import canonical, enqueued_points, names_known, nearest_point, point_if_it_fits, values_of
 from hpo_cli.study.study import Study, open_study, study_names
@@ -52,6 +54,39 @@ def plan_for(config: Config, address: Address, notices: list[str]) -> Plan:
         return make_plan(config, notices)
     with open_study(address, config.name) as study:
         return make_plan(config, notices, study)
+
+
+def own_code_of(config: Config) -> dict[str, Reference]:
+    """Gives the user's functions that a config names, by key."""
+    named = {key: getattr(config, key) for key in ("function", "objective", "metric")}
+    return {key: reference for key, reference in named.items() if isinstance(reference, Reference)}
+
+
+def without_running(config: Config) -> Config:
+    """Gives the same config, whose Python files are parsed and never run. Its plan can score no trial."""
+    unrun = {key: replace(reference, may_run=False) for key, reference in own_code_of(config).items()}
+    return config.model_copy(update=unrun)
+
+
+def plan_without_running(config: Config, address: Address, notices: list[str]) -> Plan:
+    """Gives the plan for a command that runs no trial, and so must run none of the user's code."""
+    plan = plan_for(without_running(config), address, notices)
+    if plan.setup is None or plan.setup.problem.own_metric is None or _has_stored_findings(config, address):
+        return plan
+    # Findings quote a quick model's scores. The user's metric gave none, so they quote the loss.
+    by_loss = make_plan(config.model_copy(update={"metric": None, "direction": ()}), [])
+    assert by_loss.setup is not None
+    choices = replace(plan.setup.problem.choices, findings=by_loss.setup.problem.choices.findings)
+    plan.objective.setup = replace(plan.setup, problem=replace(plan.setup.problem, choices=choices))
+    plan.objective.findings = by_loss.objective.findings
+    return plan
+
+
+def _has_stored_findings(config: Config, address: Address) -> bool:
+    if config.name not in study_names(address):
+        return False
+    with open_study(address, config.name) as study:
+        return reads_alike(study.settings.declared, config)
 
 
 def make_plan(config: Config, notices: list[str], study: Study | None = None) -> Plan:

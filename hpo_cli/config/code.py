@@ -4,11 +4,14 @@ import ast
 import hashlib
 import importlib.util
 import inspect
+import math
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from inspect import Parameter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,6 +24,7 @@ from hpo_cli.lean_import import share_process
 class Reference:
     path: Path
     name: str
+    may_run: bool = field(default=True, compare=False)  # otherwise its file is only parsed
 
     def __str__(self) -> str:
         return f"{self.path.name}:{self.name}"
@@ -40,16 +44,69 @@ class Code:
 
     @property
     def function(self) -> Callable[..., Any]:
+        """The user's function. Where the file may not run, a stand-in that gives no score."""
+        if not self.reference.may_run:
+            return lambda *_, **__: math.nan
         found: Callable[..., Any] = getattr(_module(self.reference.path, self.source), self.reference.name)
         return found
 
     def takes(self, count: int, *names: str) -> bool:
-        """Whether the function can be called with that many arguments, and these by name."""
+        """Whether the function can be called with that many arguments, and these by name.
+
+        Where only running the file could tell, and it may not run, the function is taken to fit."""
         try:
-            inspect.signature(self.function).bind(*range(count), **dict.fromkeys(names))
+            if self.reference.may_run:
+                signature: inspect.Signature | None = inspect.signature(self.function)
+            else:
+                signature = Outline(self.source).signature_of(self.reference.name)
+            if signature is not None:
+                signature.bind(*range(count), **dict.fromkeys(names))
         except TypeError:
             return False
         return True
+
+
+class Outline:
+    """What a file's text shows of the names that it defines, without being run."""
+
+    def __init__(self, source: str) -> None:
+        tree = ast.parse(source)
+        self.functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+        self._bindings = Counter(map(_name_bound_by, ast.walk(tree)))
+
+    def may_define(self, name: str) -> bool:
+        return name in self._bindings or "*" in self._bindings
+
+    def signature_of(self, name: str) -> inspect.Signature | None:
+        """Gives a plain function's signature, or None if a decorator or another statement may change it."""
+        function = self.functions.get(name)
+        if function is None or function.decorator_list or self._bindings[name] > 1:
+            return None
+        given = function.args
+        kinds = [
+            (given.posonlyargs, Parameter.POSITIONAL_ONLY),
+            (given.args, Parameter.POSITIONAL_OR_KEYWORD),
+            ([given.vararg] if given.vararg else [], Parameter.VAR_POSITIONAL),
+            (given.kwonlyargs, Parameter.KEYWORD_ONLY),
+            ([given.kwarg] if given.kwarg else [], Parameter.VAR_KEYWORD),
+        ]
+        defaults = dict(zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False))
+        defaults |= {own: value for own, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value}
+        return inspect.Signature(
+            [
+                Parameter(argument.arg, kind, default=defaults.get(argument, Parameter.empty))
+                for arguments, kind in kinds
+                for argument in arguments
+            ]
+        )
+
+
+def _name_bound_by(node: ast.AST) -> str | None:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return node.name
+    if isinstance(node, ast.alias):
+        return node.asname or node.name
+    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else None
 
 
 @cache
@@ -65,16 +122,23 @@ def _module(path: Path, source: str) -> ModuleType:
 
 
 def read_code(reference: Reference, key: Key, part_of: Callable[[str], str] = str) -> Code:
-    """Runs the file, or a part of it, to see that it has the function."""
+    """Gives the file, or a part of it, once it is seen to have the function. That runs it, if it may run."""
     try:
         code = Code(reference, part_of(importlib.util.decode_source(reference.path.read_bytes())))
-        names = vars(_module(reference.path, code.source))
+        if reference.may_run:
+            names = vars(_module(reference.path, code.source))
+            is_defined = callable(names.get(reference.name))
+            functions = [name for name, value in names.items() if inspect.isfunction(value)]
+        else:
+            compile(code.source, reference.path, "exec")  # finds errors that parsing lets through, and runs nothing
+            outline = Outline(code.source)
+            is_defined = outline.may_define(reference.name)
+            functions = list(outline.functions)
     except InputError:
         raise
     except (Exception, SystemExit) as error:  # the user's file may raise anything
         raise InputError(f"cannot load {reference.path}: {type(error).__name__}: {error}", key) from None
-    if not callable(names.get(reference.name)):
-        functions = [name for name, value in names.items() if inspect.isfunction(value)]
+    if not is_defined:
         hint = suggestion(reference.name, functions) if functions else "Define it."
         raise InputError(f"{reference.path.name} has no function {reference.name!r}. {hint}", key)
     return code
