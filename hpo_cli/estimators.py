@@ -5,10 +5,12 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import joblib
+import lightgbm  # noqa: F401  # its OpenMP must be loaded before it can be limited
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -16,11 +18,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
-from hpo_cli.commands.run import frame_keys, run
+from hpo_cli.commands.run import frame_keys
 from hpo_cli.commands.tuning import tune
 from hpo_cli.config.document import read_document
-from hpo_cli.config.load import load_config
+from hpo_cli.config.load import LoadedConfig, load_config
 from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError
 from hpo_cli.io.cells import tidy
@@ -30,8 +33,10 @@ from hpo_cli.model.folder import load_model
 from hpo_cli.model.predictor import all_classes
 from hpo_cli.results.summary import Summary
 from hpo_cli.study.identity import NEW_STUDY
+from hpo_cli.study.study import open_study, study_names
 from hpo_cli.trials.final_fits import trainers_of
 from hpo_cli.workers.in_process import InProcess
+from hpo_cli.workers.resources import cpu_share, start_pool, worker_count
 
 _USUAL_FOLDS = 5
 _ANOTHER_FOLDER = "A folder holds one study. Name another, or leave folder out, as cross-validation needs."
@@ -41,7 +46,8 @@ _PARAMETERS = """
     n_trials, timeout : the budget. The search ends at whichever comes first, and None lifts either.
     config : other keys of a config, as a mapping or a YAML file's path, such as {"metric": "auc"}.
     folder : where to keep the study, its model and its report. By default, no file is left.
-    n_jobs : trials to run at once. Without a timeout, any number gives the same model.
+    n_jobs : the CPUs to take, each for one trial at a time. Without a timeout, any number gives the same model.
+        None runs one trial at a time, on as many threads as joblib and OMP_NUM_THREADS allow.
     random_state : the config's seed.
 
     Attributes
@@ -139,34 +145,78 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if fewest < _USUAL_FOLDS and not {"folds", "fold"} & self._section("cv").keys():
             keys["cv.folds"] = max(2, fewest)
         with _as_value_errors(), tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
-            self.summary_ = self._study(
-                keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")).expanduser().absolute()
-            )
+            self.summary_ = self._study(keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")))
             self.model_ = load_model(self.summary_.model_folder)
         self.best_params_, self.verdict_ = self.summary_.params, self.summary_.verdict
         return self
 
+    def _workers(self) -> int:
+        """Gives `n_jobs` as a count. A negative one counts back from the CPUs that the caller leaves."""
+        if self.n_jobs is not None and self.n_jobs < 0:
+            return max(1, cpu_share() + 1 + int(self.n_jobs))
+        return int(joblib.effective_n_jobs(self.n_jobs))
+
+    def _cpus(self) -> int:
+        """Gives the most CPUs that the estimator's threads may take together."""
+        return cpu_share() if self.n_jobs is None else min(cpu_share(), self._workers())
+
     def _study(self, keys: dict[str, object], folder: Path) -> Summary:
+        folder = folder.expanduser().absolute()
         keys |= {"n_trials": self.n_trials, "studies_dir": str(folder.parent), "name": folder.name}
         keys |= {} if self.folder else {"storage": None}
         keys |= {} if self.timeout is None else {"timeout": self.timeout}
-        keys |= {} if self.n_jobs is None else {"workers": int(joblib.effective_n_jobs(self.n_jobs))}
+        keys |= {} if self.n_jobs is None else {"workers": self._workers()}
         if (seed := self.random_state) is not None:
             keys["seed"] = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**30))
         keys = {key: value.item() if isinstance(value, np.generic) else value for key, value in keys.items()}
         loaded = load_config(self.config or {}, keys)
-        if loaded.config.timeout is not None or (loaded.config.workers or 1) > 1:
-            return run(self.config or {}, overrides=keys, workers=loaded.config.workers or 1, listener=Listener())
+        is_left_open = keys["task"] == "binary" and "data.positive" not in keys
+        if is_left_open and (positive := _stored_positive(loaded)) in self._words:
+            loaded = load_config(self.config or {}, keys | {"data.positive": positive})
+        config = loaded.config
+        started = time.time()
+        notices: list[str] = []
         try:
-            with loaded.document.locating_errors(), closing(InProcess()) as pool:
-                return tune(loaded, pool, Listener(), [], time.time(), False, False, None)
+            # Sums follow BLAS's threads, so it has one, whatever n_jobs is.
+            with loaded.document.locating_errors(), _at_most(self._cpus()), _at_most(1, "blas"):
+                workers = worker_count(config, notices) if config.workers else 1
+                threads = max(1, self._cpus() // workers)
+                needs_processes = config.timeout is not None or workers > 1
+                with closing(start_pool(config, workers) if needs_processes else InProcess()) as pool:
+                    return tune(loaded, pool, Listener(), notices, started, False, False, None, threads)
         finally:
             trainers_of.cache_clear()
 
     def _predicted(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         with _as_value_errors():
-            return np.asarray(self.model_.predict_inputs(self.model_.inputs_of(self._frame(X, reset=False))))
+            inputs = self.model_.inputs_of(self._frame(X, reset=False))
+            with _at_most(self._cpus()):
+                return np.asarray(self.model_.predict_inputs(inputs))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Gives the libraries' thread pools. Finding them takes longer than predicting a few rows."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def _at_most(threads: int, api: str | None = None) -> Iterator[None]:
+    """Lowers the threads of BLAS and OpenMP, or of one `api`. A lower limit that the caller has set stays."""
+    pools = _thread_pools() if api is None else _thread_pools().select(user_api=api)
+    too_many = [pool["num_threads"] for pool in pools.info() if pool["num_threads"] > threads]
+    with pools.select(num_threads=too_many).limit(limits=threads):
+        yield
+
+
+def _stored_positive(loaded: LoadedConfig) -> str | None:
+    """Gives the positive class that the config's study was told to take, if it exists. The study keeps that class."""
+    if loaded.config.name not in study_names(loaded.address):
+        return None
+    with open_study(loaded.address, loaded.config.name) as study:
+        positive: str | None = (study.settings.declared or {}).get("data", {}).get("positive")
+    return positive
 
 
 def _name_of(y: object) -> str | None:
@@ -183,7 +233,8 @@ def _free_name(name: str, frame: pd.DataFrame) -> str:
 
 
 class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    __doc__ = f"""Tunes a classifier. Of two classes, the positive one is `classes_[1]`, unless the config names it.
+    __doc__ = f"""Tunes a classifier. Of two classes, the positive one is that which the config names.
+    Otherwise it is the one that says yes, such as 1 or True, or else the rarer. `classes_` is sorted either way.
     {_PARAMETERS}
     Examples
     --------
@@ -205,8 +256,8 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         positive, labels = self._section("data").get("positive"), self.classes_.tolist()
         if positive is not None and positive not in labels:
             raise ValueError(f"data.positive is {positive!r}, and y has {labels}.")
-        if positive is not None or len(labels) == 2:
-            keys["data.positive"] = self._words[1 if positive is None else labels.index(positive)]
+        if positive is not None:
+            keys["data.positive"] = self._words[labels.index(positive)]
         return self._fit(frame, np.array(self._words, object)[codes], sample_weight, groups, keys, int(sizes.min()))
 
     @property

@@ -4,6 +4,8 @@ import pickle
 import re
 import tempfile
 
+import joblib
+import lightgbm
 import numpy as np
 import polars as pl
 import pytest
@@ -15,8 +17,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import ROOT, SMALL_SPACE, hpo, table
+from threadpoolctl import ThreadpoolController
 
 from hpo_cli import HpoClassifier, HpoRegressor, evaluate
+from hpo_cli.workers import resources
 
 QUICK = {
     "cv": {"folds": 2},
@@ -64,6 +68,61 @@ def test_classes_are_sorted_whichever_is_positive(positive):
     chances = tuned.predict_proba(x.assign(target=0.0))
     assert list(tuned.classes_) == ["no", "yes"] and np.corrcoef(chances[:, 1], y == "yes")[0, 1] > 0.7
     assert ((tuned.predict(x.assign(target=0.0)) == (positive or "yes")) == (chances[:, int(not positive)] > 0.2)).all()
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "positive"), [("fraud", "ok", "fraud"), (1, 2, 1), (0, 1, 1), (False, True, True)]
+)
+def test_the_positive_class_is_the_one_that_the_command_would_choose(rare, common, positive):
+    x, y = split()
+    y = y.map({"yes": rare, "no": common})
+    costs = {"false_negative": 9, "false_positive": 1}
+    tuned = HpoClassifier(1, config=QUICK | {"costs": costs}).fit(x, y)
+    assert list(tuned.classes_) == sorted([rare, common])
+    chances = tuned.predict_proba(x)[:, list(tuned.classes_).index(positive)]
+    assert np.corrcoef(chances, y == positive)[0, 1] > 0.7
+    assert ((tuned.predict(x) == positive) == (chances > 0.1)).all()
+
+
+def test_a_study_in_a_folder_keeps_its_positive_class(project):
+    x, y = split()
+    y = y.map({"yes": "fraud", "no": "ok"})
+    HpoClassifier(1, config=QUICK | {"data": {"positive": "ok"}}, folder="kept").fit(x, y)  # as 0.3.0 did unasked
+    assert HpoClassifier(1, config=QUICK, folder="kept").fit(x, y).model_.classes == ["fraud", "ok"]
+
+
+@pytest.mark.parametrize(("n_jobs", "variable", "threads"), [(1, "", 1), (None, "", 4), (None, "2", 2), (-1, "1", 1)])
+def test_a_large_table_takes_only_the_cpus_that_it_is_given(monkeypatch, n_jobs, variable, threads):
+    monkeypatch.setattr(resources, "THREADS_FROM_CELLS", 0)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    taken = []
+
+    def watch(name, threads_of):
+        method = getattr(lightgbm.Booster, name)
+
+        def watched(booster, *arguments, **options):
+            usual = max(pool["num_threads"] for pool in pools.info())  # which LightGBM takes where it is told 0
+            taken.append(threads_of(booster, options) or usual)
+            return method(booster, *arguments, **options)
+
+        monkeypatch.setattr(lightgbm.Booster, name, watched)
+
+    pools = ThreadpoolController().select(user_api="openmp")
+    watch("update", lambda booster, _: booster.params["num_threads"])
+    watch("predict", lambda _, options: options.get("num_threads"))
+    x, y = split()
+    two_rounds = QUICK | {"space": {"lightgbm": {"n_estimators": 2}}}
+    with pools.limit(limits=4):
+        HpoClassifier(1, config=two_rounds, n_jobs=n_jobs).fit(x, y).predict(x)
+    assert max(taken) == threads
+
+
+def test_a_thread_of_joblibs_has_one_cpu(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    assert joblib.Parallel(2, backend="threading")(joblib.delayed(resources.cpu_share)() for _ in "ab") == [1, 1]
+    assert joblib.Parallel(1)([joblib.delayed(resources.cpu_share)()]) == [4]
 
 
 @pytest.mark.parametrize("labels", [("NA", "b", "a"), ("a", "A", ""), (10.0, 9.0, -1.0)])

@@ -60,7 +60,9 @@ def tune(
     resume: bool,
     restart: bool,
     scheduler: str | None,
+    most_threads: int | None = None,
 ) -> Summary:
+    """Runs a study to its end, and gives its summary. `most_threads` limits each worker."""
     config, address = loaded.config, loaded.address
     if scheduler is not None and address.path is not None:
         raise InputError(f"--cluster needs storage that every worker can reach. {lifecycle.SQLITE_IS_LOCAL}")
@@ -77,6 +79,7 @@ def tune(
     elif restart:
         first_points = [*points_to_start_from(plan, notices), *lifecycle.set_aside(plan, address, notices)]
     job = job_for(plan, address, fit_pool(pool, plan, notices), started)
+    job = replace(job, threads=min(job.threads, most_threads or job.threads))
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
         stack.enter_context(lifecycle.only_run(job))

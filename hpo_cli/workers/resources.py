@@ -1,5 +1,6 @@
 """How many workers and threads fit this machine. joblib's count of CPUs respects affinity and container quotas."""
 
+import os
 from typing import TYPE_CHECKING
 
 import joblib
@@ -71,6 +72,17 @@ def work_of(config: Config) -> Work:
 
 def start_pool(config: Config, workers: int) -> Pool:
     return Pool(workers, work_of(config), max(1, joblib.cpu_count() // workers))
+
+
+def cpu_share() -> int:
+    """Gives the CPUs that the calling program leaves to a library.
+
+    joblib sets OMP_NUM_THREADS to the share of each of its processes. Each of its threads gets one CPU."""
+    most = int(joblib.cpu_count())
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # it may list a count for each level
+    if outermost.isdecimal() and int(outermost) > 0:
+        return min(most, int(outermost))
+    return 1 if joblib.parallel.get_active_backend()[0].nesting_level else most
 
 
 def thread_count(workers: int, cells: int) -> int:
