@@ -14,7 +14,7 @@ import pyarrow as pa
 from hpo_cli.arrays import Flags, Floats
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.novelty import Novelty
-from hpo_cli.data.text import lengths_of
+from hpo_cli.data.text import Terms, lengths_of
 from hpo_cli.errors import InputError, listing
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.dates import DAY, DateSpellings, date_part, parts_for, stored_offsets, stored_seconds
@@ -43,6 +43,7 @@ class Column:
     symbol: str | None = None  # a number's currency or percent sign, or "" for none. None: any goes
     span: tuple[float, float] | None = None  # of the training rows
     filled: float | None = None  # the share of them that had a value
+    terms: Terms = "words"  # of a text
 
     @property
     def features(self) -> list[str]:
