@@ -6,6 +6,7 @@ Names that a system may lack are looked for, so that the tests can take them awa
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -21,10 +22,13 @@ _SIGKILL = 9
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By controller, which has no name in cgroup v2: the file with the limit, and the statistic of what cannot be evicted.
 _MEMORY_CONTROLS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
+# With those by which a virtual machine or a container sees its host's folders.
 _NETWORK_FILE_SYSTEMS = {
-    "9p", "afpfs", "afs", "beegfs", "ceph", "ceph-fuse", "cifs", "glusterfs", "gpfs", "lustre", "nfs", "nfs4", "panfs",
-    "smb3", "smbfs", "sshfs", "webdav", "wekafs",
+    "9p", "afpfs", "afs", "beegfs", "ceph", "cifs", "drvfs", "fakeowner", "gcsfuse", "glusterfs", "gpfs", "lustre",
+    "nfs", "nfs4", "panfs", "prl_fs", "s3fs", "smb3", "smbfs", "sshfs", "vboxsf", "virtiofs", "vmhgfs", "webdav",
+    "wekafs",
 }  # fmt: skip
+_LOCAL_FUSE = {"fuseblk", "fuse.fuse-overlayfs"}  # a disk, and the root of a container without privileges
 
 
 def start_python(
@@ -43,6 +47,11 @@ def start_python(
         env=environment,
         process_group=0 if leads_a_group and hasattr(os, "killpg") else None,
     )
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """A command as it is typed into this system's shell."""
+    return subprocess.list2cmdline(arguments) if sys.platform == "win32" else shlex.join(arguments)
 
 
 def kill_group(leader: int) -> None:
@@ -130,4 +139,5 @@ def is_on_a_network(path: Path) -> bool:
     except OSError:  # a sandbox may hide them
         return False
     file_system = next((mounts[folder] for folder in path.parents if folder in mounts), "")
-    return file_system.removeprefix("fuse.") in _NETWORK_FILE_SYSTEMS
+    # Buckets and drives are mounted through FUSE under countless names. To mistake one for remote costs only speed.
+    return file_system in _NETWORK_FILE_SYSTEMS or ("fuse" in file_system and file_system not in _LOCAL_FUSE)

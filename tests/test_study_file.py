@@ -19,7 +19,9 @@ import psutil
 import pytest
 from support import HPO, SMALL_SPACE, hpo_process, require, wait_until
 
+from hpo_cli.config.address import Address
 from hpo_cli.storage import sqlite, write_ahead_log
+from hpo_cli.storage.stock import read_stock_study
 
 QUICK = "import time\ndef f(p):\n    time.sleep(0.02)\n    return p['x']"
 DATABASE = Path("studies/c/study.db")
@@ -239,3 +241,25 @@ def test_a_study_on_nfs_has_no_log(project, monkeypatch, is_new):
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: listed if all else listed[:1])
     assert len(project.search()) == 3
     assert ask("PRAGMA journal_mode") == ["delete"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_remote"),
+    [
+        *((kind, True) for kind in ("virtiofs", "vboxsf", "gcsfuse", "fuse.gcsfuse", "fuse.s3fs", "fuse.rclone")),
+        *((kind, False) for kind in ("ext4", "overlay", "fuseblk", "fuse.fuse-overlayfs")),
+    ],
+)
+def test_buckets_and_a_hosts_folders_count_as_network_folders(tmp_path, monkeypatch, kind, is_remote):
+    mounts = [SimpleNamespace(mountpoint=str(tmp_path), fstype=kind)]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    assert sqlite.is_on_a_network(tmp_path / "study.db") == is_remote
+
+
+def test_optunas_own_study_is_read_from_a_windows_share(tmp_path, monkeypatch):
+    storage = optuna.storages.RDBStorage(f"sqlite:///{tmp_path / 'optuna.db'}")
+    optuna.create_study(storage=storage, study_name="theirs")
+    storage.engine.dispose()
+    # As on a share, the URI has the path's first folder for its host.
+    monkeypatch.setattr(Path, "as_uri", lambda path: f"file:/{path}")
+    assert read_stock_study(Address(tmp_path / "optuna.db"), None, "").name == "theirs"

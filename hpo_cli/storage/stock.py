@@ -16,6 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 from hpo_cli.config.address import Address
 from hpo_cli.errors import InputError, listing, suggestion
 from hpo_cli.files import is_sqlite
+from hpo_cli.operating_system import sqlite_uri
 from hpo_cli.storage.database import Database
 from hpo_cli.storage.optuna_tables import is_feasible, storable_choices, stored_revision
 
@@ -50,7 +51,7 @@ def _storage_at(address: Address) -> Iterator[BaseStorage]:
         copy = Path(scratch, "copy.db")
         try:
             with (
-                closing(sqlite3.connect(f"{address.path.resolve().as_uri()}?mode=ro", uri=True)) as source,
+                closing(sqlite3.connect(f"{sqlite_uri(address.path)}?mode=ro", uri=True)) as source,
                 closing(sqlite3.connect(copy)) as target,
             ):
                 source.backup(target)
