@@ -3,12 +3,14 @@
 import importlib.metadata
 import json
 import os
+import shlex
 import socket
 import subprocess
 import sys
 import urllib.request
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -150,33 +152,27 @@ def test_mlflow_serves_the_model_and_its_registry_takes_it(project, monkeypatch)
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     frame = awkward("binary").assign(shop=lambda rows: rows["shop"].str[1:].astype(int), t=3)
+    frame["code"] = np.where(frame["y"] == "yes", "007", "7")
+    frame.loc[::3, "code"] = np.where(frame["y"] == "yes", "", "NA")[::3]
+    frame["code"] = frame["code"].mask(frame.index % 5 == 0, "7")  # so that it is no leak
     folder = project.write(frame, data={"categorical": ["shop"]}).model(companion="features", **ROUNDS)
-    assert hpo("export", folder, "--format", "mlflow", "-o", "served").status == 0
-    assert "exists" in hpo("export", folder, "--format", "mlflow", "-o", "served").err
-    required = dict(line.split("==") for line in Path("served/requirements.txt").read_text().split())
+    done = hpo("export", folder, "--format", "mlflow", "-o", "served model")
+    assert done.status == 0
+    assert "exists" in hpo("export", folder, "--format", "mlflow", "-o", "served model").err
+    required = dict(line.split("==") for line in Path("served model/requirements.txt").read_text().split())
     assert required == {name: importlib.metadata.version(name) for name in required}  # so they go together
-    assert "hpo-cli" not in required and not [*Path("served").rglob("*.pkl")]
+    assert "hpo-cli" not in required and not [*Path("served model").rglob("*.pkl")]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        "served",
-        "--env-manager",
-        "local",
-        "-h",
-        "127.0.0.1",
-        "-p",
-        str(port),
-    ]
+    command = [*shlex.split(done.err.partition("To serve it: ")[2]), "-h", "127.0.0.1", "-p", str(port)]
     server = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    records = json.loads(pd.read_csv("train.csv")[:40].to_json(orient="records"))
-    body = json.dumps({"dataframe_records": records}).encode()
-    request = urllib.request.Request(f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"})
+    rows = pd.read_csv("train.csv").assign(code=frame["code"])[:40]
+    as_json = json.dumps({"dataframe_records": json.loads(rows.to_json(orient="records"))})
+    bodies = {"application/json": as_json, "text/csv": "".join(Path("train.csv").read_text().splitlines(True)[:41])}
 
-    def answer():
+    def answer(kind):
+        url = f"http://127.0.0.1:{port}/invocations"
+        request = urllib.request.Request(url, bodies[kind].encode(), {"Content-Type": kind})
         with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
             return json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))
 
@@ -185,11 +181,28 @@ def test_mlflow_serves_the_model_and_its_registry_takes_it(project, monkeypatch)
 
         registry = mlflow.MlflowClient(*[f"sqlite:///{project.folder / 'registry.db'}"] * 2)
         registry.create_registered_model("m")
-        version = registry.create_model_version("m", (project.folder / "served").as_uri())
-        assert version.status == "READY" and mlflow.models.Model.load("served").signature.outputs
-        served = pd.DataFrame(wait_until(answer)["predictions"])
+        version = registry.create_model_version("m", (project.folder / "served model").as_uri())
+        assert version.status == "READY" and mlflow.models.Model.load("served model").signature.outputs
+        answers = [pd.DataFrame(wait_until(partial(answer, kind))["predictions"]) for kind in bodies]
     finally:
         for process in (*server.children(recursive=True), server):
             process.kill()
         server.wait()
-    pd.testing.assert_frame_equal(served, hpo("predict", folder, "train.csv").csv()[:40])
+    expected = hpo("predict", folder, "train.csv").csv()[:40]
+    for served in answers:
+        pd.testing.assert_frame_equal(served, expected)
+
+
+def test_mlflow_export_fills_an_empty_folder_where_none_can_be_replaced(project, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(path, target):
+        if Path(target).is_dir():
+            raise PermissionError("[WinError 5] Access is denied")
+        return replace(path, target)
+
+    folder = project.write().model(**ROUNDS)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    Path("served").mkdir()
+    assert hpo("export", folder, "--format", "mlflow", "-o", "served").status == 0
+    assert Path("served/MLmodel").exists()

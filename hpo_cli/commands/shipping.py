@@ -19,6 +19,7 @@ from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_batches, read_builtin
 from hpo_cli.model.folder import DESCRIPTION
 from hpo_cli.model.predictor import describe
+from hpo_cli.operating_system import command_line
 
 _LIBRARIES = {"onnx": ("onnx", "onnxruntime"), "mlflow": ("mlflow",)}
 _CHECKED_ROWS = 5000
@@ -67,11 +68,16 @@ def _for_mlflow(saved: SavedModel, output: Path) -> str:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output} exists, and would be overwritten. Name a new folder.")
     model = saved.load()
-    output.resolve().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".hpo-", dir=output.resolve().parent) as scratch:
+    destination = output.resolve()
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".hpo-", dir=destination.parent) as scratch:
         (own := Path(scratch, "model")).mkdir()
         for name in (DESCRIPTION, *(member.file for member in model.members)):  # its folder may hold other files
             shutil.copy(saved.folder / name, own)
         save_for_mlflow(model, own, whole := Path(scratch, "whole"))
-        whole.replace(output.resolve())
-    return f"Wrote {describe(model.members)}. To serve it: mlflow models serve -m {output}"
+        if output.exists():  # it is empty, and Windows replaces no folder
+            destination.rmdir()
+        whole.replace(destination)
+    # By default MLflow builds a new environment, for which it needs pyenv.
+    serve = command_line(["mlflow", "models", "serve", "-m", str(output), "--env-manager", "local"])
+    return f"Wrote {describe(model.members)}. To serve it: {serve}"

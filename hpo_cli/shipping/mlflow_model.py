@@ -1,9 +1,10 @@
 """A model folder for MLflow. It holds hpo's code and names the libraries' versions, so it needs no hpo installed."""
 
 import importlib.metadata
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import hpo_cli
 from hpo_cli.errors import InputError
@@ -40,7 +41,34 @@ class Served:
 
 def _load_pyfunc(path: str) -> Served:
     """MLflow looks for this name."""
-    return Served(load_model(path))
+    model = load_model(path)
+    _have_csv_read_as_text(_input_names(model))
+    return Served(model)
+
+
+def _input_names(model: Model) -> list[str]:
+    return [*model.schema.names, *filter(None, [model.schema.exposure])]
+
+
+def _have_csv_read_as_text(names: list[str]) -> None:
+    """MLflow's server turns 007 into 7 and NA into a blank before a model sees them. No signature stops the latter."""
+    server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
+    usual = getattr(server, "parse_csv_input", None)
+    if usual is None:
+        return
+
+    def parse_csv_input(csv_input: Any, schema: Any = None) -> Any:
+        import pandas as pd
+        from mlflow.exceptions import MlflowException
+
+        if schema is None or schema.input_names() != names:  # a request for another model in this process
+            return usual(csv_input, schema)
+        try:
+            return pd.read_csv(csv_input, dtype=str, keep_default_na=False)
+        except ValueError as error:
+            raise MlflowException.invalid_parameter_value(f"Cannot read the request as CSV: {error}") from None
+
+    server.parse_csv_input = parse_csv_input
 
 
 def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
@@ -50,7 +78,7 @@ def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
 
     schema, target = model.schema, model.schema.target
     # hpo reads the values, as it does a file's. MLflow would refuse whole numbers for doubles, and codes for strings.
-    inputs = [ColSpec(AnyType(), name) for name in (*schema.names, *filter(None, [schema.exposure]))]
+    inputs = [ColSpec(AnyType(), name) for name in _input_names(model)]
     kind = {str: "string", bool: "boolean", int: "long"}[type(target.labels[0])] if target.has_classes else "double"
     outputs = [ColSpec(kind, "prediction"), *(ColSpec("double", f"proba_{label}") for label in target.classes)]
     packages = {*_NEEDED, *(name for member in model.members for name in family_named(member.family).packages)}
