@@ -6,22 +6,43 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from hpo_cli.errors import InputError
 
+_USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+# What Windows saves in other countries.
+_OTHER_ENCODINGS = ("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5")
 _SQLITE = b"SQLite format 3\0"
 # With the machine's name, since a process on another may be writing to the same folder.
 _SCRATCH = f".{socket.gethostname().partition('.')[0]}.hpo-tmp"
 
 
-def encoding_of(raw: bytes) -> str:
+class EncodingGuess(NamedTuple):
+    usual: str  # the likeliest of those that are read unasked
+    likelier: str | None = None  # another, if it fits far better
+
+
+def guess_encoding(raw: bytes) -> EncodingGuess:
     if raw.isascii():  # which is UTF-8, and spares every command the detector's start-up
-        return "utf-8"
+        return EncodingGuess("utf-8")
     import chardet
 
-    usual = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]  # offered all, it takes Windows-1252 tables for others
-    return chardet.detect(raw, include_encodings=usual, max_bytes=len(raw))["encoding"] or "utf-8"
+    offered = [*_USUAL_ENCODINGS, *_OTHER_ENCODINGS]
+    ranked = chardet.detect_all(
+        raw, ignore_threshold=True, include_encodings=offered, max_bytes=len(raw), compat_names=False
+    )
+    fits = {found["encoding"]: found["confidence"] for found in ranked if found["encoding"]}
+    best = next(iter(fits), "utf-8")
+    usual = next((name for name in fits or [best] if name in _USUAL_ENCODINGS), "cp1252")
+    # A table has few letters, so Windows-1252 often comes a close second even where it is right.
+    # It cannot be told from cp1250 at all, in which a pound sign is a Polish letter.
+    is_far_better = best != "cp1250" and fits.get(best, 0) > 2 * fits.get(usual, 0)
+    return EncodingGuess(usual, best if is_far_better else None)
+
+
+def encoding_of(raw: bytes) -> str:
+    return guess_encoding(raw).usual
 
 
 def _remove_abandoned(folder: Path) -> None:

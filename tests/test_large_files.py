@@ -103,7 +103,7 @@ def test_a_value_may_span_batches(tmp_path, names, note, dialect):
 
 def test_a_late_letter_in_another_encoding_names_the_key(tmp_path):
     data = saved(tmp_path, {2900: "1,1,é,5"}).model_copy(update={"encoding": "ascii"})
-    with pytest.raises(InputError, match=r"Set data\.encoding"):
+    with pytest.raises(InputError, match=r"row 2903: '\?\?' is not ascii\. Set data\.encoding"):
         read_file(data.path, data)
 
 

@@ -214,19 +214,17 @@ def test_parts_may_differ_in_type_but_not_in_columns(tmp_path):
 @pytest.mark.parametrize(
     ("saved_as", "options", "town", "assumed"),
     [
-        ("cp1250", {}, "£ódŸ", ["cp1252"]),
-        ("cp1250", {"encoding": "cp1250"}, "Łódź", []),
-        ("utf-16", {}, "Łódź", ["utf-16"]),
-        ("utf-8", {}, "Łódź", []),
-        ("utf-8-sig", {}, "Łódź", []),
+        ("cp1250", {}, "£ódŸ", True),
+        ("cp1250", {"encoding": "cp1250"}, "Łódź", False),
+        ("utf-16", {}, "Łódź", False),
+        ("utf-8", {}, "Łódź", False),
+        ("utf-8-sig", {}, "Łódź", False),
     ],
 )
 def test_an_assumed_encoding_is_announced(read, saved_as, options, town, assumed):
     cells = read("town,y\nŁódź,1\n".encode(saved_as), **options)
     assert values(cells)["town"] == [town]
-    assert [notice.partition("read as ")[2] for notice in cells.notices] == [
-        f"{name}. If its letters look wrong, set data.encoding." for name in assumed
-    ]
+    assert ["data.encoding" in notice and "cp1250" in notice for notice in cells.notices] == [True] * assumed
 
 
 def test_ascii_is_utf8(read):

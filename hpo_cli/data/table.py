@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from hpo_cli.arrays import Floats, Inputs, Ints, Truth
 from hpo_cli.config.sections import Cv, Data, FileOptions
@@ -17,7 +18,8 @@ from hpo_cli.data.splits import Splits, codes_of, read_splits
 from hpo_cli.data.target import Expected, learn_target, read_target
 from hpo_cli.data.text import is_free_text, text_keys
 from hpo_cli.errors import InputError, Key, counted, listing
-from hpo_cli.io.cells import Cells, is_blank
+from hpo_cli.io.cells import Cells, is_blank, is_text
+from hpo_cli.io.numbers import plain_numbers, stored_numbers
 
 _PARALLEL_FROM_CELLS = 500_000
 
@@ -103,14 +105,18 @@ def learn_table(
     """Infers a schema from the cells, and applies it. With `like`, only the levels of its categories are new.
 
     `stored` is the schema of a study that goes on, whose columns and positive class are read as they were."""
+    if cells.doubt and stored is None:  # a study that began on such a file goes on, with a notice
+        raise InputError(cells.doubt)
     roles = _roles(cells, data, cv)
     dropped = {cells.find(name, ("data", "drop")) for name in data.drop}
     categorical = {cells.find(name, ("data", "categorical")) for name in data.categorical}
     reader = ColumnReader(cells, data, cells.columns.keys() - dropped - categorical)
+    if stored is None:
+        _refuse_odd_rows(reader, roles["target"])
     texts = None if data.text is None else {cells.find(name, ("data", "text")) for name in data.text}
-    is_text = roles["target"] in categorical
+    is_coded = roles["target"] in categorical
     was_positive = stored.target.classes[1] if stored and stored.target.task == "binary" else None
-    target, y = learn_target(reader, roles["target"], expected, data.positive, is_text, notices, was_positive)
+    target, y = learn_target(reader, roles["target"], expected, data.positive, is_coded, notices, was_positive)
     if data.positive is not None and target.task != "binary":
         raise InputError(f"only a binary target has a positive class, and this is {target.task}.", ("data", "positive"))
     reader, y, positions = _with_a_target(reader, y, notices)
@@ -144,6 +150,16 @@ def learn_table(
     return _with_queries(table, reader)
 
 
+def _refuse_odd_rows(reader: ColumnReader, target: str) -> None:
+    """Their words could pass for levels and classes. A row with no target is left out anyway."""
+    cells = reader.cells
+    if cells.odd_rows:
+        words = reader.words(target)
+        odd = np.isin(cells.rows, list(cells.odd_rows)) & ~words.spells_missing[words.index]
+        if odd.any():
+            raise cells.error_about_odd_row(int(cells.rows[np.argmax(odd)]))
+
+
 def _with_queries(table: Table, reader: ColumnReader) -> Table:
     if table.schema.query is None:
         return table
@@ -168,6 +184,7 @@ def _exposure_scale(y: Floats, exposure: Floats) -> float:
 
 def apply_schema(cells: Cells, schema: Schema, data: FileOptions, cv: Cv, notices: list[str]) -> Table:
     """Test rows, read as the training rows were. They need not have the column that the folds go by."""
+    notices.extend(cells.notices)
     encoder = Encoder(schema, data)
     reader = encoder.reader(cells)
     y = read_target(reader, schema.target, cells.find(schema.target.name))
@@ -210,6 +227,33 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
     return reader, y[positions], positions
 
 
+def _has_a_row_index(cells: Cells, is_new_study: bool) -> bool:
+    """Refuses any other values in a column with no name."""
+    found = cells.has_index
+    for position, values in cells.nameless.items():
+        if (blank := is_blank(values)).all():
+            continue
+        if position >= cells.first_named:
+            row = cells.rows[np.argmin(blank)]
+            raise InputError(f"{cells.source}, row {row}: column {position + 1} has a value but no name. Name it.")
+        if is_new_study and not _could_be_an_index(values):
+            raise InputError(
+                f"{cells.source}: column {position + 1} has no name in the header's row, and its values are not those "
+                "of a row index. Name it there. To leave it out, then list it under data.drop."
+            )
+        found = True
+    return found
+
+
+def _could_be_an_index(column: pa.ChunkedArray) -> bool:
+    """Row numbers, which repeat once frames are joined; fractions that rise, as times do; or labels of single rows."""
+    numbers = plain_numbers(column) if is_text(column) else stored_numbers(column)
+    if numbers is None:
+        return len(column.unique()) > len(column) / 2
+    numbers = numbers[np.isfinite(numbers)]
+    return bool((numbers % 1 == 0).all() or (np.diff(numbers) >= 0).mean() > 0.9)
+
+
 def _infer_features(
     reader: ColumnReader,
     left_out: set[str],
@@ -219,12 +263,10 @@ def _infer_features(
     notices: list[str],
 ) -> tuple[list[tuple[Column, Floats]], Floats]:
     cells = reader.cells
-    for position, values in cells.nameless.items():
-        if not (blank := is_blank(values)).all():
-            row = cells.rows[np.argmin(blank)]
-            raise InputError(f"{cells.source}, row {row}: column {position + 1} has a value but no name. Name it.")
-    if cells.has_index:
+    if _has_a_row_index(cells, is_new_study=stored is None):
         notices.append("The unnamed row index is not a feature.")
+    if stored:  # it may be from before such names were read
+        left_out = left_out | cells.merged.difference(stored.names)
     names = [name for name in cells.columns if name not in left_out and not cells.is_copy(name)]
     for name, first in cells.repeats.items():
         if name not in left_out:

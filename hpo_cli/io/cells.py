@@ -31,10 +31,14 @@ class Cells:
     form: str = ""
     delimiter: str | None = None
     repeats: dict[str, str] = field(default_factory=dict)  # a numbered name -> the header that it repeats
-    nameless: dict[int, pa.ChunkedArray] = field(default_factory=dict)  # by position; row indexes are not among them
-    has_index: bool = False
+    nameless: dict[int, pa.ChunkedArray] = field(default_factory=dict)  # by position
+    first_named: int = 0  # a position; the nameless columns before it may be a row index
+    has_index: bool = False  # under one of the names that libraries give it
+    merged: frozenset[str] = frozenset()  # names from cells that reach down into the header's row
+    odd_rows: dict[int, str] = field(default_factory=dict)  # a row's number -> why that row is no data
     empty_rows: int = 0
     notices: tuple[str, ...] = ()  # what was assumed about the file
+    doubt: str | None = None  # why these may not be the table's true values; it is among the notices too
 
     def lookup(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs by case or spaces alone."""
@@ -46,11 +50,18 @@ class Cells:
     def find(self, name: str, *keys: Key) -> str:
         found = self.lookup(name)
         if found is None:
-            hint = (
-                " If that is several columns, set data.delimiter." if self.delimiter and len(self.columns) == 1 else ""
-            )
-            raise InputError(f"{self.source} has no column {name!r}. {suggestion(name, self.columns)}{hint}", *keys)
+            hint = f"{suggestion(name, self.columns)}{self._hint_about_header(name)}"
+            raise InputError(f"{self.source} has no column {name!r}. {hint}", *keys)
         return found
+
+    def _hint_about_header(self, name: str) -> str:
+        if self.delimiter and len(self.columns) == 1:
+            return " If that is several columns, set data.delimiter."
+        columns = filter(is_text, (*self.columns.values(), *self.nameless.values()))
+        has_a_header_row = self.form not in ("", "Parquet") and len(self.rows)
+        if has_a_header_row and any(_loosely(own[0].as_py() or "") == _loosely(name) for own in columns):
+            return f" That name is in row {self.rows[0]}: to take the names from there, set data.header_row."
+        return ""
 
     def refuse_if_ambiguous(self, name: str, *keys: Key) -> None:
         if any(first == name and not self.is_copy(repeat) for repeat, first in self.repeats.items()):
@@ -60,9 +71,14 @@ class Cells:
         return name in self.repeats and bool(self.columns[name].equals(self.columns[self.repeats[name]]))
 
     def error_at(self, name: str, index: int, problem: str) -> InputError:
+        if (row := int(self.rows[index])) in self.odd_rows:
+            return self.error_about_odd_row(row)
         value = self.columns[name][int(index)].as_py()
         shown = "a blank" if value is None else repr(str(value).strip()[:60])
-        return InputError(f"{self.source}, row {self.rows[index]}, column {name!r}: {shown} {problem}")
+        return InputError(f"{self.source}, row {row}, column {name!r}: {shown} {problem}")
+
+    def error_about_odd_row(self, row: int) -> InputError:
+        return InputError(f"{self.source}, row {row}: {self.odd_rows[row]}")
 
     def take(self, indices: Ints) -> Self:
         return replace(
@@ -118,10 +134,13 @@ def name_columns(source: str, header: Sequence[str], columns: Sequence[pa.Chunke
     check_width(source, len(header))
     names = [tidy(name.lstrip("\ufeff")) for name in header]
     named: dict[str, pa.ChunkedArray] = {}
-    repeats, nameless, has_index = {}, {}, False
-    taken, seen = set(names), Counter[str]()
+    repeats = {}
+    nameless = {}
+    has_index = False
+    taken = set(names)
+    seen = Counter[str]()
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if _INDEX_NAME.fullmatch(name) or (not name and not named):
+        if _INDEX_NAME.fullmatch(name):
             has_index = has_index or not is_blank(column).all()
         elif _NAMELESS.fullmatch(name):
             nameless[position] = column
@@ -136,4 +155,5 @@ def name_columns(source: str, header: Sequence[str], columns: Sequence[pa.Chunke
             named[numbered], repeats[numbered] = column, name
     if not named:
         raise InputError(f"{source} has no named column. Its first row must hold the column names.")
-    return Cells(source, named, rows, repeats=repeats, nameless=nameless, has_index=has_index)
+    first_named = next(position for position, name in enumerate(names) if name and not _INDEX_NAME.fullmatch(name))
+    return Cells(source, named, rows, repeats=repeats, nameless=nameless, first_named=first_named, has_index=has_index)

@@ -21,9 +21,10 @@ import pyarrow.csv
 from hpo_cli.arrays import Ints
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.errors import InputError, counted, listing
-from hpo_cli.files import encoding_of
+from hpo_cli.files import EncodingGuess, guess_encoding
 from hpo_cli.io.cells import BYTES_PER_CELL, Cells, check_memory, is_blank, name_columns
 from hpo_cli.io.header import HEAD_ROWS, find_header
+from hpo_cli.io.other_formats import refuse_other_formats
 
 BATCH_BYTES = 4 << 20
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
@@ -34,10 +35,8 @@ _NOTES = re.compile(
     r"read.?me|licen[cs]e|\.names$|^(data.?)?descr|dictionary|codebook|^index$|\.(md|pdf|html?|docx?|rtf)$",
     re.IGNORECASE,
 )
-_OTHER_FORMATS = {
-    "ARFF": re.compile(r"\s*(%[^\r\n]*[\r\n]\s*)*@relation\s", re.IGNORECASE),
-    "LibSVM": re.compile(r"\s*(#[^\r\n]*[\r\n]\s*)*[-+\d.,e]+([ \t]+(qid|\d+):[-+\d.e]+)+[ \t]*[#\r\n]"),
-}
+_UNREADABLE = "\udcff"  # a lone surrogate, which no text has
+codecs.register_error("hpo-mark", lambda error: (_UNREADABLE, cast(UnicodeDecodeError, error).end))
 
 
 class _Dialect(NamedTuple):
@@ -62,9 +61,10 @@ class _Dialect(NamedTuple):
 def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
     with _unpacked(path) as (stream, size):
         raw = stream.read(16 << 20)
-    encoding = codecs.lookup(options.encoding or encoding_of(raw)).name.removesuffix("-sig")
-    text = raw[:BATCH_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
-    _refuse_other_formats(path, text)
+    guess = EncodingGuess(options.encoding) if options.encoding else guess_encoding(raw)
+    encoding = codecs.lookup(guess.usual).name.removesuffix("-sig")
+    text = raw[:BATCH_BYTES].decode(encoding, errors="replace").lstrip("\ufeff").replace("\n\ufeff", "\n")
+    refuse_other_formats(path, text)
     csv.field_size_limit(max(csv.field_size_limit(), 8 * BATCH_BYTES))
     dialect = _dialect(path, text, options.delimiter)
     lines, delimiter = dialect.as_csv(text), dialect.delimiter
@@ -76,11 +76,19 @@ def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[
         sampled = len(lines) + BYTES_PER_CELL * (lines.count(delimiter.encode()) + lines.count(b"\n"))
         check_memory(path, sampled * size / min(len(raw), BATCH_BYTES))
     form = f"{_DELIMITERS.get(delimiter, repr(delimiter))}-separated, {encoding}, {place}"
-    assumed = f"{path} is not UTF-8, and is read as {encoding}. If its letters look wrong, set data.encoding."
-    notices = () if options.encoding or encoding == "utf-8" else (assumed,)
-    for table, rows in _Parser(path, dialect, header, above).batches(encoding):
-        cells = name_columns(str(path), header, table.columns, rows)
-        yield replace(cells, form=form, delimiter=delimiter, notices=notices).without_empty_rows()
+    is_assumed = not options.encoding and encoding == "cp1252"
+    doubt = _doubt_about_encoding(path, dialect, raw, guess) if is_assumed else None
+    notices: tuple[str, ...] = ()
+    if is_assumed:
+        assumed = f"{_first_unreadable(path, dialect, 'utf-8')}, so the file is read as cp1252."
+        notices = (doubt or f"{assumed} If its letters look wrong, set data.encoding, such as cp1250 or gb18030.",)
+    try:
+        for table, rows in _Parser(path, dialect, header, above).batches(encoding):
+            cells = name_columns(str(path), header, table.columns, rows)
+            yield replace(cells, form=form, delimiter=delimiter, notices=notices, doubt=doubt).without_empty_rows()
+    except UnicodeDecodeError:
+        way_on = "Set data.encoding to the file's own, such as cp1252 for Western European text, or mend the row."
+        raise InputError(doubt or f"{_first_unreadable(path, dialect, encoding)}. {way_on}") from None
 
 
 @contextmanager
@@ -111,18 +119,33 @@ def _table_in(path: Path, archive: zipfile.ZipFile) -> str:
     return tables[0]
 
 
-def _refuse_other_formats(path: Path, text: str) -> None:
-    for name, start in _OTHER_FORMATS.items():
-        if start.match(text):
-            raise InputError(f"{path} is in {name} format, which hpo does not read. Save it as CSV or Parquet.")
-    before, nul, _ = text.partition("\x00")
-    if nul and (line := len((before + nul).splitlines())) > 1 and "".join(before.split()).isprintable():
-        raise InputError(f"{path}, line {line}: there is a NUL character, which text does not have. Remove it.")
-    if nul:
-        raise InputError(
-            f"{path} is a binary file, not a table. Parquet, workbooks and archives are known by their suffix, and "
-            "only text is read inside .gz or .zip. UTF-16 without a byte-order mark needs data.encoding."
+def _first_unreadable(path: Path, dialect: _Dialect, encoding: str) -> str:
+    """The place and the value of the first byte that is not in this encoding, as the start of a message."""
+    with _unpacked(path) as (stream, _), io.TextIOWrapper(stream, encoding, "hpo-mark", newline="") as text:
+        for number, row in enumerate(csv.reader(text, delimiter=dialect.delimiter), 1):
+            for value in row:
+                if (at := value.find(_UNREADABLE)) >= 0:
+                    shown = value[max(0, at - 20) : at + 20].replace(_UNREADABLE, "?")
+                    return f"{path}, row {number}: {shown!r} is not {encoding}"
+    return f"{path} is not {encoding}"
+
+
+def _doubt_about_encoding(path: Path, dialect: _Dialect, raw: bytes, guess: EncodingGuess) -> str | None:
+    """Why Windows-1252 would garble this file, or None. It words a message, and never chooses an encoding."""
+    readable = raw.decode(errors="ignore")
+    bad_bytes = len(raw) - len(readable.encode())
+    letters = len(readable) - len(readable.encode("ascii", "ignore"))
+    if 0 < 3 * bad_bytes <= letters:
+        place = _first_unreadable(path, dialect, "utf-8")
+        return f"{place}, though most of the file is. Mend the row, or set data.encoding."
+    if guess.likelier:
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", raw[:BATCH_BYTES].decode(guess.likelier, "replace"))
+        sample = f", in which it has {word[0]!r}" if word else ""
+        return (
+            f"{path} is not UTF-8, and looks like {guess.likelier}{sample}. Set data.encoding: {guess.likelier}, or "
+            "the code page that it was saved in, which is cp1252 for Western European text."
         )
+    return None
 
 
 def _dialect(path: Path, text: str, given: str | None) -> _Dialect:

@@ -9,7 +9,7 @@ from hpo_cli.io.cells import check_width
 from hpo_cli.io.words import MISSING_SPELLINGS
 
 HEAD_ROWS = 200
-_FIGURES = re.compile(r"\W*\d[\W\d]*(e[-+]?\d+)?", re.IGNORECASE)  # a number, a date or a time
+FIGURES = re.compile(r"\W*\d[\W\d]*(e[-+]?\d+)?", re.IGNORECASE)  # a number, a date or a time
 
 
 def find_header(source: str, head: list[list[str]], options: FileOptions) -> tuple[list[str], int, str]:
@@ -53,8 +53,8 @@ def _reads_as_data(names: list[str], body: list[list[str]]) -> bool:
     for name, *values in zip(names, *(row for row in body if len(row) >= len(names) and row != names), strict=False):
         known = [value for value in values if value.lower() not in MISSING_SPELLINGS]
         recurring += name in known
-        if name.lower() not in MISSING_SPELLINGS and sum(map(bool, map(_FIGURES.fullmatch, known))) > len(known) / 2:
-            if name not in known and not _FIGURES.fullmatch(name):
+        if name.lower() not in MISSING_SPELLINGS and sum(map(bool, map(FIGURES.fullmatch, known))) > len(known) / 2:
+            if name not in known and not FIGURES.fullmatch(name):
                 return False
             figures.append(name)
     is_numbered = len(figures) > 2 and figures == list(map(str, range(len(figures))))  # as pandas names columns

@@ -1,5 +1,6 @@
 """The one way in for tables: files of every format, DataFrames and scikit-learn's bundled tables."""
 
+import csv
 import re
 import zipfile
 import zlib
@@ -15,6 +16,8 @@ from hpo_cli.config.sections import FileOptions
 from hpo_cli.errors import InputError
 from hpo_cli.io.cells import BYTES_PER_CELL, Cells, check_memory, name_columns
 from hpo_cli.io.delimited import read_delimited
+from hpo_cli.io.odd_rows import odd_rows_of
+from hpo_cli.io.other_formats import doubt_about_parts
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 _PARQUET_BATCH_CELLS = 2_000_000
@@ -29,13 +32,11 @@ def read_batches(path: Path, options: FileOptions, at_once: bool = False) -> Ite
     rows = 0
     try:
         for cells in _batches_by_suffix(path, options, at_once):
+            yield replace(cells, odd_rows=odd_rows_of(cells, options.missing, is_first_batch=not rows))
             rows += len(cells.rows)
-            yield cells
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not in the same encoding throughout, or not in the one given. Set data.encoding."
-        ) from None
-    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {path} as text: {error}. Set data.encoding, such as utf-16-le.") from None
+    except (OSError, EOFError, RuntimeError, csv.Error, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path}: {str(error).splitlines()[0]}") from None
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
@@ -57,6 +58,7 @@ def read_file(path: Path, options: FileOptions) -> Cells:
         columns={name: joined(batch.columns[name] for batch in batches) for name in batches[0].columns},
         nameless={place: joined(batch.nameless[place] for batch in batches) for place in batches[0].nameless},
         rows=np.concatenate([batch.rows for batch in batches]),
+        odd_rows={row: cause for batch in batches for row, cause in batch.odd_rows.items()},
         empty_rows=sum(batch.empty_rows for batch in batches),
     )
 
@@ -105,11 +107,12 @@ def _read_parquet(path: Path, at_once: bool) -> Iterator[Cells]:
     import pyarrow.parquet as pq
 
     parts = _parts_in(path) if path.is_dir() else {path: {}}
+    doubt = doubt_about_parts(path, list(parts)) if path.is_dir() else None
     schemas = [pq.read_schema(part) for part in parts]
     if schemas[1:]:  # pandas stores the index of only those parts that it had filtered
         schemas = [pa.schema(field for field in own if not field.name.startswith("__index_level_")) for own in schemas]
     if odd := set().union(*(set(own.names) ^ set(schemas[0].names) for own in schemas)):
-        raise InputError(f"The files in {path} are not parts of one table: only some have {min(odd)!r}.")
+        raise InputError(doubt or f"The files in {path} are not parts of one table: only some have {min(odd)!r}.")
     schema = pa.unify_schemas(schemas, promote_options="permissive") if schemas[1:] else schemas[0]
     if at_once:
         check_memory(path, sum(pq.read_metadata(part).num_rows for part in parts) * len(schema) * BYTES_PER_CELL)
@@ -121,7 +124,8 @@ def _read_parquet(path: Path, at_once: bool) -> Iterator[Cells]:
                 for name in (name for name in keys if name not in schema.names):
                     value = unquote(keys[name]).replace("__HIVE_DEFAULT_PARTITION__", "")
                     table = table.append_column(name, pa.repeat(value, len(table)))
-                yield replace(_typed_cells(str(path), table, rows), form="Parquet")
+                cells = _typed_cells(str(path), table, rows)
+                yield replace(cells, form="Parquet", doubt=doubt, notices=(doubt,) if doubt else ())
                 rows += len(table)
 
 

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from hpo_cli.config.sections import FileOptions
 from hpo_cli.errors import InputError, listing, suggestion
-from hpo_cli.io.cells import Cells, check_memory, name_columns
+from hpo_cli.io.cells import Cells, check_memory, name_columns, tidy
 from hpo_cli.io.header import HEAD_ROWS, find_header
 from hpo_cli.io.words import MISSING_SPELLINGS
 
@@ -24,13 +24,25 @@ def read_workbook(path: Path, options: FileOptions) -> Cells:
         with CalamineWorkbook.from_path(path) as workbook:
             name = _sheet_name(path, workbook, options.sheet)
             grid = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            head = [[_text(cell) or "" for cell in row] for row in grid[:HEAD_ROWS]]
+            header, above, place = find_header(str(path), head, options)
+            may_be_merged = above > 1 and not all(header) and path.suffix.lower() != ".ods"  # calamine has none for it
+            merged = _merged_names(workbook, name, head, above - 1) if may_be_merged else {}
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}") from None
-    head = [[_text(cell) or "" for cell in row] for row in grid[:HEAD_ROWS]]
-    header, above, place = find_header(str(path), head, options)
+    header = [own or merged.get(position, "") for position, own in enumerate(header)]
     columns = [_column([row[index] for row in grid[above:]]) for index in range(len(header))]
     cells = name_columns(str(path), header, columns, np.arange(above, len(grid)) + 1)
-    return replace(cells, form=f"sheet {name!r}, {place}").without_empty_rows()
+    names = frozenset(map(tidy, merged.values()))
+    return replace(cells, form=f"sheet {name!r}, {place}", merged=names).without_empty_rows()
+
+
+def _merged_names(workbook: CalamineWorkbook, sheet: str, head: list[list[str]], row: int) -> dict[int, str]:
+    """By column, the text of each merged cell that reaches down into this row. Only its top cell holds it."""
+    ranges = workbook.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges or []
+    return {
+        left: head[top][left] for (top, left), (bottom, _) in ranges if top < row <= bottom and left < len(head[top])
+    }
 
 
 def _sheet_name(path: Path, workbook: CalamineWorkbook, wanted: str | None) -> str:
