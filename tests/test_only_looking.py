@@ -33,7 +33,7 @@ def test_only_a_run_runs_the_users_file(project, kind):
     else:
         write_metric(project, cv={"folds": 2}, n_trials=1, ensemble=False)
     optunas_study()
-    assert "own.py was read and not run" in project.hpo("check").out
+    assert "did not run own.py" in project.hpo("check").out
     assert "Imported 2 new trials" in project.hpo("import", "--from", "old.db").out
     assert not Path("ran").exists()
     project.run()

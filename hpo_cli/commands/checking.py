@@ -53,8 +53,8 @@ def check(loaded: LoadedConfig) -> Checked:
 
 def _not_checked(reference: Reference) -> str:
     return (
-        f"{reference.path.name} was read and not run, so it is not checked that its imports work, "
-        f"or that {reference.name} gives a score. hpo run does run it."
+        f"This check did not run {reference.path.name}, so it cannot tell whether its imports work, "
+        f"or whether {reference.name} gives a score. hpo run does run it."
     )
 
 

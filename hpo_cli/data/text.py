@@ -19,8 +19,8 @@ _WORDS_IF_DISTINCT, _WORDS_IF_REPEATED = 3, 8  # in a typical value. Short ones 
 _SAMPLE = 500
 # Hashing needs no vocabulary, so it can come before the folds, and a saved model holds none of the text.
 _BUCKETS = 2**20
-# One character can be the point, as in "1 star". The ranges are accents and the vowel signs of India's scripts.
-_WORD = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]+"
+_MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents, and the vowel signs of India's scripts
+_WORD = rf"[\w{_MARKS}]+"  # one character can be the point, as in "1 star"
 
 # Scripts without spaces between words, as ranges for a pattern. Korean has spaces, but joins its endings to the word.
 _IDEOGRAPHS = r"\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -29,9 +29,9 @@ _LETTERS = r"\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3"  # Thai, Lao,
 _UNSPACED = _IDEOGRAPHS + _SYLLABLES + _LETTERS
 _EMOJI = r"\u203c\u2049\u231a-\u23ff\u2600-\u27bf\u2b05-\u2b55\U0001f000-\U0001faff"
 _FLAG = r"[\U0001f1e6-\U0001f1ff]{2}"
-# Python's \w leaves out marks, and so would cut a word at each: accents, and the vowels of Hebrew, Arabic and India.
-_MARKS = r"\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff"
-_TOKEN = rf"{_FLAG}|[{_UNSPACED}{_EMOJI}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
+_POINTS = r"\u05b0-\u05bd\u05c1\u05c2\u064b-\u065f\u0670"  # the vowels of Hebrew and Arabic, which \w leaves out
+_TOKEN = rf"{_FLAG}|[{_UNSPACED}{_EMOJI}]|(?:[^\W{_UNSPACED}]|[{_MARKS}{_POINTS}])+"
+_NEEDS_MORE_THAN_WORDS = f"[{_UNSPACED}{_EMOJI}{_POINTS}]"
 _THREE_LETTERS = rf"(?=([{_LETTERS}]{{3}}))"
 # The words that one character is worth. Names stay below three words, and two emoji reach it, since no id has any.
 _WORDS_IN_A_CHARACTER = {_IDEOGRAPHS: 1 / 2, _SYLLABLES: 1 / 3, _LETTERS: 1 / 7, _EMOJI: 3 / 2}
@@ -71,7 +71,7 @@ def lengths_of(words: Words) -> Floats:
 
 def _tokens_in_any_script(text: str) -> list[str]:
     """Gives a text's words, with each emoji and each character of an unspaced script as a word of its own."""
-    if text.isascii():  # the same tokens, sooner
+    if text.isascii() or not re.search(_NEEDS_MORE_THAN_WORDS, text):  # the same tokens, sooner
         return re.findall(_WORD, text)
     # A letter says less than an ideograph does, so each run of three counts too.
     return re.findall(_TOKEN, text) + re.findall(_THREE_LETTERS, text)
