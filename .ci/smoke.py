@@ -65,6 +65,8 @@ def use_the_exports():
     assert "logloss" in hpo("evaluate", "shipped.yaml", "t.parquet")
     for form in ("onnx", "mlflow"):
         hpo("export", "shipped.yaml", "--format", form, "-o", form + "-model")
+    build_server = "from mlflow.pyfunc import load_model, scoring_server as s; s.init(load_model('mlflow-model'))"
+    subprocess.run([sys.executable, "-c", build_server], check=True, timeout=120)
 
 
 def use_an_estimator():
