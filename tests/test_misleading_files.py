@@ -70,6 +70,13 @@ def test_one_bad_byte_in_utf8_is_named_by_its_row(learn, regions, above, encodin
         learn(content)
 
 
+def test_a_utf8_file_under_another_files_encoding_names_the_one_to_write(learn):
+    assert "data.encoding: utf-8" in learn(HEADER + rows(["东区", "北区"]), encoding="gb18030")[1][0]
+    with pytest.raises(InputError, match=r"row 2: .* data\.encoding: utf-8"):
+        learn(HEADER + rows(["东"]), encoding="gb18030")
+    assert learn(HEADER + rows(), encoding="gb18030")[1] == []
+
+
 def test_a_study_that_began_on_a_garbled_file_goes_on_with_a_notice(learn, tmp_path):
     began, _ = learn((HEADER + rows(["东区", "北区", "南区"])).encode("gbk"), encoding="cp1252")
     resumed, notices = learn(stored=began.schema)

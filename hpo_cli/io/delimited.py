@@ -61,8 +61,8 @@ class _Dialect(NamedTuple):
 def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[Cells]:
     with _unpacked(path) as (stream, size):
         raw = stream.read(16 << 20)
-    guess = EncodingGuess(options.encoding) if options.encoding else guess_encoding(raw)
-    encoding = codecs.lookup(guess.usual).name.removesuffix("-sig")
+    guess = guess_encoding(raw)
+    encoding = codecs.lookup(options.encoding or guess.usual).name.removesuffix("-sig")
     text = raw[:BATCH_BYTES].decode(encoding, errors="replace").lstrip("\ufeff").replace("\n\ufeff", "\n")
     refuse_other_formats(path, text)
     csv.field_size_limit(max(csv.field_size_limit(), 8 * BATCH_BYTES))
@@ -82,12 +82,16 @@ def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[
     if is_assumed:
         assumed = f"{_first_unreadable(path, dialect, 'utf-8')}, so the file is read as cp1252."
         notices = (doubt or f"{assumed} If its letters look wrong, set data.encoding, such as cp1250 or gb18030.",)
+    way_on = "Set data.encoding to the file's own, such as cp1252 for Western European text, or mend the row."
+    if guess.usual.startswith("utf-8") and not encoding.startswith("utf") and not raw.isascii():
+        # The key was written for the training file, and later ones are often saved otherwise.
+        way_on = "Set data.encoding: utf-8. To use a trained model on it, name its folder in place of the config."
+        notices = (f"{path} looks like UTF-8, and is read as {encoding}. {way_on}",)
     try:
         for table, rows in _Parser(path, dialect, header, above).batches(encoding):
             cells = name_columns(str(path), header, table.columns, rows)
             yield replace(cells, form=form, delimiter=delimiter, notices=notices, doubt=doubt).without_empty_rows()
     except UnicodeDecodeError:
-        way_on = "Set data.encoding to the file's own, such as cp1252 for Western European text, or mend the row."
         raise InputError(doubt or f"{_first_unreadable(path, dialect, encoding)}. {way_on}") from None
 
 
