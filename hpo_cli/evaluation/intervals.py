@@ -3,10 +3,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Inputs, Ints, Predict, Truth
+from hpo_cli.arrays import Flags, Floats, Inputs, Ints, Predict, Truth
 from hpo_cli.config.sections import Loss
 from hpo_cli.data.columns import Column
 from hpo_cli.data.folds import Fold
@@ -25,7 +27,48 @@ _MOST_ROWS, _MOST_ROUNDS, _SIZE_FOLDS = 8000, 50, 3  # these bound the time
 _FEWEST_ROWS, _FEWEST_BLOCKS = 20, 4
 _PARTS = 5  # each is covered by the others' errors, or by those before it
 _LEAST_SIZE = 0.05  # of the mean error. Rows that were predicted exactly would otherwise get no room at all
+_MANY_GROUPS = 100  # with fewer, each end would cost a group of its own, so both are set by the errors' sizes
+_BUNDLES = 1000  # so many blocks are random bundles of rows, or groups enough to count as rows
+_LEAST_EXPECTED = 1e-3  # of the mean prediction
+_LEAST_GROWTH = 0.25  # of its standard error
 _SIZE_MODEL = {"learning_rate": 0.15, "num_leaves": 6, "min_data_in_leaf": 40, "max_bin": 63, "lambda_l2": 5.0}
+
+
+@dataclass(frozen=True)
+class ExposureLaw:
+    """How errors grow with exposure, which trees cannot tell beyond the exposures that they saw. The variance from
+    chance grows as the prediction does, and that from a wrong rate as its square. Below the mean prediction, all of it
+    is taken for chance, which is the cautious side there."""
+
+    mean: float  # of the predictions
+    dispersion: float  # the variance over the prediction, at the mean
+    growth: float  # of the dispersion, with the prediction
+    longest: float  # of the usual exposures
+
+    @classmethod
+    def fitted(cls, errors: Floats, predictions: Floats, exposure: Floats) -> Self | None:
+        mean = float(predictions.mean())
+        if mean <= 0 or not errors.any():
+            return None
+        ratios = errors**2 / np.maximum(predictions, _LEAST_EXPECTED * mean)
+        dispersion = float(ratios.mean())
+        centred = predictions - mean
+        spread = max(float(centred @ centred), (_LEAST_EXPECTED * mean) ** 2)
+        slope = float(centred @ ratios) / spread
+        slope_error = float(np.linalg.norm(centred * (ratios - dispersion - slope * centred))) / spread
+        # Short exposures hardly show a wrong rate, yet no rate is exactly right.
+        growth = min(max(slope, _LEAST_GROWTH * slope_error), dispersion / mean)
+        return cls(mean, dispersion, growth, float(np.quantile(exposure, 0.99)))
+
+    def deviation(self, predictions: Floats) -> Floats:
+        expected = np.maximum(predictions, _LEAST_EXPECTED * self.mean)
+        return np.asarray(np.sqrt(expected * (self.dispersion + self.growth * np.maximum(expected - self.mean, 0))))
+
+    def beyond_the_longest(self, reach: Floats, share: float, predictions: Floats, exposure: Floats) -> Floats:
+        """The distance to the end below which that share of the errors lies. A row of n times the longest exposure is
+        a sum of n rows, whose skew fades with the root of n, and leaves a normal distribution."""
+        kept = np.sqrt(self.longest / np.maximum(exposure, self.longest))
+        return np.asarray(kept * reach + (1 - kept) * NormalDist().inv_cdf(share) * self.deviation(predictions))
 
 
 @dataclass(frozen=True)
@@ -41,6 +84,9 @@ class Intervals:
     unit: float  # of the expected error
     features: list[int]  # positions of those that its model sees, before the prediction and any exposure
     size_model: str  # LightGBM's text
+    law: ExposureLaw | None = None  # with it, the model gives the expected error in the law's deviations
+    groups: int | None = None  # how many there were, if so few that they limit the levels
+    holds_prediction: bool = False  # even one below the floor. An older model keeps the intervals that it had
 
     @cached_property
     def _size(self) -> Predict:
@@ -53,18 +99,33 @@ class Intervals:
         if not 0 < level < 1:
             raise InputError(f"An interval is a share between 0 and 1, such as 0.9, and not {level:g}.")
         if not self.levels[0] <= level <= self.levels[-1]:
+            why = (
+                f" They come from only {self.groups} groups, and a new one may differ from all." if self.groups else ""
+            )
             raise InputError(
                 f"This model's out-of-fold errors support an interval of {self.levels[0]:g} to {self.levels[-1]:g}, "
-                f"and not of {level:g}."
+                f"and not of {level:g}.{why}"
             )
         return float(np.interp(level, self.levels, self.covered))
 
     def around(self, predictions: Floats, rows: Inputs, level: float) -> tuple[Floats, Floats]:
         if not len(predictions):
             return predictions, predictions
-        size = self.unit * self._size(_clues(predictions, rows, self.features, self.unit), None)
-        lower, upper = (predictions + size * np.interp(level, self.levels, end) for end in (self.lower, self.upper))
-        return (lower, upper) if self.floor is None else (np.maximum(lower, self.floor), np.maximum(upper, self.floor))
+        size = self._size(_clues(predictions, rows, self.features, self.unit), None)
+        size = size * (self.unit if self.law is None else self.law.deviation(predictions))
+        below = size * np.interp(level, self.levels, self.lower)
+        above = size * np.interp(level, self.levels, self.upper)
+        if self.law is not None and rows.exposure is not None:
+            below = self.law.beyond_the_longest(below, (1 - level) / 2, predictions, rows.exposure)
+            above = self.law.beyond_the_longest(above, (1 + level) / 2, predictions, rows.exposure)
+        lower = predictions + below
+        upper = predictions + above
+        if self.floor is not None:
+            lower = np.maximum(lower, self.floor)
+            upper = np.maximum(upper, self.floor)
+        if self.holds_prediction:
+            return np.minimum(lower, predictions), np.maximum(upper, predictions)
+        return lower, upper
 
 
 def _clues(predictions: Floats, rows: Inputs | None, features: list[int], unit: float) -> Floats:
@@ -81,6 +142,7 @@ def calibrate(
     is_in_time: bool,
     table: Table | None = None,
     features: tuple[int, ...] = (),
+    allows_negative: bool = False,
 ) -> Intervals | None:
     """`table` has the evidence's rows. Without it, only the prediction tells of an error's size."""
     truth = evidence.truth
@@ -99,17 +161,71 @@ def calibrate(
     if not is_in_time:
         pairs = [(blocks % _SIZE_FOLDS != at, blocks % _SIZE_FOLDS == at) for at in range(_SIZE_FOLDS)]
     folds = [Fold(str(at), 0, np.flatnonzero(train), np.flatnonzero(valid)) for at, (train, valid) in enumerate(pairs)]
-    model, sizes = _size_model(clues, categorical, np.abs(errors) / unit + _LEAST_SIZE, folds)
-    scores = errors / (unit * sizes)
-    levels = _LEVELS[(1 - _LEVELS) / 2 * (len(rows) + 1) >= 1]
+    exposure = None if table is None else table.exposure
+    law = None if exposure is None else ExposureLaw.fitted(errors, predictions[rows], exposure[rows])
+    scaled = errors / (unit if law is None else law.deviation(predictions[rows]))
+    model, sizes = _size_model(clues, categorical, np.abs(scaled) + _LEAST_SIZE * (np.abs(scaled).mean() or 1), folds)
+    scores = scaled / sizes
+    # Rows of one group err together, so only whole groups are exchangeable with new ones.
+    is_grouped = not is_in_time and count < min(len(rows), _BUNDLES)
+    has_few_groups = is_grouped and count < _MANY_GROUPS
+    if has_few_groups:
+        levels = _LEVELS[_LEVELS * (count + 1) <= count + 1e-9]
+    else:
+        levels = _LEVELS[(1 - _LEVELS) / 2 * ((count if is_grouped else len(rows)) + 1) >= 1]
+
+    def ends_from(chosen: Flags) -> tuple[Floats, Floats]:
+        if is_grouped:
+            lower, upper = _ends_for_groups(scores[chosen], blocks[chosen], levels, has_few_groups)
+        else:
+            lower, upper = _ends(scores[chosen], parts[chosen] if is_in_time else None, levels)
+        return _about_zero(lower, upper, scores[chosen])
+
     hits = []
     for part in range(int(is_in_time), int(parts.max()) + 1):
-        others = parts < part if is_in_time else parts != part
-        lower, upper = _ends(scores[others], parts[others] if is_in_time else None, levels)
+        lower, upper = ends_from(parts < part if is_in_time else parts != part)
         hits.append((lower <= scores[parts == part, None]) & (scores[parts == part, None] <= upper))
-    ends = (end.tolist() for end in _ends(scores, parts if is_in_time else None, levels))
-    covered, floor = np.concatenate(hits).mean(axis=0).round(4).tolist(), 0.0 if truth.y.min() >= 0 else None
-    return Intervals(levels.tolist(), next(ends), next(ends), covered, floor, unit, list(features), model)
+    lower, upper = ends_from(np.ones(len(rows), bool))
+    return Intervals(
+        levels=levels.tolist(),
+        lower=lower.tolist(),
+        upper=upper.tolist(),
+        covered=np.concatenate(hits).mean(axis=0).round(4).tolist(),
+        floor=0.0 if truth.y.min() >= 0 and not allows_negative else None,
+        unit=unit,
+        features=list(features),
+        size_model=model,
+        law=law,
+        holds_prediction=True,
+        groups=count if has_few_groups else None,
+    )
+
+
+def _about_zero(lower: Floats, upper: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """The ends, moved out to the nearest error on each side of 0. An interval then holds its prediction, and keeps a
+    width at the floor, unless no error was on that side."""
+    below = scores[scores < 0]
+    above = scores[scores > 0]
+    return np.minimum(lower, below.max() if len(below) else 0), np.maximum(upper, above.min() if len(above) else 0)
+
+
+def _ends_for_groups(scores: Floats, groups: Ints, levels: Floats, are_few: bool) -> tuple[Floats, Floats]:
+    """Ends that leave room for one more group, whose errors may all be beyond those seen. They hold whether each
+    group or each row counts alike."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    count = len(sizes)
+
+    def above(values: Floats, shares: Floats) -> Floats:
+        order = np.argsort(values)
+        wanted = shares * (count + 1) / count
+        by_group = np.searchsorted(np.cumsum(1 / sizes[codes[order]]) / count, wanted - 1e-9)
+        by_row = np.ceil(wanted * len(values) - 1e-9).astype(np.int64) - 1
+        return values[order][np.maximum(by_group, by_row).clip(0, len(values) - 1)]
+
+    if are_few:
+        reach = above(np.abs(scores), levels)
+        return -reach, reach
+    return -above(-scores, (1 + levels) / 2), above(scores, (1 + levels) / 2)
 
 
 def _ends(scores: Floats, periods: Ints | None, levels: Floats) -> tuple[Floats, Floats]:
