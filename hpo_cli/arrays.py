@@ -51,12 +51,17 @@ def unit_weights(weight: Floats | None) -> Floats | None:
     return None if weight is None else weight / weight.mean()
 
 
+def with_odds(probabilities: Floats, odds: Floats) -> Floats:
+    """The probabilities after each class's odds are multiplied by its factor. Two classes have one, the positive's."""
+    scaled = probabilities * odds
+    totals = scaled + 1 - probabilities if probabilities.ndim == 1 else scaled.sum(axis=1, keepdims=True)
+    return np.asarray(scaled / totals)
+
+
 def added_to(start: Floats | None, predictions: Floats, has_classes: bool) -> Floats:
     """LightGBM trains from a start, but does not save it, and so predicts without it."""
     if start is None or not has_classes:
         return predictions if start is None else start + predictions
     if start.ndim == 1:
-        ours = predictions * np.exp(start.clip(-50, 50))
-        return np.asarray(ours / (ours + 1 - predictions))
-    odds = predictions * np.exp(start - start.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return with_odds(predictions, np.exp(start.clip(-50, 50)))
+    return with_odds(predictions, np.exp(start - start.max(axis=1, keepdims=True)))

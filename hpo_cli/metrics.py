@@ -145,6 +145,7 @@ class Conventions:
     """How a study's metrics are defined. It keeps them, so that its scores compare. The defaults are the oldest."""
 
     has_class_thresholds: bool = False  # whether f1 and balanced accuracy tune thresholds for several classes too
+    skips_level_queries: bool = False  # whether those that score the same in any order are left out
 
 
 @dataclass(frozen=True)
@@ -212,6 +213,7 @@ METRICS: dict[str, Metric] = {
     "ndcg": _of_queries(queries=query_metrics.ndcg),
     "map": _of_queries(queries=query_metrics.average_precision),
 }
+ABSOLUTE_METRICS = ("mae", "wape", "mape", "pinball", "huber")  # a large error counts in proportion, and not squared
 METRIC_OF_LOSS: dict[str, str] = {
     "logloss": "logloss",
     "squared_error": "rmse",
@@ -322,7 +324,8 @@ class Scorer:
         metric, loss, y = self.metric, self.loss, truth.y
         if metric.queries is not None:
             # The first places alone move in jumps, and stopping on them would mostly find luck.
-            values, shares = _by_query(query_metrics.ndcg, truth, p, max(loss.at or 0, query_metrics.TRAINED_DEPTH))
+            depth = max(loss.at or 0, query_metrics.TRAINED_DEPTH)
+            values, shares = self._by_query(query_metrics.ndcg, truth, p, depth)
             return np.asarray((1 - values) * shares / (shares.mean() or 1))
         if self.name == "huber" and loss.name != "huber":
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
@@ -342,7 +345,7 @@ class Scorer:
         if metric.labels is not None:
             return _prepare_labels(metric.labels, y, p, self.decision.cut if threshold is None else threshold)
         if metric.queries is not None:
-            values, shares = _by_query(metric.queries, truth, p, self.loss.at or query_metrics.USUAL_DEPTH)
+            values, shares = self._by_query(metric.queries, truth, p, self.loss.at or query_metrics.USUAL_DEPTH)
             return lambda w: _ratio(float(w @ (values * shares)), float(w @ shares))
         losses = self.row_losses(truth, p)
         return lambda w: metric.total(float(w @ losses), y, w)
@@ -361,6 +364,10 @@ class Scorer:
         best = np.argmax(self.metric.threshold_merit(found, wrong))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
 
+    def _by_query(self, statistic: query_metrics.Statistic, truth: Truth, p: Floats, at: int) -> tuple[Floats, Floats]:
+        assert truth.query is not None
+        return query_metrics.by_row(statistic, truth.y, truth.query, p, at, self.conventions.skips_level_queries)
+
     def _best_class_thresholds(self, truth: Truth, p: Floats) -> list[float]:
         """The classes' predicted shares, to the power that scores best. A free threshold for each class would fit the
         noise in the rare ones."""
@@ -377,11 +384,6 @@ class Scorer:
 def _as_thresholds(sizes: Floats) -> list[float]:
     """The sizes as shares of 1, in few digits."""
     return [float(f"{share:.4g}") for share in sizes / sizes.sum()]
-
-
-def _by_query(statistic: query_metrics.Statistic, truth: Truth, p: Floats, at: int) -> tuple[Floats, Floats]:
-    assert truth.query is not None
-    return query_metrics.by_row(statistic, truth.y, truth.query, p, at)
 
 
 def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: Floats) -> Weighted:

@@ -52,6 +52,10 @@ class Choices:
     scalings: dict[Tolerance, Scaling] = field(default_factory=dict)
     huber_threshold: float | None = None
     keeps_totals: bool = False  # whether predictions are brought to the targets' total where they miss it
+    aims_at_mape: bool = False  # whether predictions are multiplied by the factor that gives the least mape
+    loss: Loss | None = None  # chosen for the metric, where the config names none. None: the task's usual one
+    undoes_reweighting: bool = False  # whether a model that reweights classes is brought back to true probabilities
+    trains_to_depth: bool = False  # whether LambdaRank looks as deep into a query as the metric does
     allows_square_root: bool = True
     companions: tuple[str, ...] = ()
     all_trials_read_text: bool = False  # otherwise only companions do, and the export needs no more than LightGBM
@@ -76,7 +80,7 @@ class Problem:
     rows: int
     features: int
     seed: int
-    # True for a target of amounts whose loss was left to hpo, which may then fit it on another scale.
+    # hpo may fit the target's root: the loss was left to it, and the target is of amounts or errors are absolute.
     may_rescale: bool = False
     has_weights: bool = False
     selects_features: bool = False
@@ -134,10 +138,11 @@ def expected_task(config: Config) -> Expected:
     return "classes" if config.table.positive is not None or config.table.builtin == "digits" else None
 
 
-def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
+def define_problem(config: Config, cells: Cells, table: Table, chosen: Loss | None = None) -> Problem:
+    """`chosen` is hpo's own choice of a loss, for a config that names none."""
     target, has_exposure = table.schema.target, table.exposure is not None
     usual = TASKS[target.task].usual_loss(has_exposure)
-    loss = config.loss or Loss.model_validate({"name": usual})
+    loss = config.loss or chosen or Loss.model_validate({"name": usual})
     kind = TASKS[target.task].of
     if METRICS[METRIC_OF_LOSS[loss.name]].of != kind:
         raise InputError(f"{loss.name} does not fit a {target.task} task. Remove it, or change the task.", ("loss",))
@@ -156,6 +161,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         if METRICS[name].of != kind:
             raise InputError(f"{name} does not fit a {target.task} task. Choose another, or change the task.", (key,))
         _check_target_range(name, table.truth, (key,))
+    is_left_squared = config.loss is None and loss.name == "squared_error"
     return Problem(
         task=target.task,
         classes=len(target.classes),
@@ -170,7 +176,7 @@ def define_problem(config: Config, cells: Cells, table: Table) -> Problem:
         rows=len(table),
         features=table.matrix.shape[1],
         seed=config.seed,
-        may_rescale=config.loss is None and usual == "squared_error" and bool(table.truth.y.min() > 0),
+        may_rescale=is_left_squared and (chosen is not None or bool(table.truth.y.min() > 0)),
         has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
         has_text=bool(table.schema.texts),
@@ -212,6 +218,12 @@ def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None
     if not len(y):
         raise InputError(f"{where} has no row with a weight above 0.", key)
     metric = problem.scorer.metric
+    if metric.queries is not None and y.any() and math.isnan(problem.scorer.score(truth, truth.y)):
+        raise InputError(
+            f"{problem.metric} has no value on {where}, where no query has rows that differ in relevance. "
+            "Use fewer folds or more queries, and check that data.query names the lists.",
+            key,
+        )
     if not metric.has_a_value(y):
         raise InputError(
             f"{problem.metric} has no value on {where}, whose {counted(len(y), 'row')} all have the same target. "

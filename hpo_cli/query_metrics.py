@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Ints
+from hpo_cli.arrays import Flags, Floats, Ints
 
 USUAL_DEPTH = 10
-TRAINED_DEPTH = 30  # of LightGBM's LambdaRank
+TRAINED_DEPTH = 30  # of LightGBM's LambdaRank, unless it is told another
+DEPTH_MARGIN = 3  # LambdaRank does best when it looks so far past the scored places, says LightGBM's config.h
 
 
 @dataclass(frozen=True)
@@ -28,33 +29,42 @@ class Ranked:
     def mean_of_ties(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.tie, values) / np.bincount(self.tie))[self.tie]
 
+    def differ(self, values: Floats) -> Flags:
+        """By query: whether its rows have more than one of the values."""
+        firsts = values[np.arange(len(values)) - self.place]
+        return self.sums(np.abs(values - firsts)) > 0
 
-# For each query: what it achieves in its first places, and the most that it could.
-Statistic = Callable[[Ranked, int], tuple[Floats, Floats]]
+
+# For each query: what it achieves in its first places, the most that it could, and whether its order matters.
+Statistic = Callable[[Ranked, int], tuple[Floats, Floats, Flags]]
 
 
-def ndcg(rows: Ranked, at: int) -> tuple[Floats, Floats]:
+def ndcg(rows: Ranked, at: int) -> tuple[Floats, Floats, Flags]:
     gains, discounts = 2**rows.relevance - 1, (rows.place < at) / np.log2(rows.place + 2)
     achieved, ideal = rows.mean_of_ties(gains), gains[np.lexsort((-gains, rows.query))]
-    return rows.sums(achieved * discounts), rows.sums(ideal * discounts)
+    return rows.sums(achieved * discounts), rows.sums(ideal * discounts), rows.differ(gains)
 
 
-def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats]:
+def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats, Flags]:
     hits, index = (rows.relevance > 0).astype(np.float64), np.arange(len(rows.place))
     earlier, first = np.cumsum(hits) - hits, np.searchsorted(rows.tie, rows.tie)
     size, share = np.bincount(rows.tie)[rows.tie], rows.mean_of_ties(hits)
     among_ties = (index - first) * (share * size - 1) / np.maximum(size - 1, 1)
     precision = (earlier[first] - earlier[index - rows.place] + among_ties + 1) / (rows.place + 1)
-    return rows.sums(share * precision * (rows.place < at)), rows.sums(hits).clip(max=at)
+    return rows.sums(share * precision * (rows.place < at)), rows.sums(hits).clip(max=at), rows.differ(hits)
 
 
-def by_row(statistic: Statistic, relevance: Floats, query: Ints, scores: Floats, at: int) -> tuple[Floats, Floats]:
-    """Its query's value, and its share of that query. A query with no relevant row has no value, and no shares."""
+def by_row(
+    statistic: Statistic, relevance: Floats, query: Ints, scores: Floats, at: int, skips_level: bool
+) -> tuple[Floats, Floats]:
+    """Each row's query's value, and its share of that query. A query with no relevant row has no value, and no shares.
+    With `skips_level`, neither has one that is perfect in any order."""
     order = np.lexsort((-scores, query))
     starts = np.append(True, np.diff(query[order]) != 0)
     number, tie = np.cumsum(starts) - 1, np.cumsum(starts | np.append(True, np.diff(scores[order]) != 0)) - 1
     place = np.arange(len(order)) - np.flatnonzero(starts)[number]
-    achieved, most = statistic(Ranked(relevance[order], number, place, tie), at)
+    achieved, most, order_matters = statistic(Ranked(relevance[order], number, place, tie), at)
+    counts = order_matters if skips_level else most > 0
     own = np.empty_like(number)
     own[order] = number
-    return (achieved / np.where(most > 0, most, 1))[own], ((most > 0) / np.bincount(number))[own]
+    return (achieved / np.where(most > 0, most, 1))[own], (counts / np.bincount(number))[own]

@@ -92,7 +92,7 @@ def test_the_export_gives_the_same_score_and_model_in_plain_lightgbm(project, ca
     assert export["score"] == pytest.approx(expected, rel=1e-7)
     assert not {"verbosity", "n_jobs"} & set(export["params"])
     assert export["params"].get("num_threads") == (1 if case == "goss" else None)
-    assert ("scaling" in export) == (case in ("weighted auc", "sqrt"))
+    assert ("scaling" in export) == (case in ("weighted auc", "sqrt", "regression"))
 
     assert project.hpo("fit").status == 0
     predicted = project.hpo("predict", "train.csv").csv()

@@ -1,6 +1,7 @@
 """Ranking: its metrics against independent computations, and whole queries everywhere."""
 
 import itertools
+from dataclasses import replace
 
 import lightgbm as lgb
 import numpy as np
@@ -13,8 +14,14 @@ from benchmarks.ranking import searches
 from hpo_cli.arrays import Truth
 from hpo_cli.config.load import load_config
 from hpo_cli.config.sections import Loss
+from hpo_cli.errors import InputError
 from hpo_cli.evaluation import evidence
-from hpo_cli.metrics import Scorer
+from hpo_cli.families import family_named
+from hpo_cli.metrics import Conventions, Scorer
+from hpo_cli.problem import Choices
+from hpo_cli.study.identity import adopt
+from hpo_cli.study.settings import store_settings
+from hpo_cli.trials.table import setup_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -35,7 +42,9 @@ def map_of(relevance, scores, at):
 
 def mean_ndcg(frame, scores, at=10):
     lists = frame.assign(score=np.asarray(scores)).groupby("search")
-    return np.mean([ndcg_of(own["y"].to_numpy(), own["score"].to_numpy(), at) for _, own in lists if own["y"].any()])
+    return np.mean(
+        [ndcg_of(own["y"].to_numpy(), own["score"].to_numpy(), at) for _, own in lists if own["y"].nunique() > 1]
+    )
 
 
 @pytest.mark.parametrize("at", [1, 3, 10])
@@ -130,3 +139,49 @@ def test_the_metrics_depth_wins_over_the_losses_even_when_it_is_the_usual_one():
     keys = {"data": {"path": "t.csv", "target": "y", **QUERY}, "loss": {"name": "lambdarank", "at": 5}}
     depths = [load_config(keys | {"metric": {"name": "ndcg", **at}}).config.loss.at for at in ({}, {"at": 10})]
     assert depths == [5, None]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("ndcg", (1 / np.log2(3) + 0.796708) / 2), ("map", 0.5)])
+def test_queries_that_no_order_could_spoil_do_not_raise_the_score(name, expected):
+    lists = [[0, 1], [1, 2], [3], [2, 2, 2], [0, 0]]  # each in the predicted order. To map, [1, 2] are two hits
+    relevance = np.concatenate(lists).astype(float)
+    truth = Truth(relevance, None, np.repeat(np.arange(len(lists)), list(map(len, lists))))
+    scores = -np.arange(len(relevance), dtype=float)
+    older = Scorer(name, Loss(name="lambdarank"))
+    newer = replace(older, conventions=Conventions(skips_level_queries=True))
+    assert newer.score(truth, scores) == pytest.approx(expected)
+    assert older.score(truth, scores) == pytest.approx((expected + 1) / 2 if name == "ndcg" else 3.5 / 4)
+
+
+def test_a_table_with_no_query_to_order_is_refused(project):
+    frame = searches(30, 0).assign(y=lambda rows: rows["search"] % 3)
+    assert "no query has rows that differ in relevance" in project.write(frame, data=QUERY).refusal()
+
+
+def test_a_study_keeps_its_definition_of_ndcg(project):
+    project.write(searches(30, 0), {"num_iterations": 2}, QUERY, n_trials=1, cv={"folds": 2}).search()
+    with project.study() as study:
+        newer = study.settings
+        assert study.scorer.conventions.skips_level_queries
+        store_settings(study.ledger, replace(newer, choices=replace(newer.choices, conventions=Conventions())))
+    with project.study() as study:
+        assert not setup_for(
+            load_config(project.config).config, [], study
+        ).problem.scorer.conventions.skips_level_queries
+        with pytest.raises(InputError, match="defined ndcg otherwise"):
+            adopt(study, newer)
+
+
+@pytest.mark.parametrize(
+    ("at", "values", "is_new", "depth"),
+    [
+        (150, {}, True, 153),
+        (20, {}, True, None),
+        (150, {"lambdarank_truncation_level": 40}, True, 40),
+        (150, {}, False, None),
+    ],
+)
+def test_lambdarank_looks_as_deep_as_the_metric(project, at, values, is_new, depth):
+    problem = project.write(searches(30, 0), data=QUERY, metric={"name": "ndcg", "at": at}).plan().setup.problem
+    problem = problem if is_new else replace(problem, choices=Choices())
+    assert family_named("lightgbm").candidate(values, problem).params.get("lambdarank_truncation_level") == depth

@@ -20,7 +20,7 @@ from hpo_cli.tasks import TASKS
 
 _FOR_TABLES = (
     "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
-    "companions", "features", "costs", "threshold",
+    "companions", "features", "costs", "threshold", "allow_negative",
 )  # fmt: skip
 
 
@@ -50,6 +50,7 @@ class Config(Section):
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = Field(
         None, description="The probability above which the positive class is predicted."
     )
+    allow_negative: bool = Field(False, description="Let predictions go below 0, though no training target does.")
     monotone: dict[Text, Literal[-1, 0, 1]] = Field({}, description="1 or -1, by column name.")
     cv: Cv = Field(default_factory=Cv)
     space: Annotated[dict[str, Any], WithJsonSchema(spaces_schema(FAMILIES))] = {"lightgbm": "auto"}  # noqa: RUF012

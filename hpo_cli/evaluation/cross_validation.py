@@ -14,10 +14,11 @@ from typing import cast
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Truth
+from hpo_cli.arrays import Floats, Truth, with_odds
 from hpo_cli.candidate import Candidate
 from hpo_cli.config.names import Axis
 from hpo_cli.data.folds import Fold
+from hpo_cli.evaluation.corrections import factor_for_mape, factor_for_the_total, odds_for_the_shares
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Learner
@@ -32,7 +33,6 @@ _LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady sha
 _LEAST_GAIN_OF_AVERAGE = 4e-3  # an average nears its limit ever more slowly, and never turns back
 _REPORT_EVERY = 3  # checkpoints; a report costs a score and a look at storage
 _CURVE_POINTS = 16  # stored with every trial, for the report
-_TOTAL_TOLERANCE = 0.0195  # a little inside the 2% that the docs promise
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,15 @@ def _stopping_loss(scorer: Scorer, on_the_metric: bool, truth: Truth, prediction
     return float(losses.sum() / len(losses) if truth.weight is None else losses @ truth.weight / truth.weight.sum())
 
 
+def _loss_without_reweighting(scorer: Scorer, truth: Truth, probabilities: Floats) -> float:
+    odds = np.array(odds_for_the_shares(truth, probabilities))
+    return _stopping_loss(scorer, False, truth, with_odds(probabilities, odds))
+
+
+def _scaling_of(candidate: Candidate) -> Scaling:
+    return cast(Scaling, candidate.transforms.get("scaling", Scaling()))
+
+
 class _FoldRun:
     def __init__(
         self, learner: Learner, transforms: Transforms, truth: Truth, loss: Callable[[Truth, Floats], float]
@@ -110,13 +119,19 @@ class CrossValidation:
         problem: Problem,
         affordable: Callable[[Forecast], bool] = lambda _: True,
     ) -> None:
+        family = family_named(candidate.family)
+        self._undoes_reweighting = problem.choices.undoes_reweighting and family.reweights(candidate)
+        if self._undoes_reweighting:  # a stored candidate's odds are fitted again, to the same values
+            candidate = candidate.with_transforms(scaling=replace(_scaling_of(candidate), odds=()))
         self._candidate = candidate
         self._trainers = trainers
         self._table = trainers.table
         self._folds = folds
         self._problem = problem
         self._affordable = affordable
-        self._stopping = family_named(candidate.family).stopping(candidate)
+        self._stopping = family.stopping(candidate)
+        if self._undoes_reweighting:
+            self._stopping = replace(self._stopping, on_the_metric=False)
         self._checkpoints = checkpoints(self._stopping.most_rounds)
         self._reported = {rounds for rounds in self._checkpoints[::_REPORT_EVERY] if rounds >= 10}
         if self._stopping.averages:
@@ -144,10 +159,12 @@ class CrossValidation:
         if not self._runs:
             list(self.steps("rounds"))
         scorer, candidate = self._problem.scorer, replace(self._candidate, rounds=self._best_rounds)
-        self._factor *= self._factor_for_the_total()
+        self._factor *= self._best_factor()
+        scaling = _scaling_of(candidate)
         if self._factor != 1:
-            scaling = cast(Scaling, candidate.transforms.get("scaling", Scaling()))
             candidate = candidate.with_transforms(scaling=replace(scaling, factor=scaling.factor * self._factor))
+        if self._undoes_reweighting:
+            candidate = candidate.with_transforms(scaling=replace(scaling, odds=self._odds(self._as_trained())))
         fold_scores = self._scores(scorer)
         threshold = self._threshold(self._predictions())
         as_labelled = scorer.held_at(threshold) if self._problem.outputs > 1 else scorer
@@ -191,6 +208,8 @@ class CrossValidation:
         learner, transforms, self._learning_seconds = self._trainers.start(self._candidate, fold)
         # Not a method: a cycle back to this object would keep the folds' models alive until garbage is collected.
         loss = partial(_stopping_loss, self._problem.scorer, self._stopping.on_the_metric)
+        if self._undoes_reweighting:
+            loss = partial(_loss_without_reweighting, self._problem.scorer)
         self._runs.append(_FoldRun(learner, transforms, self._table.truth.take(fold.valid), loss))
         self._start_seconds += time.perf_counter() - started
 
@@ -244,23 +263,33 @@ class CrossValidation:
         whole = sum(len(fold.train) for fold in self._folds) * fit_seconds / fitted_rows + fit_seconds
         return Forecast(rounds, seconds_to(rounds), fit_seconds, None if given is None else seconds_to(given), whole)
 
+    def _as_trained(self) -> list[Floats]:
+        return [run.predict(self._best_rounds) for run in self._runs]
+
     def _predictions(self) -> list[Floats]:
-        predictions = [run.predict(self._best_rounds) for run in self._runs]
+        """Those of each fold so far, with the corrections that the final model gets."""
+        predictions = self._as_trained()
+        if self._undoes_reweighting:
+            odds = np.array(self._odds(predictions))
+            return [with_odds(of_fold, odds) for of_fold in predictions]
         return predictions if self._factor == 1 else [of_fold * self._factor for of_fold in predictions]
 
-    def _factor_for_the_total(self) -> float:
-        """A model that is fitted on another scale, or by a loss of its own, predicts something else than the mean."""
-        if not self._problem.choices.keeps_totals:
-            return 1.0
-        pairs = list(zip(self._runs, self._predictions(), strict=True))
-        actual = sum(float(weights_of(run.truth) @ run.truth.y) for run, _ in pairs)
-        predicted = sum(float(weights_of(run.truth) @ p) for run, p in pairs)
-        is_off = predicted > 0 and abs(predicted - actual) > _TOTAL_TOLERANCE * actual
-        return float(f"{actual / predicted:.5g}") if is_off else 1.0
+    def _pooled(self, predictions: list[Floats]) -> tuple[Truth, Floats]:
+        rows = np.concatenate([fold.valid for fold in self._folds[: len(predictions)]])
+        return self._table.truth.take(rows), np.concatenate(predictions)
+
+    def _odds(self, predictions: list[Floats]) -> tuple[float, ...]:
+        return odds_for_the_shares(*self._pooled(predictions))
+
+    def _best_factor(self) -> float:
+        if self._problem.choices.aims_at_mape:
+            return factor_for_mape(*self._pooled(self._predictions()))
+        if self._problem.choices.keeps_totals:
+            return factor_for_the_total(*self._pooled(self._predictions()))
+        return 1.0
 
     def _threshold(self, predictions: list[Floats]) -> Threshold:
-        rows = np.concatenate([fold.valid for fold in self._folds[: len(predictions)]])
-        return self._problem.scorer.threshold(self._table.truth.take(rows), np.concatenate(predictions))
+        return self._problem.scorer.threshold(*self._pooled(predictions))
 
     def _scores(self, scorer: Scorer) -> list[float]:
         predictions = self._predictions()

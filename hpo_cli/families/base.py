@@ -38,7 +38,7 @@ class Stopping:
 
     most_rounds: int
     patience: int | None = None
-    # Reweighted classes distort probabilities, so log loss cannot stand in for the metric.
+    # Unless reweighted classes are brought back to true probabilities, log loss cannot stand in for the metric.
     on_the_metric: bool = False
     # Rounds that are averaged never overfit: they are scored less often, and the last one is kept, not the luckiest.
     averages: bool = False
@@ -112,6 +112,7 @@ class Family(ABC):
     ranks: ClassVar[bool] = False
     is_same_on_any_threads: ClassVar[bool] = False  # otherwise a reproducible run gives it one
     rounds_name: ClassVar[str | None] = None  # None: fitted in one go, which a deadline cannot cut short
+    slow_losses: ClassVar[tuple[str, ...]] = ()  # it takes these only if the config names them
 
     @abstractmethod
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
@@ -149,6 +150,10 @@ class Family(ABC):
 
     def stopping(self, candidate: Candidate) -> Stopping:
         return Stopping(candidate.rounds or 1)
+
+    def reweights(self, candidate: Candidate) -> bool:
+        """Whether its classes count otherwise than in the table, which distorts its probabilities."""
+        return False
 
     def canonical(self, name: str) -> str:
         """The one name of a parameter that has several."""

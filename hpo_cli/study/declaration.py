@@ -15,7 +15,7 @@ from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_
 
 COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
-_READING = ("data", "cv", "task", "loss", "metric", "monotone", "keep", *COMPANION_KEYS)
+_READING = ("data", "cv", "task", "loss", "metric", "allow_negative", "monotone", "keep", *COMPANION_KEYS)
 _OTHERS = ("direction", "pareto", "select_features", "seed", "function", "objective", "costs", "threshold")
 
 

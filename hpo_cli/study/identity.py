@@ -7,6 +7,7 @@ from typing import Any
 
 from hpo_cli.config.config import Config
 from hpo_cli.errors import listing
+from hpo_cli.metrics import METRICS
 from hpo_cli.study.declaration import differences, refuse_changes
 from hpo_cli.study.settings import Settings, store_settings
 from hpo_cli.study.study import STRATEGY, Study
@@ -47,6 +48,7 @@ def adopt(study: Study, settings: Settings) -> None:
 
     def check_and_record() -> Settings:
         require_same(study, identity, NEW_STUDY)
+        refuse_changes(study.name, list(_changed_choices(study.settings, settings)), NEW_STUDY)
         # Without a declaration, a study keeps its choices under any spelling of its config.
         declared = study.settings.declared and settings.declared
         if (identity[CODE], declared) != (study.settings.identity.get(CODE), study.settings.declared):
@@ -55,6 +57,18 @@ def adopt(study: Study, settings: Settings) -> None:
         return study.settings
 
     study.settings = study.ledger.write(check_and_record)
+
+
+def _changed_choices(then: Settings, now: Settings) -> Iterator[str]:
+    """What the identity does not hold. An edited config gets new choices, which must score as the study's do."""
+    if then.declared is not None and now.declared is not None:
+        yield from differences(
+            "allow_negative", then.declared.get("allow_negative"), now.declared.get("allow_negative")
+        )
+    metric = METRICS.get(now.metric)
+    has_thresholds = now.identity.get("task") == "multiclass" and metric and metric.threshold_merit
+    if then.choices.conventions != now.choices.conventions and (has_thresholds or (metric and metric.queries)):
+        yield f"an earlier release defined {now.metric} otherwise, and that holds only for the config as it was written"
 
 
 def strategy_of(config: Config) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What is done to the data before a library sees it, and undone in its predictions, so that units make no difference.
 
-Trees get ordinary numbers as they are, which keeps the usual export free of steps."""
+Trees get ordinary numbers as they are, which keeps the export's steps few."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hpo_cli.arrays import Floats, Inputs, Truth, unit_weights
+from hpo_cli.arrays import Floats, Inputs, Truth, unit_weights, with_odds
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
+from hpo_cli.errors import InputError
 from hpo_cli.transforms.base import Request, Tolerance, Transform
 
 if TYPE_CHECKING:
@@ -46,8 +47,10 @@ class Scaling(Transform):
     log1p: bool = False
     target: Affine = Affine()
     features: dict[str, Affine] = field(default_factory=dict)
-    factor: float = 1.0  # brings the predictions' total to the targets'
+    factor: float = 1.0  # brings the predictions to the targets' total, or to their least mape
     never_negative: bool = False
+    log: bool = False
+    odds: tuple[float, ...] = ()  # factors that undo a reweighting: one for each class, or of two for the positive one
 
     @classmethod
     def chosen(cls, problem: "Problem", request: Request) -> "Scaling | None":
@@ -56,18 +59,28 @@ class Scaling(Transform):
 
     @property
     def effect_on_training(self) -> object:
-        rest = replace(self, factor=1.0)
+        rest = replace(self, factor=1.0, never_negative=False, odds=())
         return None if rest == Scaling() else rest
 
     def truth(self, truth: Truth) -> Truth:
-        y = np.log1p(truth.y) if self.log1p else truth.y
-        return Truth(self.target.of(y), unit_weights(truth.weight) if self.unit_weights else truth.weight, truth.query)
+        weight = unit_weights(truth.weight) if self.unit_weights else truth.weight
+        return Truth(self.target.of(self.logged(truth.y)), weight, truth.query)
+
+    def logged(self, y: Floats) -> Floats:
+        """The targets on the log scale, if they are fitted on one."""
+        if self.log and (y <= 0).any():
+            raise InputError("This model is fitted to the target's logarithm, which needs targets above 0. Mend them.")
+        return np.log(y) if self.log else np.log1p(y) if self.log1p else y
 
     def undone(self, predictions: Floats) -> Floats:
+        if self.odds:
+            return with_odds(predictions, np.array(self.odds))
         if self.target != Affine():
             predictions = predictions * self.target.scale + self.target.offset
         if self.log1p:
             predictions = np.expm1(predictions)
+        if self.log:
+            predictions = np.exp(predictions)
         if self.never_negative:
             predictions = np.maximum(predictions, 0)
         return predictions if self.factor == 1 else predictions * self.factor
@@ -87,25 +100,32 @@ class Scaling(Transform):
         kept = {name: affine for name, affine in self.features.items() if name in schema.features}
         steps = ["Divide the weights by their mean."] if self.unit_weights else []
         steps += [f"Replace the feature {name!r} by {affine.formula('x')}." for name, affine in kept.items()]
-        if (target := self.target.formula("log1p(y)" if self.log1p else "y")) != "y":
+        if (target := self.target.formula("log(y)" if self.log else "log1p(y)" if self.log1p else "y")) != "y":
             steps.append(f"Train on {target} in place of the target y.")
         if schema.exposure is not None and self.target.scale != 1:
             steps.append(f"Divide the exposure by {self.target.scale!r}.")
         if (prediction := self._prediction_formula()) != "p":
             steps.append(f"Turn each prediction p into {prediction}.")
+        if len(self.odds) > 1:
+            steps.append(f"Multiply each row's probabilities by {list(self.odds)}, and divide them by their sum.")
         numbers = {"target": vars(self.target), "features": {name: vars(affine) for name, affine in kept.items()}}
-        return vars(self) | numbers | {"steps": steps} if steps else {}
+        fields = {name: value for name, value in vars(self).items() if value or name not in ("log", "odds")}
+        return fields | numbers | {"steps": steps} if steps else {}
 
     def _prediction_formula(self) -> str:
+        if len(self.odds) == 1:
+            return f"p * {self.odds[0]!r} / (p * {self.odds[0]!r} + 1 - p)"
         formula = "p" if self.target.scale == 1 else f"p * {self.target.scale!r}"
         formula = f"{formula} + {self.target.offset!r}" if self.target.offset else formula
         formula = f"expm1({formula})" if self.log1p else formula
+        formula = f"exp({formula})" if self.log else formula
         formula = f"max(0, {formula})" if self.never_negative else formula
         return formula if self.factor == 1 else f"({formula}) * {self.factor!r}"
 
 
-def scalings_for(table: Table, has_log_link: bool, log1p: bool, never_negative: bool) -> dict[Tolerance, Scaling]:
-    plain = Scaling(table.truth.weight is not None, log1p, never_negative=never_negative)
+def scalings_for(table: Table, has_log_link: bool, plain: Scaling) -> dict[Tolerance, Scaling]:
+    """The `plain` scaling, with what the table's units need for a family of each tolerance."""
+    plain = replace(plain, unit_weights=table.truth.weight is not None)
     features = _feature_scalings(table)
     vanishing = {name: affine for name, affine in features.items() if affine.scale < _LEAST_DOUBLE}
     if table.schema.target.task != "regression":
@@ -115,7 +135,7 @@ def scalings_for(table: Table, has_log_link: bool, log1p: bool, never_negative: 
         standard = Affine(scale=mean)
         for_trees = Affine() if _TARGET_MEANS[0] <= mean <= _TARGET_MEANS[1] else Affine(scale=_power_of_ten(mean))
     else:
-        y = np.log1p(table.truth.y) if log1p else table.truth.y
+        y = plain.logged(table.truth.y)
         standard = Affine(float(y.mean()), float(y.std()))
         for_trees = _within(standard, _TARGET_SPREADS, abs(standard.offset) > _FARTHEST_CENTRE * standard.scale)
     return {

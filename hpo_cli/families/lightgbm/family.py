@@ -18,6 +18,7 @@ from hpo_cli.families.listed import ListedFamily, Move, choice_of, span
 from hpo_cli.families.trees import Trees
 from hpo_cli.metrics import METRIC_OF_LOSS
 from hpo_cli.problem import Problem
+from hpo_cli.query_metrics import DEPTH_MARGIN, TRAINED_DEPTH
 from hpo_cli.space.parameters import Parameter, Space, Values
 
 _OBJECTIVES = {loss: loss for loss in METRIC_OF_LOSS}
@@ -175,10 +176,13 @@ class LightGbm(ListedFamily):
 
     def stopping(self, candidate: Candidate) -> Stopping:
         params = candidate.params
-        reweights = params.get("is_unbalance") or params.get("scale_pos_weight", 1) != 1
-        resamples = params.get("pos_bagging_fraction", 1) != params.get("neg_bagging_fraction", 1)
         rate, patience = params.get("learning_rate", 0.1), params.get("early_stopping_round")
-        return boosting_stopping(candidate, reweights or resamples, rate, patience)
+        return boosting_stopping(candidate, self.reweights(candidate), rate, patience)
+
+    def reweights(self, candidate: Candidate) -> bool:
+        params = candidate.params
+        resamples = params.get("pos_bagging_fraction", 1) != params.get("neg_bagging_fraction", 1)
+        return bool(resamples or params.get("is_unbalance") or params.get("scale_pos_weight", 1) != 1)
 
     def is_random(self, candidate: Candidate) -> bool:
         params = candidate.params
@@ -213,7 +217,9 @@ class LightGbm(ListedFamily):
 
 def _implied(problem: Problem) -> dict[str, Any]:
     loss = problem.loss
+    depth = (loss.at or 0) + DEPTH_MARGIN
     optional = {
+        "lambdarank_truncation_level": depth if problem.choices.trains_to_depth and depth > TRAINED_DEPTH else None,
         "num_class": problem.classes if problem.task == "multiclass" else None,
         "alpha": loss.alpha,
         "tweedie_variance_power": loss.power,

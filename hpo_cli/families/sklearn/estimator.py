@@ -27,6 +27,7 @@ class Estimator(Family):
     suffix = ".skops"
     packages = ("scikit-learn", "skops")
     seed_name = "random_state"
+    slow_losses = ("absolute_error",)
 
     def __init__(self, name: str) -> None:
         if not _DOTTED_NAME.fullmatch(name):
@@ -65,6 +66,9 @@ class Estimator(Family):
     def stopping(self, candidate: Candidate) -> Stopping:
         # The estimator's own parameters say when it stops, and each step has a cost, so it takes few of them.
         return Stopping(candidate.rounds or 1, averages=True)
+
+    def reweights(self, candidate: Candidate) -> bool:
+        return candidate.params.get("class_weight") is not None
 
     def is_random(self, candidate: Candidate) -> bool:
         # Linear models take a seed for the sake of some solvers, which all end at about the same model.

@@ -49,6 +49,7 @@ class RandomForest(ListedFamily):
     )
     tasks = each_of("criterion class_weight", ("binary", "multiclass"))
     losses = _CRITERIA
+    slow_losses = ("absolute_error",)
     needs = (Need(("max_samples",), ("bootstrap",), lambda v: v.get("bootstrap", True), "it needs bootstrap: true"),)
     moves = (
         scaled("max_features", 1.8),
@@ -98,6 +99,9 @@ class RandomForest(ListedFamily):
         if candidate.rounds is not None:
             return Stopping(candidate.rounds, averages=True)
         return Stopping(_MOST_TREES, _PATIENCE, averages=True)
+
+    def reweights(self, candidate: Candidate) -> bool:
+        return candidate.params.get("class_weight") is not None
 
     def trainer(self, table: Table, threads: int) -> Trainer:
         from hpo_cli.families.sklearn.forest_training import ForestTrainer

@@ -115,8 +115,10 @@ class XgBoost(ListedFamily):
         return params, params.pop("num_boost_round", None)
 
     def stopping(self, candidate: Candidate) -> Stopping:
-        params = candidate.params
-        return boosting_stopping(candidate, params.get("scale_pos_weight", 1) != 1, params["learning_rate"])
+        return boosting_stopping(candidate, self.reweights(candidate), candidate.params["learning_rate"])
+
+    def reweights(self, candidate: Candidate) -> bool:
+        return bool(candidate.params.get("scale_pos_weight", 1) != 1)
 
     def is_random(self, candidate: Candidate) -> bool:
         return any(candidate.params.get(name, 1) < 1 for name in _SAMPLING.split())

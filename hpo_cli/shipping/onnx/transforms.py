@@ -52,8 +52,13 @@ def _scaled(transform: Scaling, rows: Rows, schema: Schema) -> Rows:
 def undone(transform: Transform, predictions: Value) -> Value:
     if not isinstance(transform, Scaling):
         return predictions
+    if transform.odds:
+        scaled = predictions * np.array(transform.odds)
+        is_binary = len(transform.odds) == 1
+        return scaled / (scaled + 1 - predictions if is_binary else scaled.op("ReduceSum", np.array([1], np.int64)))
     predictions = predictions * transform.target.scale + transform.target.offset
     predictions = predictions.op("Exp") - 1 if transform.log1p else predictions
+    predictions = predictions.op("Exp") if transform.log else predictions
     return (predictions.op("Max", 0) if transform.never_negative else predictions) * transform.factor
 
 
