@@ -71,6 +71,7 @@ def predictions_for(new, setup, values, name="lightgbm"):
         ({"metric": "gamma_deviance"}, {"sklearn.linear_model.Ridge": {}}, "squared_error"),
         ({"metric": "gamma_deviance"}, {"lightgbm": {"reg_sqrt": choices(True, False)}}, "squared_error"),
         ({"metric": "gamma_deviance", "loss": "squared_error"}, None, "squared_error"),
+        ({"metric": "gamma_deviance", "enqueue": [{"reg_sqrt": True}]}, None, "squared_error"),
         ({"metric": "r2"}, None, "squared_error"),
     ],
 )

@@ -113,8 +113,8 @@ class Intervals:
             return predictions, predictions
         size = self._size(_clues(predictions, rows, self.features, self.unit), None)
         size = size * (self.unit if self.law is None else self.law.deviation(predictions))
-        below = size * np.interp(level, self.levels, self.lower)
-        above = size * np.interp(level, self.levels, self.upper)
+        below: Floats = size * np.interp(level, self.levels, self.lower)
+        above: Floats = size * np.interp(level, self.levels, self.upper)
         if self.law is not None and rows.exposure is not None:
             below = self.law.beyond_the_longest(below, (1 - level) / 2, predictions, rows.exposure)
             above = self.law.beyond_the_longest(above, (1 + level) / 2, predictions, rows.exposure)
@@ -220,7 +220,7 @@ def _ends_for_groups(scores: Floats, groups: Ints, levels: Floats, are_few: bool
         wanted = shares * (count + 1) / count
         by_group = np.searchsorted(np.cumsum(1 / sizes[codes[order]]) / count, wanted - 1e-9)
         by_row = np.ceil(wanted * len(values) - 1e-9).astype(np.int64) - 1
-        return values[order][np.maximum(by_group, by_row).clip(0, len(values) - 1)]
+        return np.asarray(values[order][np.maximum(by_group, by_row).clip(0, len(values) - 1)])
 
     if are_few:
         reach = above(np.abs(scores), levels)

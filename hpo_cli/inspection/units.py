@@ -113,7 +113,10 @@ def _searched(config: Config, problem: Problem) -> set[str] | None:
         spaces = [family.settle_space(declared, problem, []) for family, declared in families]
     except InputError:
         return None
-    return {parameter.name for space in spaces for parameter in space.parameters}
+    names = {parameter.name for space in spaces for parameter in space.parameters}
+    # The built-in space has this under squared error alone.
+    lacks_the_root = "reg_sqrt" not in names and any("reg_sqrt" in values for values in config.enqueue)
+    return None if lacks_the_root else names
 
 
 def _beats_squared_error(robust: Problem, squared: Problem, has_root: bool, table: Table) -> bool:
