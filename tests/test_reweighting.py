@@ -24,6 +24,8 @@ WAYS = [
     ("lightgbm", SMALL_TREES | {"is_unbalance": True}),
     ("lightgbm", SMALL_TREES | {"neg_bagging_fraction": 0.15}),
     ("xgboost", {"max_depth": 2, "scale_pos_weight": 10}),
+    ("catboost", {"depth": 2, "learning_rate": 0.3, "auto_class_weights": "Balanced"}),
+    ("catboost", {"depth": 2, "learning_rate": 0.3, "iterations": 20, "class_weights": [1, 10]}),
     ("random_forest", {"n_estimators": 15, "min_samples_leaf": 30, "class_weight": "balanced"}),
     ("sklearn.linear_model.LogisticRegression", {"class_weight": "balanced"}),
 ]

@@ -100,8 +100,10 @@ class CatBoost(ListedFamily):
         return params, params.pop("iterations", None)
 
     def stopping(self, candidate: Candidate) -> Stopping:
-        reweights = any(candidate.params.get(name, 1) != 1 for name in parameters.CLASS_WEIGHTS)
-        return boosting_stopping(candidate, reweights, candidate.params["learning_rate"])
+        return boosting_stopping(candidate, self.reweights(candidate), candidate.params["learning_rate"])
+
+    def reweights(self, candidate: Candidate) -> bool:
+        return any(candidate.params.get(name, 1) != 1 for name in parameters.CLASS_WEIGHTS)
 
     def is_random(self, candidate: Candidate) -> bool:
         params = candidate.params
