@@ -17,6 +17,7 @@ NAMES = (
     "pruning",
     "honesty",
     "coverage",
+    "guesses",
     "selection",
     "families",
     "experiment",

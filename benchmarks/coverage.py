@@ -1,17 +1,18 @@
-"""Whether the two-key config's verdict comes true on plain, copied, grouped and drifting tables. Nothing is timed."""
+"""Whether the two-key config's verdict comes true, on plain tables and on those that flatter. Nothing is timed."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.neighbors import NearestNeighbors
 
 import hpo_cli
 from benchmarks.running import Results, load, scratch
-from benchmarks.tables import SUITE, Table
+from benchmarks.tables import WIDER_SUITE, Table
 
 SEEDS = range(200, 220)
-REAL_SEEDS = SEEDS[:5]
+DRAWS = 40  # of each kind, half of them real
 TRIALS = 10
 ROWS, NEW_ROWS = 600, 20_000
 
@@ -47,24 +48,61 @@ def plain(seed):
     return rows_of(rng, ROWS, seed), rows_of(rng, NEW_ROWS, seed)
 
 
+def drawn_again(pool, new, seed):
+    """Rows drawn from the pool with replacement, under ids of their own; new rows; and more draws from the pool."""
+    train = pool.sample(2 * len(pool), replace=True, random_state=seed)
+    return train.assign(id=range(len(train))), new, pool
+
+
 def copied(seed):
-    """Each row up to four times, under ids of their own."""
+    return drawn_again(*plain(seed), seed)
+
+
+def jittered(train, target, seed):
+    """Each row up to three times, with a thousandth of a spread added to each number."""
+    rng = np.random.default_rng(seed)
+    train = train.loc[train.index.repeat(rng.integers(1, 4, len(train)))].sample(frac=1, random_state=0)
+    numbers = train.drop(columns=target).select_dtypes("number")
+    return train.assign(**(numbers + rng.normal(size=numbers.shape) * numbers.std().to_numpy() / 1000))
+
+
+def smoted(train, target, seed):
+    """The rarer class is filled up with points between its rows and one of their five nearest."""
+    rng, sizes = np.random.default_rng(seed), train[target].value_counts()
+    rare = train[train[target] == sizes.idxmin()]
+    numbers = rare.drop(columns=target).select_dtypes("number")
+    points = numbers.fillna(numbers.median()).to_numpy()
+    nearest = NearestNeighbors(n_neighbors=5).fit(points).kneighbors(return_distance=False)
+    starts = rng.integers(len(rare), size=sizes.max() - sizes.min())
+    ends = nearest[starts, rng.integers(5, size=len(starts))]
+    made = points[starts] + rng.random((len(starts), 1)) * (points[ends] - points[starts])
+    made = rare.iloc[starts].assign(**dict(zip(numbers.columns, made.T.round(4), strict=True)))
+    return pd.concat([train, made]).sample(frac=1, random_state=0)
+
+
+def near_copies(seed):
     train, new = plain(seed)
-    train = train.loc[train.index.repeat(np.random.default_rng(seed).integers(1, 5, ROWS))].sample(
-        frac=1, random_state=0
-    )
-    return train.assign(id=range(len(train))), new
+    return jittered(train, "y", seed), new
+
+
+def smote(seed):
+    rng = np.random.default_rng(seed)
+    return smoted(rows_of(rng, ROWS, 0, -1.0), "y", seed), rows_of(rng, NEW_ROWS, 0, -1.0)
 
 
 def grouped(seed):
     rng = np.random.default_rng(seed)
 
-    def people(count, first):
-        who = np.repeat(np.arange(count), rng.integers(5, 16, count))
-        frame = rows_of(rng, len(who), seed, rng.normal(size=count)[who])
-        return frame.assign(height=rng.normal(170, 9, count).round(1)[who], code=[f"P{first + each}" for each in who])
+    count = (ROWS + NEW_ROWS) // 10
+    levels, heights = rng.normal(size=count), rng.normal(170, 9, count).round(1)
+    who = np.repeat(np.arange(count), rng.integers(5, 16, count))
 
-    return people(ROWS // 10, 0), people(NEW_ROWS // 10, ROWS)
+    def visits(people):
+        frame = rows_of(rng, len(people), seed, levels[people])
+        return frame.assign(height=heights[people], code=[f"P{each}" for each in people])
+
+    known = who[who < ROWS // 10]
+    return visits(known), visits(who[len(known) :]), visits(rng.choice(known, NEW_ROWS))
 
 
 def drifting(seed):
@@ -81,15 +119,21 @@ def real_plain(table, seed):
 
 
 def real_copied(table, seed):
+    return drawn_again(*real_plain(table, seed), seed)
+
+
+def real_altered(alter, table, seed):
     train, new = real_plain(table, seed)
-    return pd.concat([train, train.sample(frac=1, replace=True, random_state=seed)]), new
+    return alter(train, table.target, seed), new
 
 
 def real_grouped(table, entity, seed):
-    """A third of the entities train, so that the rest come close to the truth."""
+    """A third of the entities train, so that the rest come close to the truth. A quarter of their rows are kept."""
     frame = table.frame()
     trains = frame[entity].isin(frame[entity].drop_duplicates().sample(frac=1 / 3, random_state=seed))
-    return frame[trains], frame[~trains]
+    later = frame[trains].sample(frac=1 / 4, random_state=seed)
+    train = frame[trains].drop(later.index)
+    return train, frame[~trains], later[later[entity].isin(train[entity])]
 
 
 def real_ordered(table, clock, seed):
@@ -101,34 +145,52 @@ def real_ordered(table, clock, seed):
 
 
 def cases():
-    for make in (plain, copied, grouped, drifting):
+    """The kind, the table, the target, the seed, and what makes the training rows, new rows and any familiar ones."""
+    for make in (plain, copied, near_copies, smote, grouped, drifting):
         yield from ((make.__name__, "made up", "y", seed, make) for seed in SEEDS)
-    for seed in REAL_SEEDS:
-        for name in ("churn", "credit", "diamonds"):
-            yield "plain", name, SUITE[name].target, seed, partial(real_plain, SUITE[name])
-            yield "copied", name, SUITE[name].target, seed, partial(real_copied, SUITE[name])
+    for seed in SEEDS[: DRAWS // 8]:
+        for name in ("churn", "credit", "diamonds", "cells"):
+            table = WIDER_SUITE[name]
+            yield "plain", name, table.target, seed, partial(real_plain, table)
+            yield "copied", name, table.target, seed, partial(real_copied, table)
+            yield "near_copies", name, table.target, seed, partial(real_altered, jittered, table)
+        for name in ("churn", "credit", "lending", "cells"):
+            yield "smote", name, WIDER_SUITE[name].target, seed, partial(real_altered, smoted, WIDER_SUITE[name])
         for kind, make, tables in (("grouped", real_grouped, GROUPED), ("drifting", real_ordered, ORDERED)):
             yield from ((kind, name, each[0].target, seed, partial(make, *each)) for name, each in tables.items())
 
 
-def judge(train, new, target, seed):
+def fitted(train, target, seed, trials, **keys):
     with scratch() as folder:
         train.to_csv(folder / "train.csv", index=False)
         config = {"studies_dir": str(folder), "data": {"path": str(folder / "train.csv"), "target": target}}
-        summary = hpo_cli.run(config | {"seed": seed}, trials=TRIALS, workers=1)
-        model, verdict = hpo_cli.load_model(summary.model_folder), summary.verdict
+        summary = hpo_cli.run(config | {"seed": seed} | keys, trials=trials, workers=1)
+        return hpo_cli.load_model(summary.model_folder), summary.verdict
+
+
+def loss_of(model, rows, target):
     if model.classes:
-        truth = log_loss(new[target] == model.classes[1], model.predict_proba(new)[:, 1], labels=[False, True])
-    else:
-        truth = root_mean_squared_error(new[target], model.predict(new))
+        return log_loss(rows[target] == model.classes[1], model.predict_proba(rows)[:, 1], labels=[False, True])
+    return root_mean_squared_error(rows[target], model.predict(rows))
+
+
+def judge(target, seed, train, new, familiar=None):
+    """One row for the verdict's first figure, and one for any figure that it gives for familiar rows."""
+    model, verdict = fitted(train, target, seed, TRIALS)
     low, high = verdict.tuned_interval
-    return {"new_rows": verdict.new_rows, "tuned": verdict.tuned, "low": low, "high": high, "truth": truth}
+    figures = {"figure": "first", "tuned": verdict.tuned, "low": low, "high": high}
+    yield figures | {"new_rows": verdict.new_rows, "truth": loss_of(model, new, target)}
+    for other in verdict.alternatives if familiar is not None else ():
+        if other.name in ("seen", "repeats"):
+            figures = {"figure": other.name, "tuned": other.score, "low": other.interval[0], "high": other.interval[1]}
+            yield figures | {"new_rows": verdict.new_rows, "truth": loss_of(model, familiar, target)}
 
 
 def measure():
     results = Results("coverage")
     for kind, name, target, seed, make in cases():
-        results.add(kind=kind, table=name, seed=seed, **judge(*make(seed), target, seed))
+        for row in judge(target, seed, *make(seed)):
+            results.add(kind=kind, table=name, seed=seed, **row)
 
 
 def summarize():
@@ -136,8 +198,9 @@ def summarize():
     rows["covered"] = (rows["low"] <= rows["truth"]) & (rows["truth"] <= rows["high"])
     rows["flattered"] = rows["truth"] > rows["high"]
     rows["not shuffled"] = rows["new_rows"] != "new rows like these"
-    rows["estimate / truth"], rows["high / low"] = rows["tuned"] / rows["truth"], rows["high"] / rows["low"]
-    for keys in (["kind", "table"], ["kind"]):
+    rows["estimate / truth"] = rows["tuned"] / rows["truth"]
+    rows["high / low"] = rows["high"] / rows["low"]
+    for keys in (["kind", "figure", "table"], ["kind", "figure"]):
         by = rows.groupby(keys, sort=False)
         counts = by[["covered", "flattered", "not shuffled"]].sum().assign(runs=by.size())
         print(counts.join(by[["estimate / truth", "high / low"]].median().round(2)).sort_index().to_string())

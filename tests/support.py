@@ -26,7 +26,7 @@ from hpo_cli.errors import HpoError
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.model.background import Background
-from hpo_cli.model.folder import save_model
+from hpo_cli.model.folder import Fitted, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.results.trials import describe_trials
 from hpo_cli.samplers import sampler_class
@@ -221,7 +221,8 @@ class Project:
         member = Member.of(companion, 0, 1.0, candidate, fitted.transforms, setup.table.schema)
         threshold = 0.5 if setup.problem.task == "binary" else None
         background = Background(setup.problem.loss, profile=Profile.of(setup.table))
-        save_model(self.folder / "model", setup.table.schema, threshold, [(member, fitted.saved)], None, background)
+        whole = Fitted(setup.table.schema, [(member, fitted.saved)], background)
+        save_model(self.folder / "model", whole, threshold, None)
         return self.folder / "model"
 
     def trials(self, name="c"):

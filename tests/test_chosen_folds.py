@@ -93,16 +93,16 @@ def test_repeated_entities_stay_in_one_fold(project, name, labels):
     frame = visits(name, labels)
     setup = setup_of(project, frame)
     assert setup.folds.description == f"5 folds grouped by {name!r}"
-    assert are_kept_apart(frame[name], setup.folds) and name not in setup.table.schema.names
+    assert are_kept_apart(frame[name], setup.folds) and name in setup.seen.table.schema.names
     assert setup_of(project, frame, cv={"shuffle": True}).folds.scheme == "stratified"
 
 
-def test_the_verdict_is_for_new_entities_and_the_shuffled_figure_comes_second(project):
+def test_the_verdict_is_for_new_entities_and_the_figure_for_seen_ones_comes_second(project):
     project.write(visits("patient", range(40)), metric="auc").run()
     verdict = project.hpo("status", "--format", "json").json()["verdict"]
     assert verdict["tuned_interval"][0] < 0.5 < verdict["tuned_interval"][1]
-    assert verdict["alternatives"][0]["name"] == "shuffled" and verdict["alternatives"][0]["score"] > 0.95
-    assert verdict["sentence"].index("rows from new groups") < verdict["sentence"].index("Shuffled folds flatter")
+    assert verdict["alternatives"][0]["name"] == "seen" and verdict["alternatives"][0]["score"] > 0.95
+    assert verdict["sentence"].index("rows from new groups") < verdict["sentence"].index("that it has seen")
 
 
 @pytest.mark.parametrize("name", ["state", "Neighborhood", "zip_code"])
@@ -118,8 +118,9 @@ def test_a_few_kinds_of_device_are_no_entities(project):
     assert setup_of(project, frame).folds.scheme == "plain"
 
 
-def test_a_rank_or_an_even_scale_is_no_id(project):
-    frame = table().assign(class_rank=np.random.default_rng(0).permutation(300), size=np.arange(300) * 5)
+def test_a_rank_a_measurement_or_an_even_scale_is_no_id(project):
+    shuffled = np.random.default_rng(0).permutation(300)
+    frame = table().assign(class_rank=shuffled, gauge=np.arange(300) * 5, dose=shuffled[::-1], price_index=shuffled + 9)
     assert setup_of(project, frame).problem.choices.ids == ()
 
 
@@ -184,15 +185,16 @@ def test_time_and_group_work_together(project):
 @pytest.mark.parametrize(
     "frame", [visits("patient", range(40)), walk().assign(**CLOCKS["year and month"]), table()], ids=len
 )
-def test_init_writes_the_choice_out_and_the_study_goes_on_under_it(project, frame):
-    trials = project.write(frame).search()
+def test_init_writes_its_guess_as_a_comment_that_gives_the_same_folds(project, frame):
+    guessed = project.write(frame).plan().setup
     assert hpo("init", "train.csv", "--target", "y", "-o", "new.yaml").status == 0
     written = load_config("new.yaml").config
-    assert written.cv.has_scheme or written.cv.shuffle
-    assert make_plan(written, []).setup.folds.description == project.plan().setup.folds.description
-    project.write(frame, cv=written.cv.model_dump(exclude_defaults=True, mode="json"))
-    assert project.hpo("export").status == 0
-    assert project.search(n_trials=4)[:3] == trials
+    assert written.cv == load_config("c.yaml").config.cv
+    assert make_plan(written, []).setup.identity() == guessed.identity()
+    text = (project.folder / "new.yaml").read_text()
+    (project.folder / "new.yaml").write_text(text.replace("# cv:", "cv:", 1))
+    told = make_plan(load_config("new.yaml").config, []).setup
+    assert told.identity()["folds"] == guessed.identity()["folds"] and told.seen is None
 
 
 def test_a_study_keeps_its_choices_whatever_hpo_would_choose_now(project, monkeypatch):

@@ -3,12 +3,14 @@
 import html
 import json
 
+import lightgbm
 import numpy as np
 import pytest
 from sklearn import metrics as sk
 from support import hpo, table
 
 from hpo_cli.evaluation.verdict import best_constant, predictions_of
+from hpo_cli.results.overview import column_importances
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -43,6 +45,54 @@ def test_a_strong_column_that_others_stand_in_for_is_no_finding(project):
         .objective.findings
         == []
     )
+
+
+def test_twin_leaks_are_named_together_and_once(project):
+    frame = table(rows=600)
+    spent = np.where(frame["y"] == "yes", 50 + 100 * frame["b"].abs(), 0) * (np.arange(600) % 60 > 0)
+    plan = project.write(frame.assign(spent=spent, share=spent / (40 + frame["a"]))).plan()
+    assert [(each.topic, each.columns) for each in plan.objective.findings] == [("leak", ("spent", "share"))]
+    (without,) = plan.setup.problem.choices.alternatives
+    assert without.name == "without spent, share" and without.score > 0.25
+
+
+@pytest.mark.parametrize(("task", "noise"), [("binary", 0.5), ("regression", 0.2), ("regression", 1)])
+def test_an_honest_main_predictor_is_no_leak(project, task, noise):
+    frame = table(rows=1000)
+    signal = frame["a"] + noise * np.random.default_rng(1).normal(size=1000)
+    assert project.write(frame.assign(y=signal > 0.8 if task == "binary" else signal)).plan().objective.findings == []
+
+
+def test_the_key_of_a_forecast_is_no_leak(project):
+    shop, week = np.divmod(np.arange(1500), 50)
+    frame = table("regression", 1500).assign(shop=[f"s{each}" for each in shop], week=week)
+    assert project.write(frame.assign(y=frame["y"] + 100 * shop), cv={"time": "week"}).plan().objective.findings == []
+
+
+def test_importance_is_what_a_column_is_worth_on_unseen_rows(project):
+    rng, frame = np.random.default_rng(1), table(rows=1500)
+    frame["y"] = rng.random(1500) < 1 / (1 + np.exp(1.5 - 0.8 * frame["a"] + 0.6 * frame["b"]))
+    eager = {"num_iterations": 60, "num_leaves": 16, "min_data_per_group": 5, "cat_smooth": 1}
+    project.write(frame.assign(state=rng.integers(49, size=1500)), eager, data={"categorical": ["state"]}).run()
+    with project.study() as study:
+        worth = column_importances(study)
+    booster = lightgbm.Booster(model_file=next((project.study_folder / "model").glob("*.txt")))
+    assert booster.feature_importance("gain")[-1] > 0.2 * booster.feature_importance("gain").sum()
+    assert set(list(worth)[:2]) == {"a", "b"} and worth["state"] < 0.05
+
+
+@pytest.mark.parametrize("with_test", [False, True])
+def test_the_gain_is_over_a_constant_where_that_beats_the_untuned_model(project, with_test):
+    def weak(seed):
+        frame = table(rows=900, seed=seed)
+        return frame.assign(y=np.random.default_rng(seed + 9).random(900) < 1 / (1 + np.exp(1.5 - 0.6 * frame["a"])))
+
+    weak(1).to_csv("test.csv", index=False)
+    project.write(weak(0), data={"test": "test.csv"} if with_test else {}).run()
+    verdict = project.hpo("status", "--format", "json").json()["verdict"]
+    assert verdict["untuned"] > verdict["constant"] and verdict["gain_over"] == "constant"
+    assert verdict["gain"] == pytest.approx(verdict["constant"] - verdict["tuned"])
+    assert "Gain over the constant" in (project.study_folder / "report.html").read_text()
 
 
 def test_ids_can_be_named_or_trained_on(project):

@@ -11,6 +11,9 @@ from support import ROOT, hpo
 
 from hpo_cli.commands.plan import plan_for
 from hpo_cli.config.load import load_config
+from hpo_cli.data.table import learn_table
+from hpo_cli.io.reading import read_file
+from hpo_cli.model.folder import load_model
 
 FORMATS = ROOT / "tests" / "formats"
 SAMPLES = sorted(FORMATS.iterdir())
@@ -108,3 +111,13 @@ def test_a_released_study_keeps_its_folds_columns_loss_and_classes(project, samp
 def test_a_released_model_of_each_family_predicts_the_same(folder):
     predicted = hpo("predict", folder, folder.parent.parent / "train.csv").csv()
     pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "predictions.csv"))
+
+
+def test_a_released_study_cuts_a_listed_text_as_it_did():
+    sample = FORMATS / "3-guesses"
+    stored = load_model(sample / "model").schema
+    config = load_config(sample / "c.yaml", {"data.text": ["note"]}).config
+    cells = read_file(config.table.path, config.table)
+    for schema, terms in ((stored, "words"), (None, "any_script")):
+        columns = learn_table(cells, config.table, config.cv, None, [], stored=schema).schema.columns
+        assert [column.terms for column in columns if column.name == "note"] == [terms]

@@ -25,7 +25,7 @@ def test_init_check_and_run_point_out_what_would_mislead(project):
     project.write(troubled_table(), n_trials=1)
     for done in (hpo("init", "train.csv", "--target", "y"), project.hpo("check"), project.run()):
         said = " ".join(done.err.split())
-        assert "'refund' carries nearly the whole score" in said
+        assert "'refund' alone gives the target away" in said and said.count("'refund'") == 1
         assert "'row'" in said
         assert "'constant'" in said
 
@@ -41,7 +41,7 @@ def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
 
 
 def test_init_writes_a_config_that_equals_the_built_in_one(project):
-    project.write(troubled_table(), data={"drop": ["row", "constant"]})
+    project.write(troubled_table())
     assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
     written, automatic = make_plan(load_config("sub/new.yaml").config, []), project.plan()
     assert (written.objective.space, written.setup.problem) == (automatic.objective.space, automatic.setup.problem)
@@ -58,5 +58,5 @@ def test_init_keeps_the_data_keys_that_it_is_given(project):
     done = hpo("init", "t.csv", "--target", "y", "-o", "sub/t.yaml", *(f"--set=data.{key}" for key in keys))
     assert done.status == 0, done.err
     plan = make_plan(load_config("sub/t.yaml").config, [])
-    assert (plan.config.data.drop, plan.config.data.positive) == (("refund", "row", "constant"), "no")
+    assert (plan.config.data.drop, plan.config.data.positive) == (("refund",), "no")
     assert len(plan.setup.test) == 99

@@ -24,6 +24,13 @@ def fitted(project, frame, **keys):
     return predict
 
 
+def test_a_fit_on_newer_rows_goes_below_zero_once_their_targets_do(project):
+    project.write(table("positive"), n_trials=1).search()
+    table("regression").to_csv("newer.csv", index=False)
+    assert project.hpo("fit", "--data", "newer.csv", "-o", "newer").status == 0
+    assert hpo("predict", "newer", "newer.csv").csv()["prediction"].min() < -1
+
+
 def test_columns_are_matched_by_name_whatever_they_are_called(project):
     names = ["distance, km", "a[0]", "a:b", "a b", "a_b", "âge", '"q"', "[red]x[/red]"]
     frame = table().assign(**{name: np.random.default_rng(i).normal(size=300) for i, name in enumerate(names)})

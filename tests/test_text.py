@@ -3,8 +3,10 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import reviews
+from sklearn.metrics import roc_auc_score
+from support import reviews, table
 
+import hpo_cli
 from hpo_cli.data.text import counts_of, is_free_text
 from hpo_cli.io.words import Words
 
@@ -69,3 +71,17 @@ def test_a_text_shares_the_terms_of_its_parts(text, part, shared):
 def test_text_with_spaces_has_the_same_terms_either_way():
     texts = [*reviews([0, 1]), "Café, 1 star_2!", "Очень хорошо", "बहुत अच्छा है"]
     assert (counted(texts, "any_script") != counted(texts, "words")).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("filler", "liked", "disliked"), [(CHINESE, "喜欢", "失望"), (EMOJI[4:], "😀", "😡")], ids=["Chinese", "emoji"]
+)
+def test_a_model_reads_text_without_spaces(project, filler, liked, disliked):
+    def rows(seed):
+        y = np.arange(200) % 2
+        texts = zip(drawn(filler, 6, seed=seed), y, strict=True)
+        notes = [own[:3] + (liked if likes else disliked) + own[3:] for own, likes in texts]
+        return table(rows=200, seed=seed).assign(note=notes, y=y)
+
+    model = hpo_cli.load_model(project.write(rows(0), companions=False).model(num_iterations=10))
+    assert roc_auc_score(rows(1)["y"], model.predict_proba(rows(1))[:, 1]) > 0.99

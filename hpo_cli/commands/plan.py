@@ -20,7 +20,7 @@ from hpo_cli.study.declaration import reads_alike
 from hpo_cli.study.job import Job, Plan, last_moment
 from hpo_cli.study.points import canonical, enqueued_points, names_known, nearest_point, point_if_it_fits, values_of
 from hpo_cli.study.study import Study, open_study, study_names
-from hpo_cli.trials.objective import objective_for
+from hpo_cli.trials.objective import Objective, objective_for
 from hpo_cli.workers.resources import thread_count
 
 _TRIALS_TO_START_FROM = 10  # more would only spend the budget on the old study's runners-up
@@ -90,7 +90,10 @@ def _has_stored_findings(config: Config, address: Address) -> bool:
 
 
 def make_plan(config: Config, notices: list[str], study: Study | None = None) -> Plan:
-    objective = objective_for(config, notices, study)
+    return plan_of(config, objective_for(config, notices, study), notices)
+
+
+def plan_of(config: Config, objective: Objective, notices: list[str]) -> Plan:
     grid_size = sampler_class(config, objective.space).check(config, objective.space, notices)
     enqueued = enqueued_points(config.enqueue, objective.space)
     return Plan(config=config, objective=objective, grid_size=grid_size, enqueued=enqueued)

@@ -15,6 +15,7 @@ from hpo_cli.io.reading import read_batches
 from hpo_cli.io.words import as_text
 from hpo_cli.metrics import rule_in_words
 from hpo_cli.model.answers import Answers
+from hpo_cli.model.by_group import ModelByGroup
 from hpo_cli.model.predictor import Model, describe
 from hpo_cli.model.sheets import write_columns
 
@@ -36,13 +37,16 @@ def predict_file(
     """Writes CSV, and gives notices."""
     encoder, target = Encoder(model.schema, options), model.schema.target
     rows = empty_rows = 0
+    about_the_file: Sequence[str] = ()
     for batch, cells in enumerate(_in_pieces(read_batches(path, encoder.options), answers.values_per_row)):
         copied = {name: as_text(cells, cells.find(name)).to_pylist() for name in copy}
         predicted = answers.of(cells, encoder)
         if clashes := copied.keys() & predicted.keys():
             raise InputError(f"--copy {clashes.pop()}: the output has a column of that name already. Rename it.")
         write_columns(output, copied | predicted, header=batch == 0)
-        rows, empty_rows = rows + len(cells.rows), empty_rows + cells.empty_rows
+        rows += len(cells.rows)
+        empty_rows += cells.empty_rows
+        about_the_file = cells.notices
     rule = "" if model.threshold is None else f"; {rule_in_words(model.threshold, target.classes)}"
     skipped = [f"Skipped {counted(empty_rows, 'empty row')}."] if empty_rows else []
     done = f"Predicted {counted(rows, 'row')} with {describe(model.members)}{rule}."
@@ -50,4 +54,7 @@ def predict_file(
         done += f" Out of fold, such intervals held {answers.coverage:.1%} of the targets."
         if answers.falls_short:
             done += " That is well short, as errors changed between periods or groups, and may do so again."
-    return [done, *skipped, *encoder.notices]
+    if isinstance(model, ModelByGroup):
+        seen = f"{answers.seen_rows:,} of them are of a {model.group!r} that it has seen"
+        done += f" {seen}, and got the second search's model."
+    return [done, *about_the_file, *skipped, *encoder.notices]

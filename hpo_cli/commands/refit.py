@@ -11,20 +11,19 @@ from hpo_cli.commands.outputs import check_output
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.schema import Schema
-from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, learn_table, with_splits
 from hpo_cli.data.target import label_key
 from hpo_cli.errors import InputError, listing
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.inspection.choosing import cv_under
-from hpo_cli.inspection.copies import copies_in
+from hpo_cli.inspection.copies import with_copies
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
-from hpo_cli.inspection.setup import Setup
+from hpo_cli.inspection.setup import Setup, with_optional_group
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_file
 from hpo_cli.metrics import METRICS
-from hpo_cli.model.folder import DESCRIPTION, load_model, save_model
+from hpo_cli.model.folder import DESCRIPTION, Fitted, SeenGroups, load_model, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.model.sheets import prediction_columns
 from hpo_cli.problem import define_problem
@@ -32,7 +31,9 @@ from hpo_cli.results.trials import complete_trial
 from hpo_cli.study.identity import require_same
 from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
+from hpo_cli.transforms.scaling import Scaling
 from hpo_cli.trials.judging import background_of
+from hpo_cli.trials.seen_groups import second_study, seen_groups_of
 from hpo_cli.trials.table import setup_for
 from hpo_cli.workers.resources import thread_count
 
@@ -55,7 +56,6 @@ def fit_trial(
 ) -> tuple[int, Path]:
     """Gives the trial's number and the folder of its model."""
     options, trial = config.table, _trial_to_train(study, number)
-    candidate = replace(trial.candidate, most_rows=None)
     if folder is None:
         is_first = number is None and data is None and not (config.model_folder / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
@@ -68,21 +68,55 @@ def fit_trial(
         raise InputError(f"The next hpo run would replace a model in {folder}. Name another folder.")
     if _holds_an_ensemble(folder):
         raise InputError(f"{folder} holds an ensemble, which one trial would be a step down from. Name another folder.")
+    rows: Table | Cells
     if data is None:
-        table = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.").table
-        table = table.narrowed(candidate.mask)
+        setup = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.")
+        rows = setup.table
+        with_group: Table | Cells = setup.whole_table
     else:
-        cells = read_file(data, options)
-        table = _newer_table(config, study, study.schema.narrowed(candidate.mask), cells, notices)
-        if any(transform.learns for transform in candidate.transforms.values()):
-            table = _split_as_in_the_study(config, study, table, cells)
-    fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
-    member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
+        rows = with_group = read_file(data, options)
+    fitted = _fitted(config, study, trial, _table_to_fit(config, study, trial, rows, notices))
+    seen = None if config.cv.has_scheme else _for_seen_groups(config, study, with_group, notices)
     if is_the_studys:
         study.store_result(None)  # its verdict would speak of a model that is gone
-    background, files = background_of(config, study, table), [(member, fitted.saved)]
-    save_model(folder, table.schema, study.threshold_of(trial), files, study.settings.declared, background)
+    save_model(folder, fitted, study.threshold_of(trial), study.settings.declared, seen)
     return trial.number, folder
+
+
+def _table_to_fit(config: Config, study: Study, trial: TrialRecord, rows: Table | Cells, notices: list[str]) -> Table:
+    """The trial's columns, of the study's own table or of newer cells."""
+    candidate = trial.candidate
+    if isinstance(rows, Table):
+        return rows.narrowed(candidate.mask)
+    table = _newer_table(config, study, study.schema.narrowed(candidate.mask), rows, notices)
+    table = with_copies(table, study.settings.choices.guesses.likenesses)[0]
+    if any(transform.learns for transform in candidate.transforms.values()):
+        return _split_as_in_the_study(config, study, table, rows)
+    return table
+
+
+def _fitted(config: Config, study: Study, trial: TrialRecord, table: Table) -> Fitted:
+    candidate = replace(trial.candidate, most_rows=None)
+    if isinstance(scaling := candidate.transforms.get("scaling"), Scaling) and table.truth.y.min() < 0:
+        candidate = candidate.with_transforms(scaling=replace(scaling, never_negative=False))  # newer rows may be
+    fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
+    member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
+    return Fitted(table.schema, [(member, fitted.saved)], background_of(config, study, table))
+
+
+def _for_seen_groups(config: Config, study: Study, rows: Table | Cells, notices: list[str]) -> SeenGroups | None:
+    """The best trial of the second search, where hpo chose to group the folds."""
+    choices = study.settings.choices
+    if not choices.guesses.serves_seen_groups or choices.group is None:
+        return None
+    with second_study(config) as second:
+        if second is None:
+            notices.append(f"This model takes every {choices.group!r} for a new one. After hpo run, it would not.")
+            return None
+        trial = second.contenders[0]
+        fitted = _fitted(config, second, trial, _table_to_fit(config, second, trial, rows, []))
+        whole = rows if isinstance(rows, Table) else _newer_table(config, second, second.schema, rows, [])
+    return seen_groups_of(with_optional_group(whole, choices), choices.group, fitted)
 
 
 def _holds_an_ensemble(folder: Path) -> bool:
@@ -128,7 +162,6 @@ def _split_as_in_the_study(config: Config, study: Study, table: Table, cells: Ce
     """So that a row learns from no copy of itself, nor from its own group or from later rows."""
     cv = cv_under(config, study.settings.choices)
     by = {"group": cv.group and cells.find(cv.group), "time": tuple(map(cells.find, cv.time))}
-    table = replace(table, splits=Splits(copies=copies_in(table)))
     return with_splits(table, cells, config.table, Cv().model_copy(update=by))
 
 

@@ -6,13 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hpo_cli.commands.outputs import check_output
 from hpo_cli.commands.plan import make_plan
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import validate
-from hpo_cli.errors import InputError, listing
+from hpo_cli.errors import InputError
 from hpo_cli.files import as_json, write_text
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.metrics import METRICS
@@ -32,14 +30,7 @@ def write_starter(data: Path, target: str, options: Mapping[str, Any], path: Pat
     check_output(path)
     given = {"path": str(data), "target": target, **options}
     plan, setup = _plan(given, notices)
-    useless = [
-        name for finding in plan.objective.findings if finding.topic in ("id", "constant") for name in finding.columns
-    ]
     given["target"] = setup.table.schema.target.name
-    if useless and set(setup.table.schema.names) - set(useless):
-        given["drop"] = [*plan.config.table.drop, *useless]
-        notices.append(f"The config drops these id-like or constant columns: {listing(map(repr, useless))}.")
-        plan, setup = _plan(given, [])
     for key in given.keys() & {"path", "test"}:
         given[key] = Path(os.path.relpath(getattr(plan.config.table, key), path.parent)).as_posix()
     write_text(path.with_name(SCHEMA_FILE), config_schema())
@@ -58,16 +49,14 @@ def _comment(text: str) -> list[str]:
 
 
 def _cv_lines(setup: Setup) -> list[str]:
-    choices, splits = setup.problem.choices, setup.table.splits
+    """Comments, since hpo takes what a config says as the user's word, and its own guess with more care."""
+    choices = setup.problem.choices
     time = choices.time[0] if len(choices.time) == 1 else choices.time
-    chosen = {
-        key: value for key, value in (("group", choices.group), ("time", time), ("folds", choices.folds)) if value
-    }
-    if not chosen:
-        return ["cv: {shuffle: true}  # new rows are like these; for later rows or new groups, set time or group"]
-    if any(split and np.isnan(split.values).any() for split in (splits.group, splits.time)):
-        return [f"# cv: {inline(chosen)}  # hpo chooses this itself; written out, it needs the blanks filled in"]
-    return [f"cv: {inline(chosen)}"]
+    guessed = {key: value for key, value in (("group", choices.group), ("time", time)) if value}
+    lines = ["# hpo guesses the folds. If you know what new rows will be like, say so:"]
+    if guessed:
+        lines.append(f"# cv: {inline(guessed | ({'folds': choices.folds} if choices.folds else {}))}  # its guess")
+    return [*lines, "# cv: {shuffle: true}  # like these; for later rows or new groups, set time or group"]
 
 
 def _lines(plan: Plan, setup: Setup, data: Mapping[str, Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """The course of `hpo run`: plan, open the study, search, finish. `hpo worker` does all but the last."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from hpo_cli.commands.plan import (
     points_to_start_from,
 )
 from hpo_cli.commands.reproducing import describe_order
+from hpo_cli.commands.seen_groups import opened_second
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import LoadedConfig
@@ -35,6 +36,7 @@ from hpo_cli.study.queue import enqueue
 from hpo_cli.study.stopping import Stop, stop_reason
 from hpo_cli.study.study import Study, open_study, study_names
 from hpo_cli.trials.loop import search
+from hpo_cli.workers.in_process import InProcess
 from hpo_cli.workers.pool import Pool
 from hpo_cli.workers.resources import fit_pool
 from hpo_cli.workers.supervisor import Supervisor, handing_back
@@ -126,6 +128,8 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
     if study.finished:
         listener.notice(f"Continuing the study, which has {counted(len(study.finished), 'finished trial')}.")
     supervisor = Supervisor(job, study, pool, listener)
+    if job.setup is not None and job.setup.seen is not None:
+        supervisor.submit(_tune_for_seen_groups, 0)
     finish = job.objective.begin(job, study, supervisor, listener)
     if cluster is None or is_over:
         supervisor.search(search)
@@ -143,6 +147,12 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         finish(write_files)
     if stop is Stop.FAILING:
         raise HpoError("The search stopped early, because its trials kept failing. The best so far is saved.")
+
+
+def _tune_for_seen_groups(first: Job) -> None:
+    # Without a model from this search, the first still gives one, and says what it lacks.
+    with suppress(HpoError), opened_second(first) as (job, study):
+        _search_and_finish(job, study, InProcess(), Listener(), None)
 
 
 def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str], started: float) -> Summary:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Topic = Literal[
-    "group", "time", "copies", "test", "id", "leak", "constant", "rare", "spelling", "baseline",
+    "group", "time", "copies", "interpolated", "test", "id", "leak", "constant", "rare", "spelling", "baseline",
 ]  # fmt: skip
 
 
@@ -25,3 +25,4 @@ class Alternative:
     name: str
     score: float
     text: str
+    interval: tuple[float, float] | None = None  # at 95%. A quick model's score has none

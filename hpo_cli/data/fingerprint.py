@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hpo_cli.arrays import Floats
+from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.table import Table
 from hpo_cli.data.text import text_keys
@@ -25,6 +25,13 @@ def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
         keys *= _MIXER
         keys ^= keys >> np.uint64(29)
     return keys
+
+
+def query_keys(keys: NDArray[np.uint64], queries: Ints) -> NDArray[np.uint64]:
+    """A hash of each query's rows in any order, from the rows' own."""
+    sums = np.zeros(int(queries.max()) + 1, np.uint64)
+    np.add.at(sums, queries, keys)
+    return sums
 
 
 def digest(*arrays: np.ndarray) -> str:

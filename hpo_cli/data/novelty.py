@@ -21,7 +21,8 @@ _FEWEST_ROWS = 10  # to tell a column that lacks something from chance
 
 
 class Novelty:
-    def __init__(self) -> None:
+    def __init__(self, ignored: str | None = None) -> None:
+        self._ignored = ignored
         self._unseen_rows: Counter[str] = Counter()
         self._unseen: dict[str, Counter[str]] = {}
         self._columns: dict[str, Column] = {}
@@ -32,11 +33,15 @@ class Novelty:
         self._far: dict[str, str] = {}
 
     def count_unseen(self, name: str, rows_by_level: Mapping[str, int]) -> None:
+        if name == self._ignored:
+            return
         self._unseen_rows[name] += sum(rows_by_level.values())
         levels = self._unseen.get(name, Counter()) + Counter(rows_by_level)
         self._unseen[name] = Counter(dict(levels.most_common(_LEVELS_KEPT)))
 
     def count(self, column: "Column", values: Floats) -> None:
+        if column.name == self._ignored:
+            return
         name, known = column.name, values[np.isfinite(values)]
         self._columns[name] = column
         self._rows[name] += len(values)

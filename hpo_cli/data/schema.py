@@ -32,6 +32,7 @@ class Schema:
     decimal: str | None = None
     width: int | None = None  # if it had no header, so that columns go by their places
     query: str | None = None
+    optional: str | None = None  # a column of groups that new rows may lack, and in which a new value is no surprise
 
     @property
     def names(self) -> list[str]:
@@ -57,6 +58,9 @@ class Schema:
 
     def without(self, names: Collection[str]) -> Mask:
         return mask_of(name not in names for name in self.names)
+
+    def only(self, names: Collection[str]) -> Mask:
+        return mask_of(name in names for name in self.names)
 
     def positions(self, mask: Mask | None) -> list[int]:
         """Where the features of the kept columns are in the matrix."""
@@ -106,7 +110,8 @@ def read_amounts(reader: ColumnReader, name: str, role: str) -> Floats:
 
 
 def read_texts(reader: ColumnReader, schema: Schema) -> dict[str, Any]:
-    return {name: counts_of(reader.words(reader.cells.find(name))) for name in schema.texts}
+    texts = [column for column in schema.columns if column.kind == "text"]
+    return {column.name: counts_of(reader.words(reader.cells.find(column.name)), column.terms) for column in texts}
 
 
 class Encoder:
@@ -116,7 +121,7 @@ class Encoder:
         self.schema = schema
         header = False if schema.width and options.header is None else options.header
         self.options = options.model_copy(update={"missing": (*schema.missing, *options.missing), "header": header})
-        self.novelty = Novelty()
+        self.novelty = Novelty(schema.optional)
         # What earlier batches showed holds for later ones.
         self._mark: str | None = None
         self._date_orders: dict[str, DateOrder] = {}
@@ -138,12 +143,16 @@ class Encoder:
         cells = reader.cells
         names = [cells.lookup(column.name) for column in self.schema.columns]
         self._check_places(cells)
-        absent = [repr(column.name) for column, name in zip(self.schema.columns, names, strict=True) if name is None]
+        needed = (column.name for column, name in zip(self.schema.columns, names, strict=True) if name is None)
+        absent = [repr(name) for name in needed if name != self.schema.optional]
         if absent:
             raise InputError(f"{cells.source} lacks {listing(absent)}, which the model needs.")
         known = {column.name for column in self.schema.columns}
         columns = []
-        for column, name in zip(self.schema.columns, filter(None, names), strict=True):
+        for column, name in zip(self.schema.columns, names, strict=True):
+            if name is None:
+                columns.append((column, np.full(len(cells.rows), np.nan)))
+                continue
             if not any(first == name and repeat in known for repeat, first in cells.repeats.items()):
                 cells.refuse_if_ambiguous(name)
             if name in self._date_orders:

@@ -43,16 +43,22 @@ class Splits:
 
     def units(self) -> Ints | None:
         """Numbers from 0 for the sets of rows that stay together: groups, joined by any copies that they share."""
-        copies = None if self.copies is None else codes_of(self.copies)
-        if self.group is None:
-            return copies
-        groups = codes_of(self.group.values)
-        units = groups
-        while copies is not None:  # each row takes the lowest number among its copies, and then in its group
-            before, units = units, _lowest_within(groups, _lowest_within(copies, units))
-            if (units == before).all():
-                break
-        return codes_of(units)
+        sets = [
+            codes for codes in (None if self.group is None else self.group.values, self.copies) if codes is not None
+        ]
+        return joined_sets([codes_of(codes) for codes in sets]) if sets else None
+
+
+def joined_sets(numberings: Sequence[Ints]) -> Ints:
+    """Numbers from 0 for the sets of rows that any of the numberings joins, directly or through other rows."""
+    units = numberings[0]
+    while len(numberings) > 1:  # each row takes the lowest number in each of its sets in turn
+        before = units
+        for sets in (*numberings[1:], numberings[0]):
+            units = _lowest_within(sets, units)
+        if (units == before).all():
+            break
+    return codes_of(units)
 
 
 def _lowest_within(sets: Ints, numbers: Ints) -> Ints:

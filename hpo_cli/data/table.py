@@ -278,14 +278,15 @@ def _infer_features(
     before = {column.name: column for column in (stored.columns if stored else ()) if column.name not in categorical}
 
     def infer(name: str, place: Floats) -> tuple[Column, Floats]:
+        as_text = Column(name, "text", terms=before[name].terms if name in before else "any_script")
         if name in (texts or ()):
-            column, place[:] = reader.relearn(Column(name, "text"))
+            column, place[:] = reader.relearn(as_text)
         elif name in before and (texts is None or before[name].kind != "text"):
             column, place[:] = reader.infer_as_before(before[name])
         else:
             column, place[:] = reader.infer(name, name in categorical)
             if texts is None and name not in categorical and is_free_text(column.levels, len(place)):
-                column, place[:] = reader.relearn(Column(name, "text"))
+                column, place[:] = reader.relearn(as_text)
         return column, place
 
     # Arrow works without the interpreter's lock, so threads help once there is enough to do.
@@ -293,7 +294,8 @@ def _infer_features(
         inferred = list(threads.map(infer, names, block.T))
     if empty := [repr(column.name) for column, _ in inferred if column.kind == "empty"]:
         notices.append(f"Left out for having no values: {listing(empty)}.")
-    if texts is None and (found := [repr(column.name) for column, _ in inferred if column.kind == "text"]):
+    used = [column for column, _ in inferred if stored is None or column.name in before]
+    if texts is None and (found := [repr(column.name) for column in used if column.kind == "text"]):
         notices.append(f"Read as free text: {listing(found)}. To choose yourself, list such columns under data.text.")
     columns = [(column, values) for column, values in inferred if column.kind != "empty"]
     if not columns:

@@ -77,7 +77,7 @@ def _tokens_in_any_script(text: str) -> list[str]:
     return re.findall(_TOKEN, text) + re.findall(_THREE_LETTERS, text)
 
 
-def counts_of(words: Words, terms: Terms = "words") -> Any:
+def counts_of(words: Words, terms: Terms) -> Any:
     """Gives a sparse matrix of how often each row has each token, and each pair of tokens."""
     from sklearn.feature_extraction.text import HashingVectorizer
 

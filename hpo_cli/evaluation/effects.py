@@ -62,4 +62,5 @@ def averaged(members: Sequence[tuple[float, list[Effect]]], importances: Sequenc
             so_far = whole[effect.feature].changes if effect.feature in whole else {}
             changes = {at: (share * np.array(own) + so_far.get(at, 0)).tolist() for at, own in effect.changes.items()}
             whole[effect.feature] = replace(effect, changes=changes)
-    return tuple(sorted(whole.values(), key=lambda effect: -importances[effect.feature])[:_SHOWN])
+    worthy = (effect for effect in whole.values() if importances[effect.feature] > 0)
+    return tuple(sorted(worthy, key=lambda effect: -importances[effect.feature])[:_SHOWN])

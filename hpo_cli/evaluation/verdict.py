@@ -78,6 +78,7 @@ class Verdict:
     untuned: float | None = None
     gain: float | None = None
     gain_interval: Interval | None = None
+    gain_over: Literal["untuned", "constant"] = "untuned"  # whichever of the two is better
     constant: float | None = None  # the score of the best prediction that looks at no column
     beats_constant: bool | None = None  # by more than noise
     alternatives: tuple[Alternative, ...] = ()
@@ -100,7 +101,7 @@ class Verdict:
         ]
         if self.finding is not None:
             parts.insert(0, self.finding.text)
-        elif self.constant is not None:
+        elif self.constant is not None and self.gain_over != "constant":
             parts.insert(1, f"A constant prediction scores {figure(self.constant)}.")
         return " ".join(parts)
 
@@ -127,7 +128,10 @@ class Verdict:
             finding = f"tuning did worse, with a gain of {figure(self.gain, 2)} {span}"
         else:
             finding = f"the difference cannot be told from noise, at a gain of {figure(self.gain, 2)} {span}"
-        return f"{expect} against {figure(self.untuned)} for untuned LightGBM: {finding}."
+        untuned = f"{figure(self.untuned)} for untuned LightGBM"
+        if self.gain_over == "constant" and self.constant is not None:
+            return f"{expect} against {figure(self.constant)} for a constant, which beats the {untuned}: {finding}."
+        return f"{expect} against {untuned}: {finding}."
 
 
 def new_rows_of(scheme: Scheme) -> str:
@@ -136,6 +140,18 @@ def new_rows_of(scheme: Scheme) -> str:
 
 def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def alternative_of(name: str, where: str, verdict: Verdict, scorer: Scorer, shift: float = 0.0) -> Alternative | None:
+    """A verdict on other rows, moved by `shift`, as a figure beside the first. `where` begins its sentence."""
+    if verdict.tuned is None or verdict.tuned_interval is None:
+        return None
+    score, low, high = np.clip(
+        np.array([verdict.tuned, *verdict.tuned_interval]) + shift, *scorer.metric.bounds
+    ).tolist()
+    return Alternative(
+        name, score, f"{where}, expect {figure(score)} (95%: {figure(low)} to {figure(high)}).", (low, high)
+    )
 
 
 def expected_cost(verdict: Verdict, decision: Decision, truth: Truth) -> ExpectedCost | None:
@@ -228,7 +244,7 @@ def verdict_from_folds(
     # much luck again as the final choice does.
     luck = max(0.0, scorer.sign * lucks[0])
     centres[0] = np.clip(centres[0] + scorer.sign * luck / 2, *scorer.metric.bounds)
-    verdict = _with_figures(verdict, scorer, centres, samples, combiner.evidence, doubt=float(luck / 2))
+    verdict = _with_figures(verdict, scorer, centres, samples, combiner.evidence, True, doubt=float(luck / 2))
     return _for_the_next_period(verdict, scorer, combiner.evidence, as_chosen) if "time" in scheme else verdict
 
 
@@ -258,8 +274,11 @@ def verdict_from_test(
     evidence: Evidence,
     contenders: list[tuple[Floats, Threshold]],
     until: float | None,
+    or_constant: bool = False,
 ) -> Verdict:
-    """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned."""
+    """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned.
+
+    The gain is over the last of them or, with `or_constant`, over the constant if that is better."""
     prepared = [scorer.prepare(evidence.truth, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     count = int(np.clip(_RESAMPLED_ROWS // len(weights), 2 * _LEAST_RESAMPLES, _TEST_RESAMPLES))
@@ -268,7 +287,8 @@ def verdict_from_test(
     samples = samples[np.isfinite(samples).all(axis=1)]
     if len(samples) < _LEAST_RESAMPLES // 2:
         return verdict
-    return _with_figures(verdict, scorer, np.array([score(weights) for score in prepared]), samples, evidence)
+    centres = np.array([score(weights) for score in prepared])
+    return _with_figures(verdict, scorer, centres, samples, evidence, or_constant)
 
 
 def _resamples(blocks: int, count: int, until: float | None) -> Iterator[Floats]:
@@ -280,7 +300,13 @@ def _resamples(blocks: int, count: int, until: float | None) -> Iterator[Floats]
 
 
 def _with_figures(
-    verdict: Verdict, scorer: Scorer, centres: Floats, samples: Floats, evidence: Evidence, doubt: float = 0.0
+    verdict: Verdict,
+    scorer: Scorer,
+    centres: Floats,
+    samples: Floats,
+    evidence: Evidence,
+    or_constant: bool,
+    doubt: float = 0.0,
 ) -> Verdict:
     blocks = int(evidence.blocks.max()) + 1
     if blocks < _LEAST_BLOCKS:
@@ -299,9 +325,14 @@ def _with_figures(
     verdict = replace(verdict, constant=float(centres[1]), beats_constant=lead[0] > 0)
     if len(centres) == 2:
         return verdict
-    gain = scorer.sign * float(centres[2] - tuned) + 0.0
+    rival = 1 if or_constant and scorer.sign * (centres[1] - centres[2]) < 0 else 2
+    gain = scorer.sign * float(centres[rival] - tuned) + 0.0
     return replace(
-        verdict, untuned=float(centres[2]), gain=gain, gain_interval=around(gain, samples[:, 2] - samples[:, 0])
+        verdict,
+        untuned=float(centres[2]),
+        gain=gain,
+        gain_interval=around(gain, samples[:, rival] - samples[:, 0]),
+        gain_over="constant" if rival == 1 else "untuned",
     )
 
 

@@ -1,14 +1,18 @@
 """Rows that are copies of one another, as after oversampling or a careless join."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from hpo_cli.arrays import Floats, Ints
 from hpo_cli.data.columns import Column
 from hpo_cli.data.fingerprint import row_keys
-from hpo_cli.data.splits import codes_of
+from hpo_cli.data.guesses import Likeness
+from hpo_cli.data.splits import codes_of, joined_sets
 from hpo_cli.data.table import Table
+from hpo_cli.inspection.interpolation import interpolated_rows
+from hpo_cli.inspection.near_copies import alike_by_jitter, alike_by_query, alike_by_text
 
 _SAMPLE_ROWS = 2000  # enough to see whether a column's values repeat
 _FEWEST_DISTINCT = 25  # with fewer, rows are alike by nature, and folds could not part them
@@ -20,13 +24,44 @@ def copies_in(table: Table) -> Ints | None:
         return None
     table = table.with_texts_as_levels()
     columns = list(table.matrix.T)
-    # A row id may go by any name, or be the time of a copy's making.
-    kept = table.schema.without({own.name for own, values in table.by_column() if _tells_rows_apart(own, values)})
-    telling = [columns[position] for position in table.schema.positions(kept)]
+    telling = [columns[position] for position in unstamped_positions(table)]
     for compared in (telling, columns) if 0 < len(telling) < len(columns) else (columns,):
         if (copies := _copies(compared, table.truth.y)) is not None:
             return copies
     return None
+
+
+def with_copies(table: Table, likenesses: Collection[Likeness]) -> tuple[Table, tuple[Likeness, ...]]:
+    """The table with its copies marked and its interpolated rows left out, and those of the likenesses that it has."""
+    found: list[Likeness] = []
+    if "interpolation" in likenesses and (is_made := interpolated_rows(table)) is not None:
+        table = table.take(np.flatnonzero(~is_made))
+        found.append("interpolation")
+    exact = copies_in(table)
+    sets = [] if exact is None else [exact]
+    for likeness, near in _near_copies(table, likenesses).items():
+        if near is not None and (not sets or joined_sets([*sets, near]).max() < joined_sets(sets).max()):
+            sets.append(near)
+            found.append(likeness)
+    copies = joined_sets(sets) if sets else None
+    return replace(table, splits=replace(table.splits, copies=copies)), tuple(found)
+
+
+def _near_copies(table: Table, likenesses: Collection[Likeness]) -> dict[Likeness, Ints | None]:
+    if not likenesses:
+        return {}
+    leveled = table.with_texts_as_levels()
+    columns = [leveled.matrix[:, position] for position in unstamped_positions(leveled)] or list(leveled.matrix.T)
+    finders: dict[Likeness, Callable[[], Ints | None]] = {"query": lambda: alike_by_query(table, columns)}
+    if table.truth.query is None:
+        finders = {"text": lambda: alike_by_text(table), "jitter": lambda: alike_by_jitter(table, columns)}
+    return {likeness: find() for likeness, find in finders.items() if likeness in likenesses}
+
+
+def unstamped_positions(table: Table) -> list[int]:
+    """Of the features, but for row ids, which may go by any name or be the time of a copy's making."""
+    stamps = {column.name for column, values in table.by_column() if _tells_rows_apart(column, values)}
+    return table.schema.positions(table.schema.without(stamps))
 
 
 def _tells_rows_apart(column: Column, values: Floats) -> bool:

@@ -36,7 +36,7 @@ def entity_candidates(table: Table) -> list[Split]:
     """The likeliest first: those that are named as entities, and then those of more values."""
     found, numbers = [], 0
     for column, values in table.by_column():
-        is_named = _is_named_as_entity(column.name)
+        is_named = is_named_as_entity(column.name)
         is_a_place = mentions(column.name, _PLACES) and not is_named
         if column.kind not in ("category", "number") or is_a_place or mentions(column.name, _ORDINARY):
             continue
@@ -49,7 +49,7 @@ def entity_candidates(table: Table) -> list[Split]:
     return [split for *_, split in sorted(found, key=lambda entry: entry[:2])]
 
 
-def _is_named_as_entity(name: str) -> bool:
+def is_named_as_entity(name: str) -> bool:
     """`shop` and `shop_code` are; `shop_size` and `number_of_shops` are not."""
     words = [word for word in words_in(name) if word not in ("code", "number", "num", "ref")]
     is_joined = bool(words) and words[-1].removesuffix("id") in _ENTITIES

@@ -11,17 +11,20 @@ from hpo_cli.data.splits import Split, Splits, codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.inspection.clocks import counts_steps
-from hpo_cli.inspection.entities import entity_candidates
-from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold, sample_of
+from hpo_cli.inspection.entities import entity_candidates, is_named_as_entity
+from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold, reading_texts, sample_of
 from hpo_cli.problem import Problem
 
 _MOST_CANDIDATES = 2  # of each kind
 _BLOCKS, _PERIODS = 24, 12  # for a standard error; and so that each fold scores two periods
 _LEVEL_ROWS = 20_000  # enough to see the target's level wander
-# Clearly worse: a loss so many times as high, by so many standard errors. A large gap needs less proof.
+# Each is a loss so many times as high, by so many standard errors. A large gap needs less proof.
+Bars = tuple[tuple[float, float], ...]
 _CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
-# Losses are noisy on a small table. There, errors that rows share show a gap far sooner than the gap itself does.
-_SLIGHTLY_WORSE, _SHARED_ERRORS, _SHARED_SHARE = 1.0, 4.0, 0.03
+# Losses are noisy on a small table. There, errors that rows share are proof enough of a gap that is large enough.
+_WORSE_WITH_SHARED_ERRORS = ((1.03, 0.0),)
+_SHARED_ERRORS = 4.0  # standard errors
+_SHARED_SHARE = 0.03  # of the errors' variance
 _ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
 
 
@@ -33,6 +36,7 @@ class Gap:
     shuffled: float
     honest: float
     ratio: float  # of their losses
+    keeps_group: bool  # whether the model under those folds had the group's column
 
 
 @dataclass(frozen=True)
@@ -41,15 +45,17 @@ class Scheme:
     time: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    group_is_a_feature: bool = False
 
 
 def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_only: set[str]) -> Scheme:
-    """`features_only` are columns that the config needs as features, which a group is not."""
+    """The group and the time that folds should go by. `features_only` are columns that may be no group."""
     if len(table) < FEWEST_ROWS:
         return Scheme()
-    table, clocks = table.with_texts_as_levels(), clocks[:_MOST_CANDIDATES]
+    clocks = clocks[:_MOST_CANDIDATES]
     taken = features_only.union(*(clock.names for clock in clocks))
-    entities = [split for split in entity_candidates(table) if split.names[0] not in taken][:_MOST_CANDIDATES]
+    entities = [split for split in entity_candidates(table.with_texts_as_levels()) if split.names[0] not in taken]
+    entities = entities[:_MOST_CANDIDATES]
     by_time = _widest([_gap_in_time(table, problem, clock) for clock in clocks])
     clock = by_time and by_time.splits.time
     lasting = [split for split in entities if clock and _are_lasting_series(split.values, clock.values)]
@@ -66,12 +72,17 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
         by_time = None
     clock = clock if by_time else None
     findings = [_finding(gap, problem, lasting) for gap in (by_group, by_time) if gap]
-    widest = _widest([by_group, by_time])
-    if widest is None:
-        return Scheme()
-    text = f"Shuffled folds flatter: with them a quick model scores {problem.metric} {figure(widest.shuffled)}."
-    alternatives = (Alternative("shuffled", widest.shuffled, text),) if math.isfinite(widest.shuffled) else ()
-    return Scheme(entity.names[0] if entity else None, clock.names if clock else (), tuple(findings), alternatives)
+    alternatives = []
+    if by_time and math.isfinite(by_time.shuffled):
+        text = f"Shuffled folds flatter: with them a quick model scores {problem.metric} {figure(by_time.shuffled)}."
+        alternatives.append(Alternative("shuffled", by_time.shuffled, text))
+    return Scheme(
+        group=entity.names[0] if entity else None,
+        time=clock.names if clock else (),
+        findings=tuple(findings),
+        alternatives=tuple(alternatives),
+        group_is_a_feature=bool(by_group and by_group.keeps_group),
+    )
 
 
 def _widest(gaps: list[Gap | None]) -> Gap | None:
@@ -100,30 +111,53 @@ def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None 
         periods = _periods(own.time.values, _PERIODS)
         horizon = max(1, len(np.unique(periods[~np.isnan(periods)])) // (2 * FOLDS))
         own = replace(own, time=replace(own.time, values=periods))
-    blind = sample if group is None else _without(sample, group.names[0])
-    honest = out_of_fold(replace(blind, splits=own), problem, horizon)
-    if against is None:
-        shuffled = out_of_fold(replace(_as_category(sample, group), splits=Splits(copies=own.copies)), problem)
+    honest, keeps_group = _on_unseen_sets(replace(sample, splits=own), problem, horizon)
+    if against is None and group and group.names[0] in sample.texts:
+        shuffled = out_of_fold(replace(sample, splits=Splits(copies=own.copies)), reading_texts(problem))
+    elif against is None:
+        with_key = _as_category(sample.with_texts_as_levels(), group)
+        shuffled = out_of_fold(replace(with_key, splits=Splits(copies=own.copies)), problem)
     else:
-        shuffled = out_of_fold(replace(blind, splits=replace(own, time=None)), problem)
+        shuffled = _on_unseen_sets(replace(sample, splits=replace(own, time=None)), problem)[0]
     if honest is None or shuffled is None:
         return None
     shuffled = shuffled.only(honest.rows)
-    by = sample.splits.time or sample.splits.group
-    assert by is not None
-    values = by.values[honest.rows]
-    sets = codes_of(values if clock is None else _periods(values, _BLOCKS))
-    worse, better = (
-        np.bincount(sets % _BLOCKS, fit.losses(problem.scorer)).astype(float) for fit in (honest, shuffled)
-    )
-    ratio = float(worse.sum() / max(better.sum(), 1e-9 * worse.sum(), 1e-300))
+    sets = _sets_of(sample, honest)
     originals = np.unique(honest.rows if own.copies is None else own.copies[honest.rows], return_index=True)[1]
     shares_errors = against is None and _errors_are_shared(
         honest.only(honest.rows[originals]), sets[np.sort(originals)]
     )
-    if not (_is_clearly_worse(worse, better, ratio) or (ratio > _SLIGHTLY_WORSE and shares_errors)):
+    bars = (*_CLEARLY_WORSE, *(_WORSE_WITH_SHARED_ERRORS if shares_errors else ()))
+    if (ratio := _how_much_worse(honest, shuffled, sets, problem, bars)) is None:
         return None
-    return Gap(splits, shuffled.score(problem.scorer), honest.score(problem.scorer), ratio)
+    return Gap(splits, shuffled.score(problem.scorer), honest.score(problem.scorer), ratio, keeps_group)
+
+
+def _sets_of(sample: Table, predicted: Predicted) -> Ints:
+    """The period or else the group of each predicted row."""
+    if sample.splits.time is not None:
+        return codes_of(_periods(sample.splits.time.values[predicted.rows], _BLOCKS))
+    assert sample.splits.group is not None
+    return codes_of(sample.splits.group.values[predicted.rows])
+
+
+def _on_unseen_sets(sample: Table, problem: Problem, horizon: int | None = None) -> tuple[Predicted | None, bool]:
+    """A quick model's predictions on the sample's folds, and whether it had the group's column.
+
+    A new level says nothing. A new text does, and so may a number, which may be a measurement whatever it is called."""
+    leveled = sample.with_texts_as_levels()
+    if sample.splits.group is None:
+        return out_of_fold(leveled, problem, horizon), False
+    name = sample.splits.group.names[0]
+    if name in sample.texts:
+        return out_of_fold(sample, reading_texts(problem), horizon), True
+    blind = out_of_fold(_without(leveled, name), problem, horizon)
+    is_a_number = sample.schema.columns[sample.schema.names.index(name)].kind == "number"
+    if blind is None or not is_a_number or (informed := out_of_fold(leveled, problem, horizon)) is None:
+        return blind, False
+    if is_named_as_entity(name) and not _how_much_worse(blind, informed, _sets_of(sample, blind), problem):
+        return blind, False
+    return informed, True
 
 
 def _without(sample: Table, name: str) -> Table:
@@ -149,11 +183,17 @@ def _periods(time: Floats, count: int) -> Floats:
     return np.where(np.isnan(time), np.nan, np.searchsorted(known, time) * count // len(known))
 
 
-def _is_clearly_worse(worse: Floats, better: Floats, ratio: float) -> bool:
-    """By blocks of rows. Gaps are shares of each block's loss, so that one wild block does not hide a steady one."""
-    gaps = (worse - better)[worse + better > 0] / (worse + better)[worse + better > 0]
+def _how_much_worse(
+    worse: Predicted, better: Predicted, sets: Ints, problem: Problem, bars: Bars = _CLEARLY_WORSE
+) -> float | None:
+    """The ratio of their losses, or None unless it clears one of the bars.
+
+    Gaps are shares of each block's loss, so that one wild block does not hide a steady one."""
+    higher, lower = (np.bincount(sets % _BLOCKS, fit.losses(problem.scorer)).astype(float) for fit in (worse, better))
+    ratio = float(higher.sum() / max(lower.sum(), 1e-9 * higher.sum(), 1e-300))
+    gaps = (higher - lower)[higher + lower > 0] / (higher + lower)[higher + lower > 0]
     error = gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else math.inf
-    return any(ratio > least and gaps.mean() > errors * error for least, errors in _CLEARLY_WORSE)
+    return ratio if any(ratio > least and gaps.mean() > errors * error for least, errors in bars) else None
 
 
 def _errors_are_shared(predicted: Predicted, sets: Ints) -> bool:
@@ -199,9 +239,7 @@ def _finding(gap: Gap, problem: Problem, lasting: list[Split]) -> Finding:
         return Finding("time", clock.names, text)
     assert gap.splits.group is not None
     text = (
-        f"Folds are grouped by {gap.splits.group}, and the model does not see that column, because "
-        f"{scores} on new ones and "
-        f"{figure(gap.shuffled)} on those that it has seen. "
-        "If new rows are of the same ones, write cv: {shuffle: true}."
+        f"Folds are grouped by {gap.splits.group}, because {scores} on new ones and {figure(gap.shuffled)} on those "
+        "that it has seen. A second search tunes for those, and hpo predict serves both."
     )
     return Finding("group", gap.splits.group.names, text)

@@ -6,10 +6,14 @@ from hpo_cli.arrays import Floats
 from hpo_cli.data.columns import Column
 from hpo_cli.data.fingerprint import row_keys
 from hpo_cli.data.table import Table
-from hpo_cli.inspection.names import is_named_as_id, mentions, vocabulary
+from hpo_cli.inspection.names import ID_WORDS, is_named_as_id, mentions, vocabulary
 
 _FEWEST_IDS = 20  # fewer values may all differ by chance
-_RANKS = vocabulary("rank ranking position place percentile")
+# Names of measurements, which may run through their whole range by design.
+_SCALES = vocabulary(
+    "rank ranking position place percentile age area size length width height depth weight mass volume distance "
+    "duration temperature temp pressure speed dose price cost amount income salary score level angle frequency"
+)
 _OWN_SHARE = 0.9  # some ids repeat after a careless join
 # Measured values that are drawn from a range so narrow would repeat 7 times, and never repeat once in 1,000 tables.
 _EXPECTED_REPEATS = 7
@@ -43,7 +47,9 @@ def _is_an_id(column: Column, values: Floats) -> bool:
     distinct = len(np.unique(known))
     if distinct < max(_FEWEST_IDS, len(values) / 2):
         return False
+    if column.kind == "number" and mentions(column.name, _SCALES) and not mentions(column.name, ID_WORDS):
+        return False
     if column.kind == "category" or is_named_as_id(column.name):
         return distinct > _OWN_SHARE * len(known)
-    is_a_scale = mentions(column.name, _RANKS) or np.diff(np.unique(known)).min() > 1  # a counter goes by ones
+    is_a_scale = np.diff(np.unique(known)).min() > 1  # a counter goes by ones
     return not is_a_scale and distinct == len(values) and distinct**2 / (2 * float(np.ptp(known))) > _EXPECTED_REPEATS

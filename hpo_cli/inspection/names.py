@@ -18,10 +18,10 @@ def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_ID_WORDS = vocabulary("id uuid guid rownames rowid serial")
+ID_WORDS = vocabulary("id uuid guid rownames rowid serial")
 _ID_ENDINGS = vocabulary("key index idx row no nr")
 
 
 def is_named_as_id(name: str) -> bool:
     words = words_in(name)
-    return mentions(name, _ID_WORDS) or bool(words and words[-1] in _ID_ENDINGS)
+    return mentions(name, ID_WORDS) or bool(words and words[-1] in _ID_ENDINGS)

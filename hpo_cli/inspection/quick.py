@@ -71,6 +71,11 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
     return Predicted(rows[order], sample.truth.take(rows[order]), validation.out_of_fold()[order])
 
 
+def reading_texts(problem: Problem) -> Problem:
+    """The problem for a quick model that reads what texts say, and not only how long they are."""
+    return replace(problem, choices=replace(problem.choices, all_trials_read_text=True))
+
+
 def sample_of(table: Table, always: tuple[str, ...] = ()) -> Table:
     """Whole groups and sets of copies, the most common classes, and the strongest columns with those in `always`."""
     rng, rows, target = np.random.default_rng(0), np.arange(len(table)), table.schema.target

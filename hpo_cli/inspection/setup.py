@@ -1,30 +1,28 @@
 """Reading a config's table, and settling how candidates are judged on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hpo_cli.arrays import Ints, Truth
+from hpo_cli.arrays import Ints
 from hpo_cli.config.config import Config
-from hpo_cli.data.findings import Finding
-from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table, row_keys
+from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
 from hpo_cli.data.folds import Fold, Folds
+from hpo_cli.data.guesses import Guesses
+from hpo_cli.data.keys import group_keys
 from hpo_cli.data.schema import Schema
-from hpo_cli.data.splits import Splits
-from hpo_cli.data.table import Table, apply_schema, learn_table
-from hpo_cli.data.text import stacked, text_keys
-from hpo_cli.errors import InputError, counted
+from hpo_cli.data.table import Table, learn_table
+from hpo_cli.errors import InputError
 from hpo_cli.evaluation.evidence import kept_positions
-from hpo_cli.inspection.choosing import choose, cv_under, folds_under, table_under
-from hpo_cli.inspection.copies import copies_in
-from hpo_cli.inspection.missing_codes import refuse_missing_codes
+from hpo_cli.inspection.choosing import choose, folds_under, split_as_chosen, table_under
 from hpo_cli.inspection.units import problem_under
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_builtin, read_file, read_frame
 from hpo_cli.metrics import METRICS, weights_of
-from hpo_cli.problem import Choices, Problem, check_scorable, expected_task
+from hpo_cli.problem import Choices, Problem, check_folds, expected_task
 
 _SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 50_000, 5000  # a scout then takes about a second
 _LEAST_SAVING = 2  # in rows. On smaller tables, scouts did no better than as many seconds of real trials
@@ -41,6 +39,13 @@ class Setup:
     source: str
     form: str
     test: Table | None = None  # the test file's rows, or those that the folds set aside
+    seen: "Setup | None" = None  # for the second search, which tunes for the groups that the table has
+    whole_test: Table | None = None  # beside that: the test file's rows, with the group's column
+
+    @cached_property
+    def whole_table(self) -> Table:
+        """With every column that the final model reads."""
+        return self.table if self.seen is None else with_optional_group(self.seen.table, self.problem.choices)
 
     @cached_property
     def kept(self) -> Ints:
@@ -93,8 +98,15 @@ class Setup:
             "threshold": problem.decision.threshold if self._ranks_by_labels else None,
             "costs": vars(costs) if (costs := problem.decision.costs) and self._ranks_by_labels else None,
             "seed": problem.seed,
+            "a second search for seen groups": self.seen is not None or None,
             "folds": {"kind": self.folds.description, "rows": fingerprint_of_folds(self.folds)},
         }
+
+
+def with_optional_group(table: Table, choices: Choices) -> Table:
+    """Rows need not name their group, unless its column is a feature for new groups too."""
+    optional = None if choices.guesses.group_is_a_feature else choices.group
+    return replace(table, schema=replace(table.schema, optional=optional))
 
 
 def make_setup(config: Config, notices: list[str], stored: tuple[Schema, Choices] | None = None) -> Setup:
@@ -108,10 +120,37 @@ def make_setup(config: Config, notices: list[str], stored: tuple[Schema, Choices
         choices, table = choose(config, cells, table)
     else:
         choices = stored[1]
-        table = table_under(config, choices, cells, table)
+        table = table_under(config, choices, cells, table)[0]
+    setup = _setup_under(config, choices, cells, table)
+    if config.cv.has_scheme or not choices.guesses.serves_seen_groups:
+        return setup
+    return replace(setup, seen=_setup_for_seen_groups(config, choices, cells, table))
+
+
+def _setup_under(config: Config, choices: Choices, cells: Cells, table: Table) -> Setup:
+    table = split_as_chosen(config, choices, cells, table)
     problem = problem_under(config, choices, cells, table)
     folds = folds_under(config, choices, table, problem)
     return Setup(table, problem, folds, _kept_columns(config, cells, table), cells.source, cells.form)
+
+
+def _setup_for_seen_groups(config: Config, choices: Choices, cells: Cells, table: Table) -> Setup:
+    """The table with the group's column, on folds that score the groups that they train on."""
+    assert choices.group is not None
+    keys = group_keys(table.inputs, table.schema, choices.group)
+    guesses = Guesses(choices.guesses.likenesses)
+    in_time = replace(choices, group=None, guesses=guesses, findings=(), alternatives=())
+    shuffled = replace(in_time, time=())
+    for ungrouped in (in_time, shuffled) if choices.time else (shuffled,):
+        with suppress(InputError):  # too few rows may be of groups that the fold has seen
+            setup = _setup_under(config, ungrouped, cells, table)
+            scored = (
+                replace(fold, valid=fold.valid[np.isin(keys[fold.valid], keys[fold.train])])
+                for fold in setup.folds.folds
+            )
+            check_folds(setup.problem, setup.table, folds := replace(setup.folds, folds=tuple(scored)))
+            return replace(setup, folds=folds)
+    return _setup_under(config, shuffled, cells, table)
 
 
 def _read_training_cells(config: Config) -> Cells:
@@ -129,52 +168,3 @@ def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]
     if unseen := sorted(names.difference(features)):
         raise InputError(f"{unseen[0]!r} is not a feature. Remove it here, or let the model see it.", ("keep",))
     return tuple(index for index, name in enumerate(features) if name in names)
-
-
-def rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findings: list[Finding]) -> Table | None:
-    """The test file's, or those that the folds set aside."""
-    data, key, table = config.table, ("data", "test"), setup.table
-    if data.test is None:
-        return None if setup.folds.holdout is None else table.take(setup.folds.holdout.valid)
-    try:
-        test = apply_schema(
-            read_file(data.test, data), table.schema, data, cv_under(config, setup.problem.choices), notices
-        )
-    except InputError as error:
-        raise InputError(str(error), key) from None
-    if not table.schema.target.has_classes:
-        trained_on = test.truth.y[(table.truth.y.min() <= test.truth.y) & (test.truth.y <= table.truth.y.max())]
-        refuse_missing_codes(table.schema.target.name, test.truth.y, {*data.not_missing, *trained_on.tolist()}, key)
-    new = _new_rows(test, table)
-    if not len(new):
-        raise InputError("these are the training rows, on which any model looks good. Name other rows.", key)
-    if len(new) < len(test):
-        text = f"{len(test) - len(new):,} of the test file's {counted(len(test), 'row')} are copies of training rows"
-        findings.append(Finding("test", (), f"{text}, and are left out of its score."))
-        test = test.take(new)
-    check_scorable(setup.problem, test.truth, "the test file", key)
-    return replace(test, splits=replace(test.splits, copies=copies_in(test)))
-
-
-def _by_query(keys: np.ndarray, queries: Ints) -> np.ndarray:
-    """A hash of each query's rows, in any order."""
-    np.add.at(sums := np.zeros(int(queries.max()) + 1, np.uint64), queries, keys)
-    return sums
-
-
-def _new_rows(test: Table, table: Table) -> np.ndarray:
-    """Where rows are alike by nature, a match is no copy, unless the very same rows come in the same order."""
-    matrix, y = np.concatenate([table.matrix, test.matrix]), np.concatenate([table.truth.y, test.truth.y])
-    texts = {name: stacked(table.texts[name], counts) for name, counts in test.texts.items()}
-    copies = copies_in(replace(table, matrix=matrix, truth=Truth(y), splits=Splits(), texts=texts))
-    if copies is not None:
-        return np.flatnonzero(~np.isin(copies[len(table) :], copies[: len(table)]))
-    keys = row_keys([*matrix.T, *text_keys(texts), y], len(y))
-    if table.truth.query is not None and test.truth.query is not None:
-        known, given = (
-            _by_query(*pair)
-            for pair in ((keys[: len(table)], table.truth.query), (keys[len(table) :], test.truth.query))
-        )
-        return np.flatnonzero(~np.isin(given, known)[test.truth.query])
-    is_a_stretch = len(test) >= 20 and keys[len(table) :].tobytes() in keys[: len(table)].tobytes()
-    return np.arange(0 if is_a_stretch else len(test))

@@ -8,7 +8,8 @@ from hpo_cli.data.schema import Encoder
 from hpo_cli.errors import InputError
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.words import as_text
-from hpo_cli.model.explaining import Explainer, Explanation
+from hpo_cli.model.by_group import ModelByGroup
+from hpo_cli.model.explaining import Explanation
 from hpo_cli.model.predictor import Model
 from hpo_cli.model.sheets import prediction_columns
 
@@ -25,7 +26,7 @@ class Answers:
         self._model = model
         self._level = level
         self._reasons = reasons
-        self._explainer = None if reasons is None else Explainer(model)
+        self.seen_rows = 0  # so far, of groups that a model by group has seen
         self.coverage = None if level is None else model.intervals.coverage_at(level)
         self.falls_short = (self.coverage or 0) < (level or 0) - _SHORTFALL
 
@@ -33,18 +34,20 @@ class Answers:
     def values_per_row(self) -> int:
         """That are held at once."""
         schema = self._model.schema
-        effects = 0 if self._explainer is None else schema.target.outputs * (len(schema.features) + 30) // 4
-        return 1 + len(schema.target.classes) + effects + (len(schema.columns) if self._explainer else 0)
+        effects = schema.target.outputs * (len(schema.features) + 30) // 4 + len(schema.columns)
+        return 1 + len(schema.target.classes) + (0 if self._reasons is None else effects)
 
     def of(self, cells: Cells, encoder: Encoder) -> Columns:
         model, rows = self._model, encoder.inputs(cells)
         predictions = model.predict_inputs(rows)
         columns = prediction_columns(model.schema.target, predictions, model.threshold)
         if self._level is not None:
-            ends = model.intervals.around(predictions, rows, self._level)
+            ends = model.interval_ends(predictions, rows, self._level)
             columns |= {"lower": ends[0].tolist(), "upper": ends[1].tolist()}
-        if self._explainer is not None:
-            columns |= self._explained(self._explainer.explain(rows, predictions), cells)
+        if self._reasons is not None:
+            columns |= self._explained(model.explanation(rows, predictions), cells)
+        if isinstance(model, ModelByGroup):
+            self.seen_rows += int(model.is_seen(rows).sum())
         return columns
 
     def _explained(self, explanation: Explanation, cells: Cells) -> Columns:
@@ -52,7 +55,10 @@ class Answers:
         if not isinstance(self._reasons, int):
             return {name: values.tolist() for name, values in explanation.columns(names).items()}
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, : self._reasons]
-        written = np.array([as_text(cells, cells.find(name)).to_pylist() for name in names], object)
+        found = map(cells.lookup, names)  # a file may lack the group's column
+        written = np.array(
+            [as_text(cells, name).to_pylist() if name else [None] * len(effects) for name in found], object
+        )
         columns, rows = Columns(), np.arange(len(effects))
         for rank, places in enumerate(strongest.T, 1):
             is_used = effects[rows, places] != 0

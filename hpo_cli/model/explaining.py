@@ -48,6 +48,10 @@ class Explainer:
         if not len(predictions):
             return Explanation(np.empty(0), np.empty((0, len(self._model.schema.columns))))
         found = self.of_members(rows, predictions)
+        if self._model.repeats is not None:  # what a row's copies say is owed to no one column
+            kept, added = self._model.repeats.recalled(rows, self._model.schema)
+            baseline = kept[:, 0] * found.baseline + _of_class(added, self._chosen(predictions))
+            found = Explanation(baseline, kept * found.effects)
         # What is left is rounding, as some libraries count in 32 bits.
         left = _of_class(predictions, self._chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
         total = (sizes := np.abs(found.effects)).sum(axis=1)

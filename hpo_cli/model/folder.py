@@ -23,9 +23,11 @@ from hpo_cli.families.base import OtherVersionError
 from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.metrics import Threshold
 from hpo_cli.model.background import Background
+from hpo_cli.model.by_group import ModelByGroup
 from hpo_cli.model.predictor import Loaded, Member, Model
+from hpo_cli.model.repeats import Repeats
 
-FORMAT = 3  # 1 and 2 are the same without some fields, whose defaults stand for them
+FORMAT = 4  # earlier ones are the same without some fields, whose defaults stand for them
 DESCRIPTION = "model.json"
 _MEMBER_FILE = re.compile(r"trial-\d+-([0-9a-f]{12})\.\w+")
 
@@ -40,6 +42,42 @@ class _Description:
     versions: dict[str, str] | None = None  # of the libraries that made it
     combiner: str = DEFAULT_COMBINER
     background: Background = Background()  # noqa: RUF009
+    repeats: Repeats | None = None
+    seen: "_Seen | None" = None
+
+    @property
+    def all_members(self) -> tuple[Member, ...]:
+        return self.members if self.seen is None else (*self.members, *self.seen.model.members)
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """The model for rows whose `group` has one of the `keys`. The `schema` has the columns of both models."""
+
+    group: str
+    keys: list[float]
+    schema: Schema
+    model: _Description
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model that is yet to be saved."""
+
+    schema: Schema
+    members: Sequence[tuple[Member, bytes]]
+    background: Background
+    repeats: Repeats | None = None
+
+
+@dataclass(frozen=True)
+class SeenGroups:
+    """A second model, for rows whose `group` has one of the `keys`. The `schema` has all that either may read."""
+
+    group: str
+    keys: list[float]
+    schema: Schema
+    model: Fitted
 
 
 def _checksum(saved: bytes) -> str:
@@ -64,29 +102,39 @@ def _versions(members: Sequence[Member]) -> dict[str, str]:
 
 
 def save_model(
-    folder: Path,
-    schema: Schema,
-    threshold: Threshold,
-    fitted: Sequence[tuple[Member, bytes]],
-    config: dict[str, Any] | None,
-    background: Background,
+    folder: Path, fitted: Fitted, threshold: Threshold, config: dict[str, Any] | None, seen: SeenGroups | None = None
 ) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
+    description = replace(_with_files_written(folder, fitted), threshold=threshold, config=config)
+    if seen is not None:
+        read = seen.schema.narrowed(seen.schema.only({seen.group, *fitted.schema.names, *seen.model.schema.names}))
+        second = _with_files_written(folder, seen.model)
+        description = replace(description, seen=_Seen(seen.group, seen.keys, read, second))
+    _describe(folder, replace(description, versions=_versions(description.all_members)))
+    for path in folder.iterdir():
+        if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in description.all_members}:
+            path.unlink()
+
+
+def _with_files_written(folder: Path, fitted: Fitted) -> _Description:
     members: list[Member] = []
-    for member, saved in fitted:
+    for member, saved in fitted.members:
         suffix = family_named(member.family).suffix
         if members and members[-1].trial == member.trial:  # the first of a trial's members holds their transforms
             member = member.described()
         members.append(member.model_copy(update={"file": f"trial-{member.trial}-{_checksum(saved)}{suffix}"}))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
-    _describe(
-        folder,
-        _Description(FORMAT, threshold, tuple(members), schema, config, _versions(members), background=background),
+    return _Description(
+        FORMAT, None, tuple(members), fitted.schema, background=fitted.background, repeats=fitted.repeats
     )
-    for path in folder.iterdir():
-        if _MEMBER_FILE.fullmatch(path.name) and path.name not in {member.file for member in members}:
-            path.unlink()
+
+
+def fitted_in(folder: Path) -> Fitted:
+    """The model of a folder, to be saved as part of another."""
+    description, files = _read_whole(folder)
+    members = [(member, files[member.file]) for member in description.members]
+    return Fitted(description.schema, members, description.background, description.repeats)
 
 
 def _describe(folder: Path, description: _Description) -> None:
@@ -106,16 +154,25 @@ def load_model(folder: str | os.PathLike[str]) -> Model:
     folder = Path(folder).expanduser()
     try:
         description, files = _read_whole(folder)
-        pairs = zip(description.members, files, strict=True)
-        loaded = [Loaded(member, saved, _load_member(folder, member, saved)) for member, saved in pairs]
-        return Model(description.schema, description.threshold, loaded, description.combiner, description.background)
+        model = _loaded(folder, description, files)
+        if (seen := description.seen) is None:
+            return model
+        return ModelByGroup(seen.schema, seen.group, seen.keys, model, _loaded(folder, seen.model, files))
     except OSError as error:
         raise InputError(f"{folder} is not a whole model folder: {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / DESCRIPTION} is damaged, or is not hpo's. Fit the model again.") from None
 
 
-def _read_whole(folder: Path) -> tuple[_Description, list[bytes]]:
+def _loaded(folder: Path, described: _Description, files: dict[str, bytes]) -> Model:
+    pairs = ((member, files[member.file]) for member in described.members)
+    loaded = [Loaded(member, saved, _load_member(folder, member, saved)) for member, saved in pairs]
+    return Model(
+        described.schema, described.threshold, loaded, described.combiner, described.background, described.repeats
+    )
+
+
+def _read_whole(folder: Path) -> tuple[_Description, dict[str, bytes]]:
     """A run may replace the model meanwhile, and remove members that the old description names."""
     while True:
         stored = json.loads(text := (folder / DESCRIPTION).read_bytes())
@@ -123,7 +180,7 @@ def _read_whole(folder: Path) -> tuple[_Description, list[bytes]]:
             raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
         description = TypeAdapter(_Description).validate_python(stored)
         try:
-            return description, [_read_member(folder, member) for member in description.members]
+            return description, {member.file: _read_member(folder, member) for member in description.all_members}
         except FileNotFoundError:
             if (folder / DESCRIPTION).read_bytes() == text:
                 raise
@@ -147,7 +204,7 @@ def _description_in(folder: Path) -> _Description | None:
 def holds(folder: Path, members: Sequence[Member]) -> bool:
     """Whether the folder has a model of just these members."""
     saved = _description_in(folder)
-    if saved is None or not all((folder / member.file).exists() for member in saved.members):
+    if saved is None or not all((folder / member.file).exists() for member in saved.all_members):
         return False
     return [member.described() for member in saved.members] == list(members)
 

@@ -22,8 +22,9 @@ from hpo_cli.families import family_named
 from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import Threshold, predicted_codes
 from hpo_cli.model.background import Background
-from hpo_cli.model.explaining import Explainer
+from hpo_cli.model.explaining import Explainer, Explanation
 from hpo_cli.model.familiar_rows import FamiliarRows
+from hpo_cli.model.repeats import Repeats
 from hpo_cli.transforms import TRANSFORMS, Transforms, around, stored_transforms, transforms_in
 
 if TYPE_CHECKING:
@@ -125,8 +126,15 @@ class Model:
     """
 
     def __init__(
-        self, schema: Schema, threshold: Threshold, loaded: Sequence[Loaded], combiner: str, background: Background
+        self,
+        schema: Schema,
+        threshold: Threshold,
+        loaded: Sequence[Loaded],
+        combiner: str,
+        background: Background,
+        repeats: Repeats | None = None,
     ) -> None:
+        self.repeats = repeats
         self.schema = schema
         self.threshold = threshold
         self.members = [one.member for one in loaded]
@@ -138,10 +146,15 @@ class Model:
 
     def __reduce__(self) -> tuple[object, ...]:
         loaded = [one for _, seeds in self.trials for one in seeds]
-        return Model, (self.schema, self.threshold, loaded, self._combiner, self.background)
+        return Model, (self.schema, self.threshold, loaded, self._combiner, self.background, self.repeats)
 
     def __repr__(self) -> str:
         return f"<hpo model of {self.schema.target.name!r}: {describe(self.members)}>"
+
+    @property
+    def parts(self) -> list["Model"]:
+        """The models that hold its members."""
+        return [self]
 
     @cached_property
     def classes(self) -> Sequence[object]:
@@ -165,14 +178,20 @@ class Model:
         """`prediction`, `lower` and `upper`, which should hold that share of the targets."""
         self.intervals.coverage_at(level)
         predictions = self.predict_inputs(rows := self.inputs_of(frame))
-        lower, upper = self.intervals.around(predictions, rows, level)
+        lower, upper = self.interval_ends(predictions, rows, level)
         return _indexed_as(frame, {"prediction": predictions, "lower": lower, "upper": upper})
 
     def explain(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """`baseline` and `effect_<column>`, which add up to the prediction, or to the probability of the positive or
         else the predicted class."""
         rows = self.inputs_of(frame)
-        return _indexed_as(frame, self._explainer.explain(rows, self.predict_inputs(rows)).columns(self.schema.names))
+        return _indexed_as(frame, self.explanation(rows, self.predict_inputs(rows)).columns(self.schema.names))
+
+    def interval_ends(self, predictions: Floats, rows: Inputs, level: float) -> tuple[Floats, Floats]:
+        return self.intervals.around(predictions, rows, level)
+
+    def explanation(self, rows: Inputs, predictions: Floats) -> Explanation:
+        return self._explainer.explain(rows, predictions)
 
     @cached_property
     def _explainer(self) -> Explainer:
@@ -195,10 +214,10 @@ class Model:
     def predict_inputs(self, rows: Inputs) -> Floats:
         if not len(rows.matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
-        predictions = (one for predict in self._predictors for one in predict(rows))
-        return COMBINERS[self._combiner].combine(
-            zip((member.share for member in self.members), predictions, strict=True)
-        )
+        shares = (member.share for member in self.members)
+        of_members = (one for predict in self._predictors for one in predict(rows))
+        predictions = COMBINERS[self._combiner].combine(zip(shares, of_members, strict=True))
+        return predictions if self.repeats is None else self.repeats.applied(predictions, rows, self.schema)
 
     def inputs_of(self, frame: "pd.DataFrame") -> Inputs:
         if (matrix := self._familiar.matrix_of(frame)) is not None:

@@ -30,7 +30,7 @@ def driver_charts(study: Study) -> list[Chart]:
     }
     if (result := study.result) is None or not shares:
         return []
-    note = "Each column's share of what the model has learned."
+    note = "What each column is worth on unseen rows: its share of the loss that shuffling the columns adds."
     importance = bars("Feature importance", dict([*shares.items()][:_MOST_COLUMNS]), "share", note)
     # On one scale, so that a small effect looks small.
     changes = [change for effect in result.effects for own in effect.changes.values() for change in own]

@@ -14,7 +14,7 @@ from hpo_cli.data.profile import Drift
 from hpo_cli.data.schema import Encoder
 from hpo_cli.data.splits import Splits
 from hpo_cli.data.table import Table, apply_schema
-from hpo_cli.errors import InputError
+from hpo_cli.errors import InputError, counted
 from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows
 from hpo_cli.evaluation.verdict import (
     Coverage,
@@ -32,6 +32,7 @@ from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_frame
 from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, Threshold, weights_of
+from hpo_cli.model.by_group import ModelByGroup
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
@@ -193,7 +194,7 @@ def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | No
         cost=expected_cost(verdicts["cost"], known.decision, truth) if "cost" in verdicts else None,
         coverage=coverage_of(scorers[0], truth, rows.predictions),
         interval_coverage=_interval_coverage(model, rows),
-        verdict=_promise(known.verdict, verdicts[main.name], main, rows) if main and known.verdict else None,
+        verdict=_tested_verdict(model, verdicts[main.name], main, rows) if main else None,
         drift=known.profile.drift_in(rows.table) if known.profile and len(rows.table) >= FEWEST_ROWS else None,
         by=groups,
         notices=[*rows.notices, *_unknown(model, main is not None)],
@@ -229,8 +230,26 @@ def _interval_coverage(model: Model, rows: Labelled) -> dict[str, float] | None:
     intervals, y = model.background.intervals, rows.table.truth.y
     if intervals is None or intervals.levels[-1] < _INTERVAL_LEVEL:
         return None
-    lower, upper = intervals.around(rows.predictions, rows.table.inputs, _INTERVAL_LEVEL)
+    lower, upper = model.interval_ends(rows.predictions, rows.table.inputs, _INTERVAL_LEVEL)
     return {"level": _INTERVAL_LEVEL, "covered": float(((lower <= y) & (y <= upper)).mean())}
+
+
+def _tested_verdict(model: Model, now: Verdict, scorer: Scorer, rows: Labelled) -> Promise | None:
+    """A model that serves new groups and seen ones has a figure for each. The kind with more rows tests its own."""
+    then = model.background.verdict
+    assert then is not None
+    seen = next((other for other in then.alternatives if other.name == "seen"), None)
+    if not isinstance(model, ModelByGroup) or seen is None or then.method == "test":
+        return _promise(then, now, scorer, rows)
+    is_seen = model.is_seen(rows.table.inputs)
+    are_seen = bool(is_seen.mean() > 0.5)
+    own = rows.take(np.flatnonzero(is_seen == are_seen))
+    if are_seen:
+        then = replace(then, tuned=seen.score, tuned_interval=seen.interval)
+        own = replace(own, table=replace(own.table, splits=replace(own.table.splits, group=None)))
+    promise = _promise(then, judged(scorer, own, own.evidence, (own.predictions, model.threshold)), scorer, own)
+    which = f"{counted(len(own.table), 'row')} of a {model.group!r} that it has {'' if are_seen else 'not '}seen"
+    return promise and replace(promise, sentence=f"{promise.sentence} That is for the {which}.")
 
 
 def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Promise | None:

@@ -78,10 +78,13 @@ def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
 
     schema, target = model.schema, model.schema.target
     # hpo reads the values, as it does a file's. MLflow would refuse whole numbers for doubles, and codes for strings.
-    inputs = [ColSpec(AnyType(), name) for name in _input_names(model)]
+    inputs = [ColSpec(AnyType(), name, required=name != schema.optional) for name in _input_names(model)]
     kind = {str: "string", bool: "boolean", int: "long"}[type(target.labels[0])] if target.has_classes else "double"
     outputs = [ColSpec(kind, "prediction"), *(ColSpec("double", f"proba_{label}") for label in target.classes)]
-    packages = {*_NEEDED, *(name for member in model.members for name in family_named(member.family).packages)}
+    packages = {
+        *_NEEDED,
+        *(name for part in model.parts for member in part.members for name in family_named(member.family).packages),
+    }
     # Otherwise MLflow asks for its full package, whose limits on pyarrow and pandas may exclude the versions here.
     server = f"mlflow-skinny=={mlflow.__version__}"
     mlflow.pyfunc.save_model(

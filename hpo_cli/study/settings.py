@@ -12,7 +12,7 @@ from hpo_cli.problem import Choices
 from hpo_cli.storage.ledger import Ledger
 from hpo_cli.study.lag import Lag
 
-FORMAT = 3
+FORMAT = 4
 
 
 @dataclass(frozen=True)

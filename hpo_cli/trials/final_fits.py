@@ -12,6 +12,7 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.masks import union_of
 from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.evaluation.effects import Effect, effects_of
+from hpo_cli.evaluation.importance import worth_of_features
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.inspection.setup import Setup
@@ -63,6 +64,11 @@ def fit_on_all_rows(candidate: Candidate, with_effects: bool, job: Job) -> Final
     predictions = None if test is None else judged.predict(test.inputs)
     effects = effects_of(fitted.predict, table, fitted.importances) if with_effects else []
     return FinalFit(fitted.saved, fitted.importances, fitted.transforms, predictions, effects)
+
+
+def measure_worth(candidate: Candidate, job: Job) -> list[float]:
+    assert job.setup is not None
+    return worth_of_features(candidate, job.setup.table, job.setup.folds, job.setup.problem.scorer, job.threads)
 
 
 def cross_validate_untuned(job: Job) -> None:

@@ -19,15 +19,25 @@ from hpo_cli.evaluation.verdict import gain_over_one
 from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
-from hpo_cli.model.folder import holds, renew_verdict, save_model
+from hpo_cli.metrics import Threshold
+from hpo_cli.model.folder import Fitted, holds, renew_verdict, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
 from hpo_cli.study.ranking import worth_averaging
 from hpo_cli.study.study import Result, Study
 from hpo_cli.study.time_budget import fitting_seconds
-from hpo_cli.trials.final_fits import FinalFit, FitSchedule, cost_of, cross_validate_untuned, fit_on_all_rows, untuned
+from hpo_cli.trials.final_fits import (
+    FinalFit,
+    FitSchedule,
+    cost_of,
+    cross_validate_untuned,
+    fit_on_all_rows,
+    measure_worth,
+    untuned,
+)
 from hpo_cli.trials.judging import Judge, background_of
-from hpo_cli.workers.supervisor import Supervisor
+from hpo_cli.trials.seen_groups import SecondSearch, second_basis, second_search_of, with_seen_groups
+from hpo_cli.workers.supervisor import Call, Supervisor
 
 _UNTUNED_SHARE = 0.35  # of the timeout. A fit cannot be cut short, and must not hold up the search
 # More seeds of the same trials gain up to about this, which out-of-fold predictions do not show.
@@ -38,6 +48,8 @@ Fits = list[tuple[Member, FinalFit]]
 def _basis(job: Job, setup: Setup, study: Study) -> dict[str, Any]:
     test = setup.test and fingerprint_of_table(setup.test)
     basis = {"trials": len(study.finished), "ensemble": job.config.ensemble.model_dump(), "test": test}
+    if setup.seen is not None:
+        basis["seen"] = second_basis(job.config)
     return basis if job.config.decision.cut is None else basis | {"decision": asdict(job.config.decision)}
 
 
@@ -53,6 +65,8 @@ def _lacks_untuned(result: Result) -> bool:
 
 def is_current(job: Job, setup: Setup, study: Study) -> bool:
     saved = _saved_result(job, study)
+    if saved and saved.basis.get("seen", True) is None:  # the second search has yet to give a model
+        return False
     return bool(saved and saved.basis == _basis(job, setup, study) and not (saved.is_rushed or _lacks_untuned(saved)))
 
 
@@ -102,7 +116,7 @@ class FinalModel:
             notice("No new trial finished, so the saved model stays.")
             self._complete(replace(saved, is_rushed=saved.is_rushed and schedule.is_rushed), combiner)
             return
-        fits = self._fit(picks, wanted)
+        fits, worth = self._fit(picks, wanted)
         picks = tuple(number for number in picks if any(member.trial == number for member, _ in fits))
         is_rushed = schedule.is_rushed or len(fits) < len(wanted)
         cuts_alike = saved is not None and saved.basis.get("decision") == basis.get("decision")
@@ -116,7 +130,7 @@ class FinalModel:
                 "The trials are kept, but there was no time to fit the final model, which takes about "
                 f"{fitting_seconds(job, [best.fit_seconds]):.0f} s beside start-up. Run again with a longer timeout."
             )
-        self._save(combiner, picks, fits, basis, is_rushed)
+        self._save(combiner, picks, fits, worth, basis, is_rushed)
         if best.sample:
             folds, final = (min(rows, len(self._setup.table)) for rows in best.sample)
             notice(
@@ -130,15 +144,21 @@ class FinalModel:
         """Adds the untuned score, if only this run had the time for it."""
         on_test = self._study.test_predictions
         if _lacks_untuned(saved) and (self._setup.test is None or on_test is not None):
-            saved = replace(saved, verdict=self._judge.verdict(combiner, saved.members, saved.threshold, on_test))
+            verdict = self._judge.verdict(combiner, saved.members, saved.threshold, on_test)
+            saved = replace(saved, verdict=replace(verdict, alternatives=saved.verdict.alternatives))
             renew_verdict(self._job.config.model_folder, saved.verdict)
         self._study.store_result(saved, on_test if _lacks_untuned(saved) else None)
 
-    def _fit(self, picks: Picks, wanted: list[tuple[int, int]]) -> Fits:
+    def _fit(self, picks: Picks, wanted: list[tuple[int, int]]) -> tuple[Fits, list[float]]:
+        """The members that there was time for, and what each feature is worth to the one with the largest share."""
         shares, chosen = shares_of(picks), {number: self._study.trial(number).candidate for number in picks}
         candidates = [family_named(chosen[number].family).reseeded(chosen[number], offset) for number, offset in wanted]
         pairs = zip(candidates, wanted, strict=True)
-        fits = self._supervisor.fit([partial(fit_on_all_rows, model, offset == 0) for model, (_, offset) in pairs])
+        calls: list[Call[Any]] = [partial(fit_on_all_rows, model, offset == 0) for model, (_, offset) in pairs]
+        calls.insert(1, partial(measure_worth, chosen[next(iter(shares))]))
+        done = self._supervisor.fit(calls)
+        worth = done.pop(1, [0.0] * self._setup.problem.features)
+        fits = {max(0, position - 1): fit for position, fit in done.items()}
         numbers = [wanted[position][0] for position in fits]
         total, schema, members = sum(shares[number] for number in set(numbers)), self._setup.table.schema, []
         for number, (position, fit) in zip(numbers, fits.items(), strict=True):
@@ -151,9 +171,21 @@ class FinalModel:
                     fit,
                 )
             )
-        return sorted(members, key=lambda pair: numbers.index(pair[0].trial))
+        return sorted(members, key=lambda pair: numbers.index(pair[0].trial)), worth
 
-    def _save(self, combiner: Combiner, picks: Picks, fits: Fits, basis: dict[str, Any], is_rushed: bool) -> None:
+    def _second_search(self, threshold: Threshold) -> SecondSearch | None:
+        if self._setup.seen is None:
+            return None
+        if (second := second_search_of(self._job.config, self._setup, threshold)) is None:
+            self._listener.warning(
+                "The second search has no model yet, so groups that were trained on are predicted as new ones. "
+                "Run again, with a longer timeout if there is one."
+            )
+        return second
+
+    def _save(
+        self, combiner: Combiner, picks: Picks, fits: Fits, worth: list[float], basis: dict[str, Any], is_rushed: bool
+    ) -> None:
         study, folder, members = self._study, self._job.config.folder, tuple(member for member, _ in fits)
         if len(set(picks)) == 1:
             threshold = study.threshold_of(study.trial(picks[0]))
@@ -161,25 +193,35 @@ class FinalModel:
             threshold = combiner.threshold(picks, combiner.row_weights(np.ones(combiner.block_count)))
         tested = [(member.share, fit.test_predictions) for member, fit in fits if fit.test_predictions is not None]
         on_test = combiner.combine(tested) if tested else None
+        second = self._second_search(threshold)
+        if second is not None and on_test is not None and self._setup.whole_test is not None:
+            on_test = with_seen_groups(self._job.config, second.groups, self._setup.whole_test, on_test)
+        mask = union_of(study.trial(number).mask for number in picks)
         verdict = self._judge.verdict(combiner, members, threshold, on_test)
+        if second is not None:
+            verdict = replace(verdict, alternatives=(*second.alternatives, *verdict.alternatives))
+        if (learned := self._judge.repeats(combiner, members, mask)) is not None:
+            verdict = self._judge.with_repeats(verdict, learned, combiner, members, threshold)
         # Until the new report is there, the next run knows that this one did not end.
         (folder / "report.html").unlink(missing_ok=True)
         shares = np.array([np.divide(fit.importances, sum(fit.importances) or 1) for _, fit in fits])
-        importances = (np.array([member.share for member in members]) @ shares).tolist()
-        table = self._setup.table.narrowed(mask := union_of(study.trial(number).mask for number in picks))
+        gains = (np.array([member.share for member in members]) @ shares).tolist()
+        table = self._setup.table.narrowed(mask)
         background = replace(
             background_of(self._job.config, study, table),
             verdict=verdict,
-            intervals=self._judge.intervals(combiner, members, on_test, mask, importances),
+            intervals=self._judge.intervals(combiner, members, on_test, mask, gains),
         )
         files = [(member, fit.saved) for member, fit in fits]
-        save_model(self._job.config.model_folder, table.schema, threshold, files, study.settings.declared, background)
-        effects = averaged([(shares_of(picks)[member.trial], fit.effects) for member, fit in fits], importances)
+        fitted = Fitted(table.schema, files, background, learned.repeats if learned else None)
+        groups = second.groups if second else None
+        save_model(self._job.config.model_folder, fitted, threshold, study.settings.declared, groups)
+        effects = averaged([(shares_of(picks)[member.trial], fit.effects) for member, fit in fits], worth)
         gain, plain = None, [number for number in combiner.predictions if study.trial(number).companion is None]
         if any(member.companion for member in members):
             gain = gain_over_one(combiner, lambda trials: len(trials) <= len(set(picks)), plain)
         members = tuple(member.described() for member in members)
-        result = Result(basis, members, threshold, verdict, importances, is_rushed, combiner.loss_of(picks), gain)
+        result = Result(basis, members, threshold, verdict, worth, is_rushed, combiner.loss_of(picks), gain)
         result = replace(
             result, effects=effects, periods=period_names(self._setup.table, self._setup.folds, combiner.evidence)
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
 from hpo_cli.evaluation.intervals import Intervals, calibrate
 from hpo_cli.evaluation.verdict import (
     Verdict,
+    alternative_of,
     best_constant,
     coverage_of,
     expected_cost,
@@ -25,10 +27,12 @@ from hpo_cli.evaluation.verdict import (
     verdict_from_test,
 )
 from hpo_cli.inspection.choosing import cv_under
+from hpo_cli.inspection.copies import unstamped_positions
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.metrics import METRICS, Scorer, Threshold
 from hpo_cli.model.background import Background
 from hpo_cli.model.predictor import Member
+from hpo_cli.model.repeats import Learned, learn_repeats
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Study
 from hpo_cli.trials.final_fits import FinalFit
@@ -113,7 +117,38 @@ class Judge:
             blank = Verdict(scorer.name, "test", "rows like those in the test file")
         else:
             blank = Verdict(scorer.name, "holdout", new_rows_of(self._setup.folds.scheme))
-        return verdict_from_test(blank, scorer, evidence_of_rows(test, np.arange(len(test))), contenders, due)
+        return verdict_from_test(
+            blank, scorer, evidence_of_rows(test, np.arange(len(test))), contenders, due, or_constant=True
+        )
+
+    def repeats(self, combiner: Combiner, members: tuple[Member, ...], mask: Mask | None) -> Learned | None:
+        """What the model is to remember of its rows. It has no use where new rows are of new groups or times."""
+        setup = self._setup
+        problem = setup.problem
+        is_alone = self._job.config.ensemble.trials == 1  # the model is then to be the exported one
+        is_shuffled = setup.folds.scheme in ("plain", "stratified")
+        if setup.table.splits.copies is None or not is_shuffled or is_alone or problem.monotone or problem.has_exposure:
+            return None
+        table = setup.table.narrowed(mask)
+        compared = [list(range(table.matrix.shape[1])), unstamped_positions(table.with_texts_as_levels())]
+        compared += [[table.schema.features.index(name)] for name in table.schema.texts]
+        distinct = map(list, dict.fromkeys(tuple(positions) for positions in compared if positions))
+        rows = kept_rows(setup.table, setup.folds)
+        return learn_repeats(table, distinct, rows, combiner.evidence, _blend(combiner, members), problem.scorer)
+
+    def with_repeats(
+        self, verdict: Verdict, learned: Learned, combiner: Combiner, members: tuple[Member, ...], threshold: Threshold
+    ) -> Verdict:
+        """The verdict, with the figure for rows that repeat. That takes over its allowance for luck."""
+        if verdict.method != "bbc-cv" or verdict.tuned is None:
+            return verdict
+        scorer = self._setup.problem.scorer
+        luck = verdict.tuned - scorer.score(combiner.evidence.truth, _blend(combiner, members), threshold)
+        contenders = [(learned.predictions, threshold)] * 2
+        measured = verdict_from_test(verdict, scorer, combiner.evidence, contenders, self._job.deadline)
+        where = f"If {learned.repeated_share:.0%} of new rows repeat a training row, as among these"
+        found = alternative_of("repeats", where, measured, scorer, luck * (1 - learned.repeated_share))
+        return replace(verdict, alternatives=(*filter(None, [found]), *verdict.alternatives))
 
     def intervals(
         self,
@@ -128,10 +163,11 @@ class Judge:
             return None
         own = np.take(importances, table.schema.positions(mask))
         strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
+        calibrated = partial(calibrate, features=strongest, allows_negative=self._job.config.allow_negative)
         if not self._job.config.select_features:
             rows = table.take(kept_rows(table, folds))
-            return calibrate(combiner.evidence, _blend(combiner, members), "time" in folds.scheme, rows, strongest)
+            return calibrated(combiner.evidence, _blend(combiner, members), "time" in folds.scheme, rows)
         if test is None or on_test is None:  # the folds chose the columns, so their errors are too small
             return None
         evidence = evidence_of_rows(test, np.arange(len(test)))
-        return calibrate(evidence, on_test, test.splits.time is not None, test.narrowed(mask), strongest)
+        return calibrated(evidence, on_test, test.splits.time is not None, test.narrowed(mask))

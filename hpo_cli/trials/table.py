@@ -15,7 +15,8 @@ from hpo_cli.evaluation.cross_validation import CrossValidation, Outcome
 from hpo_cli.evaluation.evidence import evidence_of_rows, kept_rows
 from hpo_cli.families import family_named
 from hpo_cli.inspection.advice import advise
-from hpo_cli.inspection.setup import Setup, make_setup, rows_for_the_verdict
+from hpo_cli.inspection.setup import Setup, make_setup
+from hpo_cli.inspection.test_rows import with_rows_for_the_verdict
 from hpo_cli.listener import Listener
 from hpo_cli.metrics import METRICS
 from hpo_cli.problem import expected_task
@@ -57,7 +58,12 @@ def setup_for(config: Config, notices: list[str], study: Study | None) -> Setup:
         return setup
     # Chosen anew, they would follow from the release and the sampler, which are free to change.
     kept = replace(
-        setup.problem.choices, companions=chosen.companions, all_trials_read_text=chosen.all_trials_read_text
+        setup.problem.choices,
+        companions=chosen.companions,
+        all_trials_read_text=chosen.all_trials_read_text,
+        conventions=chosen.conventions,
+        undoes_reweighting=chosen.undoes_reweighting,
+        trains_to_depth=chosen.trains_to_depth,
     )
     return replace(setup, problem=replace(setup.problem, choices=kept))
 
@@ -65,14 +71,15 @@ def setup_for(config: Config, notices: list[str], study: Study | None) -> Setup:
 class TableObjective(Objective):
     setup: Setup
 
-    def __init__(self, config: Config, notices: list[str], study: Study | None) -> None:
+    def __init__(self, config: Config, notices: list[str], study: Study | None, setup: Setup | None = None) -> None:
+        """Without a `setup`, it reads the config's table."""
         if not config.space:
             raise InputError("the space is empty. Name a model family, as in space: {lightgbm: auto}.", ("space",))
         self._config = config
         families = [family_named(name) for name in config.space]
         if config.task == "ranking" and (unable := [family.name for family in families if not family.ranks]):
             raise InputError("hpo ranks with lightgbm alone. Remove this.", ("space", unable[0]))
-        setup = setup_for(config, notices, study)
+        setup = setup or setup_for(config, notices, study)
         if (config.companions or config.features) and config.against_companions:
             notices.append(f"No companions are tried, because they cannot go with {config.against_companions}.")
         if study is not None and study.settings.identity["space"] == declared_spaces(config):
@@ -86,7 +93,7 @@ class TableObjective(Objective):
         self.findings = findings = list(setup.problem.choices.findings)
         named = {(finding.topic, finding.columns) for finding in findings}
         findings += [finding for finding in advise(setup.table) if (finding.topic, finding.columns) not in named]
-        self.setup = replace(setup, test=rows_for_the_verdict(config, setup, notices, findings))
+        self.setup = with_rows_for_the_verdict(config, setup, notices, findings)
         self.axis = axis_of(config.pruner, len(setup.folds.folds), self.space.is_mixed)
 
     def settings(self) -> Settings:

@@ -1,8 +1,9 @@
 """The whole ensemble as a graph, and the check that it predicts as hpo does."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -17,7 +18,9 @@ from hpo_cli.families import family_named
 from hpo_cli.families.trees import Trees
 from hpo_cli.io.cells import Cells
 from hpo_cli.metrics import binary_cut
+from hpo_cli.model.by_group import ModelByGroup
 from hpo_cli.model.predictor import Model, all_classes
+from hpo_cli.model.repeats import GAP, Repeats
 from hpo_cli.shipping.onnx.graph import ML, Graph, Value
 from hpo_cli.shipping.onnx.inputs import features_of
 from hpo_cli.shipping.onnx.transforms import Rows, applied, undone
@@ -99,12 +102,37 @@ def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
     exposure = (
         None if schema.exposure is None else graph.input(schema.exposure, TensorProto.DOUBLE) * schema.exposure_scale
     )
-    parts = []
+    _add_outputs(graph, model, _whole_prediction(model, Rows(features, exposure)))
+    notes = {"target": schema.target.name, "classes": model.classes or None, "threshold": model.threshold}
+    return graph.model({key: json.dumps(note, ensure_ascii=False) for key, note in notes.items() if note is not None})
+
+
+def _whole_prediction(model: Model, given: Rows) -> Value:
+    if isinstance(model, ModelByGroup):
+        new, seen = (
+            _whole_prediction(part, replace(given, features=[given.features[at] for at in model.positions_of(part)]))
+            for part in model.parts
+        )
+        key = given.features[model.schema.features.index(model.group)]
+        return new.unless(key.looked_up(model.keys, np.ones(len(model.keys)), 0).op("Greater", 0), seen)
+    average = reduce(Value.__add__, _shares_of_members(model, given))
+    return average if model.repeats is None else _with_repeats(model.repeats, given.features, average)
+
+
+def _with_repeats(repeats: Repeats, features: list[Value], average: Value) -> Value:
+    pairs = zip(repeats.key.positions, repeats.key.factors, strict=True)
+    key = reduce(Value.__add__, ((features[at] * factor).filled(GAP * (at + 1)) for at, factor in pairs))
+    keys, shares, added = repeats.arrays
+    place = key.looked_up(keys[:-1], np.arange(len(keys) - 1), len(keys) - 1).op("Reshape", np.array([-1]))
+    return average * key.graph.op("Gather", 1 - shares, place) + key.graph.op("Gather", added, place)
+
+
+def _shares_of_members(model: Model, given: Rows) -> Iterator[Value]:
     for transforms, seeds in model.trials:
-        rows = Rows(features, exposure)
+        rows = given
         try:
-            for _, transform, given in with_schemas(transforms, schema):
-                rows = applied(transform, rows, given)
+            for _, transform, schema in with_schemas(transforms, model.schema):
+                rows = applied(transform, rows, schema)
             forests = [family_named(one.member.family).trees(one.saved) for one in seeds]
         except InputError as error:
             way_on = "or export one trial's model from hpo fit, or search without that"
@@ -115,10 +143,7 @@ def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
             own = reduce(
                 lambda value, step: undone(step, value), reversed([*transforms.values()]), _predicted(trees, rows)
             )
-            parts.append(own * one.member.share)
-    _add_outputs(graph, model, reduce(Value.__add__, parts))
-    notes = {"target": schema.target.name, "classes": model.classes or None, "threshold": model.threshold}
-    return graph.model({key: json.dumps(note, ensure_ascii=False) for key, note in notes.items() if note is not None})
+            yield own * one.member.share
 
 
 def _predicted(trees: Trees, rows: Rows) -> Value:

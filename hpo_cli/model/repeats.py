@@ -1,0 +1,138 @@
+"""What a model remembers for new rows that repeat a training row.
+
+Folds keep copies together, so the members are tuned for rows that are really new. A row that repeats gets a share of
+its copies' target instead. The model holds a number for each distinct row and its mean target, and not the row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hpo_cli.arrays import Floats, Inputs, Ints
+from hpo_cli.data.keys import feature_keys
+from hpo_cli.data.schema import Schema
+from hpo_cli.data.table import Table
+from hpo_cli.evaluation.evidence import Evidence
+from hpo_cli.metrics import Scorer, weights_of
+from hpo_cli.transforms.learning import targets_of
+
+GAP = -0.6180339887  # stands for a missing value, and is unlike any other
+_DOUBTS = (0.02, 0.05, 0.12, 0.3, 0.8, 2.0, 5.0)  # as many copies as the members' prediction may be worth
+_LEAST_GAIN = 0.005  # of the loss
+_LEAST_ERRORS = 2  # standard errors of that gain
+_MOST_VALUES = 500_000  # this bounds the saved model. Trees learn few rows of so large a table by heart anyway
+_SAMPLE_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class RowKey:
+    """A weighted sum of some features. It is added up in one order, so that ONNX gets the very same double."""
+
+    positions: list[int]
+    factors: list[float]
+
+    def of(self, rows: Inputs, schema: Schema) -> Floats:
+        keys = np.zeros(len(rows.matrix))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for position, factor in zip(self.positions, self.factors, strict=True):
+                values = feature_keys(rows, schema, position) * factor
+                keys = keys + np.where(np.isnan(values), GAP * (position + 1), values)
+        return keys
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """A row with one of the `keys` is predicted as its `targets` by its share, and by the members for the rest."""
+
+    key: RowKey
+    keys: list[float]  # sorted
+    shares: list[float]
+    targets: list[list[float]]  # by output: a mean, or a class's share
+
+    @cached_property
+    def arrays(self) -> tuple[Floats, Floats, Floats]:
+        """The keys, the shares and the targets times them, with a last row for any other key."""
+        shares = np.array([*self.shares, 0.0])[:, None]
+        targets = np.pad(np.array(self.targets).T, ((0, 1), (0, 0)))
+        return np.array([*self.keys, np.inf]), shares, shares * targets
+
+    def recalled(self, rows: Inputs, schema: Schema) -> tuple[Floats, Floats]:
+        """By row: the share that the members keep, as a column, and what is added to that for each output."""
+        keys, shares, added = self.arrays
+        wanted = self.key.of(rows, schema)
+        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        places = np.where(keys[places] == wanted, places, -1)
+        return 1 - shares[places], added[places]
+
+    def applied(self, predictions: Floats, rows: Inputs, schema: Schema) -> Floats:
+        kept, added = self.recalled(rows, schema)
+        return (kept * predictions.reshape(added.shape) + added).reshape(predictions.shape)
+
+
+@dataclass(frozen=True)
+class Learned:
+    repeats: Repeats
+    predictions: Floats  # of the evidence's rows, each with its own target left out
+    loss: float
+    repeated_share: float  # of those rows
+
+
+def learn_repeats(
+    table: Table, compared: Iterable[list[int]], rows: Ints, evidence: Evidence, predictions: Floats, scorer: Scorer
+) -> Learned | None:
+    """By the best of the sets of `compared` features, or None unless that clearly gains.
+
+    `predictions` are those of the table's `rows`, from folds that keep copies together."""
+    found = [_learned(table, _key_for(table, own), rows, evidence, predictions, scorer) for own in compared]
+    best = min(filter(None, found), key=lambda learned: learned.loss, default=None)
+    if best is None:
+        return None
+    before = _block_losses(scorer, evidence, predictions)
+    gains = before - _block_losses(scorer, evidence, best.predictions)
+    least = max(_LEAST_GAIN * before.sum(), _LEAST_ERRORS * gains.std() * np.sqrt(len(gains)))
+    return best if gains.sum() > least else None
+
+
+def _block_losses(scorer: Scorer, evidence: Evidence, predictions: Floats) -> Floats:
+    losses = scorer.row_losses(evidence.truth, predictions) * weights_of(evidence.truth)
+    return np.bincount(evidence.blocks, losses).astype(np.float64)
+
+
+def _key_for(table: Table, positions: list[int]) -> RowKey:
+    """With each feature on one scale, so that none is lost in the rounding of another."""
+    sample = table.take(np.arange(0, len(table), 1 + len(table) // _SAMPLE_ROWS)).inputs
+    rng = np.random.default_rng(0)
+    factors = []
+    for position in positions:
+        sizes = np.abs(feature_keys(sample, table.schema, position))
+        factors.append(float(rng.uniform(1, 2) / (sizes[np.isfinite(sizes)].max(initial=0) or 1)))
+    return RowKey(positions, factors)
+
+
+def _learned(
+    table: Table, key: RowKey, rows: Ints, evidence: Evidence, predictions: Floats, scorer: Scorer
+) -> Learned | None:
+    row_keys = key.of(table.inputs, table.schema)
+    keys, codes = np.unique(row_keys, return_inverse=True)
+    if len(keys) * table.schema.target.outputs > _MOST_VALUES:
+        return None
+    weights = weights_of(table.truth) * np.isfinite(row_keys)
+    weighted = targets_of(table) * weights[:, None]
+    counts = np.bincount(codes, weights > 0)
+    totals = np.bincount(codes, weights)
+    sums = np.column_stack([np.bincount(codes, output) for output in weighted.T])
+    others = counts[codes[rows]] - (weights[rows] > 0)
+    of_others = (sums[codes[rows]] - weighted[rows]) / np.where(others, totals[codes[rows]] - weights[rows], 1)[:, None]
+
+    def mixed(doubt: float) -> Floats:
+        shares = (others / (others + doubt))[:, None]
+        mixture: Floats = (1 - shares) * predictions.reshape(of_others.shape) + shares * of_others
+        return mixture.reshape(predictions.shape)
+
+    losses = {doubt: float(_block_losses(scorer, evidence, mixed(doubt)).sum()) for doubt in _DOUBTS}
+    doubt = min(losses, key=losses.__getitem__)
+    known = counts > 0
+    shares = (counts / (counts + doubt))[known].round(4)
+    repeats = Repeats(key, keys[known].tolist(), shares.tolist(), (sums[known] / totals[known, None]).T.tolist())
+    return Learned(repeats, mixed(doubt), losses[doubt], float((others > 0).mean()))
