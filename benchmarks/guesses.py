@@ -20,7 +20,7 @@ ENTITIES = GROUPED | {
     "cpu": (Table("openintro", "cpu", "base_clock", "regression", ("name", "codename", "boost_clock")), "socket"),
     "InstEval": (Table("lme4", "InstEval", "y", "regression", ("s",)), "d"),
     "VerbAgg": (Table("lme4", "VerbAgg", "r2", "binary", ("resp",)), "id"),
-    "toenail": (Table("HSAUR", "toenail", "outcome", "binary"), "patientID"),
+    "respiratory": (Table("HSAUR", "respiratory", "status", "binary"), "subject"),
 }
 
 

@@ -20,6 +20,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
+from hpo_cli.arrays import Inputs
 from hpo_cli.commands.run import frame_keys
 from hpo_cli.commands.tuning import tune
 from hpo_cli.config.document import read_document
@@ -187,12 +188,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         finally:
             trainers_of.cache_clear()
 
-    def _predicted(self, X: Any) -> np.ndarray:
+    def _inputs(self, X: Any) -> Inputs:
         check_is_fitted(self, "model_")
         with _as_value_errors():
-            inputs = self.model_.inputs_of(self._frame(X, reset=False))
-            with _at_most(self._cpus()):
-                return np.asarray(self.model_.predict_inputs(inputs))
+            return self.model_.inputs_of(self._frame(X, reset=False))
+
+    def _predicted(self, inputs: Inputs) -> np.ndarray:
+        with _at_most(self._cpus()):
+            return np.asarray(self.model_.predict_inputs(inputs))
 
 
 @cache
@@ -274,12 +277,13 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> np.ndarray:
         """A label for each row, by the model's threshold."""
-        codes = predicted_codes(self._predicted(X), self.model_.threshold)
+        inputs = self._inputs(X)
+        codes = predicted_codes(self._predicted(inputs), self.model_.thresholds_for(inputs))
         return np.asarray(self.classes_[self._places()[codes]])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's probability of each of `classes_`."""
-        return all_classes(self._predicted(X))[:, np.argsort(self._places())]
+        return all_classes(self._predicted(self._inputs(X)))[:, np.argsort(self._places())]
 
 
 class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -298,4 +302,4 @@ class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> np.ndarray:
         """A number for each row."""
-        return self._predicted(X)
+        return self._predicted(self._inputs(X))

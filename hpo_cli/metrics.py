@@ -25,6 +25,7 @@ RowLoss = Callable[[Floats, Floats, "Loss"], Floats]
 # How probabilities become a label. Two classes have one number, above which the positive one is predicted. Several may
 # have one each, and the class whose probability is the largest multiple of its own is predicted. None: the likeliest.
 Threshold = float | list[float] | None
+Thresholds = Threshold | Floats  # one for all rows, or an array with each row's own
 HUBER_THRESHOLD = 0.9  # LightGBM's, for studies that settled none
 TARGET_RULES = {"of 0 or more": np.greater_equal, "above 0": np.greater, "other than 0": np.not_equal}
 USUAL_THRESHOLD = 0.5
@@ -248,9 +249,9 @@ class OwnMetric:
             return math.nan
 
 
-def predicted_codes(probabilities: Floats, threshold: Threshold) -> Ints:
+def predicted_codes(probabilities: Floats, threshold: Thresholds) -> Ints:
     if probabilities.ndim == 1:
-        return (probabilities > binary_cut(threshold)).astype(np.int64)
+        return (probabilities > (USUAL_THRESHOLD if threshold is None else threshold)).astype(np.int64)
     multiples = probabilities if threshold is None else probabilities / np.array(threshold)
     return np.asarray(multiples.argmax(axis=1))
 
@@ -331,10 +332,10 @@ class Scorer:
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
         return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
 
-    def score(self, truth: Truth, p: Floats, threshold: Threshold = None) -> float:
+    def score(self, truth: Truth, p: Floats, threshold: Thresholds = None) -> float:
         return self.prepare(truth, p, threshold)(weights_of(truth))
 
-    def prepare(self, truth: Truth, p: Floats, threshold: Threshold = None) -> Weighted:
+    def prepare(self, truth: Truth, p: Floats, threshold: Thresholds = None) -> Weighted:
         metric, y = self.metric, truth.y
         if not np.isfinite(p).all():
             return lambda w: math.nan
@@ -401,7 +402,7 @@ def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: F
 
 
 def _prepare_labels(
-    statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: Threshold
+    statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: Thresholds
 ) -> Weighted:
     actual, called, count = y.astype(np.int64), predicted_codes(p, threshold), 2 if p.ndim == 1 else p.shape[1]
 

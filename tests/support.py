@@ -221,8 +221,8 @@ class Project:
         member = Member.of(companion, 0, 1.0, candidate, fitted.transforms, setup.table.schema)
         threshold = 0.5 if setup.problem.task == "binary" else None
         background = Background(setup.problem.loss, profile=Profile.of(setup.table))
-        whole = Fitted(setup.table.schema, [(member, fitted.saved)], background)
-        save_model(self.folder / "model", whole, threshold, None)
+        whole = Fitted(setup.table.schema, [(member, fitted.saved)], threshold, background)
+        save_model(self.folder / "model", whole, None)
         return self.folder / "model"
 
     def trials(self, name="c"):

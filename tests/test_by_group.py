@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from sklearn.metrics import root_mean_squared_error
+from sklearn.metrics import f1_score, root_mean_squared_error
 from support import Project, hpo, table
 
 import hpo_cli
@@ -75,7 +75,7 @@ def test_every_interface_gives_the_same_for_a_mix_of_both(shops, project):
     rows.to_csv("rows.csv", index=False)
     done = shops.hpo("predict", "rows.csv", "--interval", 0.9, "--explain", 2)
     np.testing.assert_allclose(done.csv()[["prediction", "lower", "upper"]], expected)
-    assert "40 of them are of a 'shop' that it has seen" in done.err and "Levels not seen" not in done.err
+    assert "'shop' that it has seen took 40 rows" in done.err and "Levels not seen" not in done.err
     np.testing.assert_allclose([model.predict(rows[at : at + 1])[0] for at in range(9)], expected["prediction"][:9])
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(rows), expected["prediction"])
 
@@ -115,6 +115,41 @@ def test_a_test_file_is_scored_as_predict_would(project):
     project.write(TRAIN, n_trials=1, data={"test": "test.csv"}).run()
     model = model_of(project)
     assert model.background.verdict.tuned == pytest.approx(error(model, pd.read_csv("test.csv")))
+    assert model.background.verdict.untuned < 1.5  # it is told the shop too
+
+
+@pytest.mark.parametrize("name", ["mfr_name", "supplier"])
+def test_known_makers_are_predicted_as_well_as_after_plain_folds(project, name):
+    def priced(rows):
+        return rows.assign(y=np.exp(rows["y"] / 6)).rename(columns={"shop": name})
+
+    errors = []
+    for cv in ({}, {"shuffle": True}):
+        project.write(priced(TRAIN), cv=cv).run("--restart")
+        errors.append(error(model_of(project), priced(KNOWN)))
+        assert len(model_of(project).parts) == 2 - len(cv)
+    assert errors[0] < 1.05 * errors[1]
+
+
+def test_each_part_labels_at_its_own_threshold(project):
+    rows = pd.concat([KNOWN[:300], NEW[:300]]).assign(y=lambda own: own["y"] > 4)
+    project.write(TRAIN.assign(y=TRAIN["y"] > 4), metric="f1", n_trials=1).run()
+    model = model_of(project)
+    assert model.seen.threshold != model.new.threshold
+    labels = np.concatenate([model.seen.predict(rows[:300]), model.new.predict(rows[300:])])
+    np.testing.assert_array_equal(model.predict(rows), labels)
+    assert hpo_cli.evaluate(model, rows).metrics["f1"].score == pytest.approx(f1_score(rows["y"], labels))
+    rows.to_csv("rows.csv", index=False)
+    np.testing.assert_array_equal(project.hpo("predict", "rows.csv").csv()["prediction"], labels)
+    assert project.hpo("export", "--format", "onnx", "-o", "m.onnx").status == 0
+    feeds = {"shop": rows[["shop"]].to_numpy(object), "a": rows[["a"]].to_numpy()}
+    np.testing.assert_array_equal(onnxruntime.InferenceSession("m.onnx").run(None, feeds)[0], labels)
+
+
+def test_renamed_groups_are_another_table(project):
+    project.write(TRAIN, n_trials=1).run()
+    project.write(TRAIN.assign(shop="store " + TRAIN["shop"]), n_trials=2)
+    assert "the second search's group was" in project.refusal("run")
 
 
 def test_a_floor_area_that_repeats_is_never_dropped(project):
@@ -145,6 +180,15 @@ def test_a_text_that_rows_share_is_read_and_kept_in_one_fold(project, cv):
     low, high = model.background.verdict.tuned_interval
     assert low < error(model, new) < min(high, 0.75 * new["y"].std())
     assert error(model, train) < 0.5 * error(model, new)
+
+
+def test_minutes_that_go_with_a_mode_of_travel_are_no_group(project):
+    rng = np.random.default_rng(0)
+    minutes = rng.integers(60, 400, 840)
+    frame = table(rows=840).assign(travel=minutes, is_by_train=minutes % 3 == 0)
+    frame["y"] = frame["a"] - minutes / 100 + rng.normal(size=840) > -2
+    setup = project.write(frame).plan().setup
+    assert setup.folds.scheme == "stratified" and "travel" in setup.table.schema.names
 
 
 def test_a_gap_within_noise_changes_nothing(project):

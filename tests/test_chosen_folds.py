@@ -118,6 +118,16 @@ def test_a_few_kinds_of_device_are_no_entities(project):
     assert setup_of(project, frame).folds.scheme == "plain"
 
 
+def test_a_few_firms_are_entities(project):
+    frame = visits("firm", list("abcdefghij"), people=10, each=30)
+    assert setup_of(project, frame.assign(y=frame["x2"] * 9 + frame["x0"])).folds.scheme == "group"
+
+
+def test_a_numbering_under_any_name_says_nothing_of_new_groups(project):
+    setup = setup_of(project, visits("q", range(1, 41), shuffled=False))
+    assert setup.folds.scheme == "group" and "q" not in setup.table.schema.names
+
+
 def test_a_rank_a_measurement_or_an_even_scale_is_no_id(project):
     shuffled = np.random.default_rng(0).permutation(300)
     frame = table().assign(class_rank=shuffled, gauge=np.arange(300) * 5, dose=shuffled[::-1], price_index=shuffled + 9)

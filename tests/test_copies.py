@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.metrics import log_loss, ndcg_score, root_mean_squared_error
 from support import table
 
 import hpo_cli
@@ -148,3 +148,35 @@ def test_no_row_is_remembered_where_the_config_rules_that_out(project, keys):
     frame = pd.concat([table("regression").assign(g=np.arange(300) % 50)] * 2)
     project.write(frame, n_trials=1, **keys).run()
     assert hpo_cli.load_model(project.study_folder / "model").repeats is None
+
+
+def test_rows_that_match_by_chance_are_not_taken_for_repeats(project):
+    def coarse(rows, seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.integers(5, size=(rows, 5))).add_prefix("x")
+        return frame.assign(y=(rng.random(rows) < 0.3 + 0.1 * frame["x0"]).astype(int))
+
+    project.write(pd.concat([coarse(250, 0)] * 3)).run()
+    model, new = hpo_cli.load_model(project.study_folder / "model"), coarse(4000, 1)
+    with_memory = loss(model, new)
+    model.repeats = None
+    assert with_memory < 1.02 * loss(model, new)
+
+
+@pytest.mark.parametrize("kind", ["text", "jitter", "query"])
+def test_noise_with_near_copies_is_called_noise(project, kind):
+    keys, truth = {"metric": "auc"}, 0.5
+    if kind == "text":
+        frame = pd.concat([messages(200)] * 3, ignore_index=True)
+        frame["message"] += [f" ref {ticket}" for ticket in range(600)]
+    elif kind == "jitter":
+        frame = jittered(noise(300), "y", 0)
+    else:
+        once = noise(400, share=0.3)
+        frame = pd.concat([once.assign(q=np.arange(400) // 8 + 100 * turn) for turn in range(3)])
+        lists = once["y"].to_numpy().reshape(-1, 8)
+        lists = lists[lists.any(axis=1)]
+        keys, truth = {"data": {"query": "q"}}, ndcg_score(lists, np.zeros(lists.shape))
+    project.write(frame, **keys).run()
+    verdict = project.hpo("status", "--format", "json").json()["verdict"]
+    assert verdict["tuned_interval"][0] < truth < verdict["tuned_interval"][1] < truth + 0.2

@@ -113,6 +113,14 @@ def test_a_released_model_of_each_family_predicts_the_same(folder):
     pd.testing.assert_frame_equal(predicted, pd.read_csv(folder / "predictions.csv"))
 
 
+def test_a_released_study_keeps_its_guesses_after_its_table_is_moved(project):
+    restore(project, FORMATS / "3-guesses")
+    shutil.move("train.csv", "moved.csv")
+    project.config.write_text(project.config.read_text().replace("train.csv", "moved.csv"))
+    assert project.hpo("predict", "moved.csv").status == 0
+    assert "continue the study" in project.hpo("check").out
+
+
 def test_a_released_study_cuts_a_listed_text_as_it_did():
     sample = FORMATS / "3-guesses"
     stored = load_model(sample / "model").schema

@@ -114,7 +114,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
         )
         _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
         if (gain := summary.gain_over_export) is not None:
-            lead = f"gains {gain:.2g} in {summary.metric}" if gain > 0 else "gains nothing"
+            lead = f"gains {number(float(f'{gain:.2g}'))} in {summary.metric}" if gain > 0 else "gains nothing"
             _say(f"Out of fold, that ensemble {lead} over the exported trial.")
     for finding in summary.findings:
         if finding.topic != "baseline":  # the verdict begins with that one

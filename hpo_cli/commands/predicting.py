@@ -55,6 +55,7 @@ def predict_file(
         if answers.falls_short:
             done += " That is well short, as errors changed between periods or groups, and may do so again."
     if isinstance(model, ModelByGroup):
-        seen = f"{answers.seen_rows:,} of them are of a {model.group!r} that it has seen"
-        done += f" {seen}, and got the second search's model."
+        done += f" The model for a {model.group!r} that it has seen took {counted(answers.seen_rows, 'row')}"
+        own = model.seen.threshold
+        done += "." if own is None or own == model.threshold else f"; {rule_in_words(own, target.classes)}."
     return [done, *about_the_file, *skipped, *encoder.notices]

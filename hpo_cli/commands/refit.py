@@ -79,7 +79,7 @@ def fit_trial(
     seen = None if config.cv.has_scheme else _for_seen_groups(config, study, with_group, notices)
     if is_the_studys:
         study.store_result(None)  # its verdict would speak of a model that is gone
-    save_model(folder, fitted, study.threshold_of(trial), study.settings.declared, seen)
+    save_model(folder, fitted, study.settings.declared, seen)
     return trial.number, folder
 
 
@@ -101,7 +101,9 @@ def _fitted(config: Config, study: Study, trial: TrialRecord, table: Table) -> F
         candidate = candidate.with_transforms(scaling=replace(scaling, never_negative=False))  # newer rows may be
     fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
     member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
-    return Fitted(table.schema, [(member, fitted.saved)], background_of(config, study, table))
+    return Fitted(
+        table.schema, [(member, fitted.saved)], study.threshold_of(trial), background_of(config, study, table)
+    )
 
 
 def _for_seen_groups(config: Config, study: Study, rows: Table | Cells, notices: list[str]) -> SeenGroups | None:

@@ -1,7 +1,7 @@
 """The course of `hpo run`: plan, open the study, search, finish. `hpo worker` does all but the last."""
 
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -128,14 +128,17 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
     if study.finished:
         listener.notice(f"Continuing the study, which has {counted(len(study.finished), 'finished trial')}.")
     supervisor = Supervisor(job, study, pool, listener)
+    second_failure = None
     if job.setup is not None and job.setup.seen is not None:
-        supervisor.submit(_tune_for_seen_groups, 0)
+        second_failure = supervisor.submit(_tune_for_seen_groups, 0)
     finish = job.objective.begin(job, study, supervisor, listener)
     if cluster is None or is_over:
         supervisor.search(search)
     else:
         supervisor.follow(cluster.is_working)
     _report_failures(job, study, listener)
+    if second_failure is not None and second_failure.done() and second_failure.result():
+        listener.warning(f"The second search stopped. {second_failure.result()}")
     if (stop := stop_reason(job, study)) is Stop.PATIENCE:
         listener.notice(f"Stopped after {counted(config.patience or 0, 'trial')} with no gain.")
     if is_up_to_date():
@@ -149,10 +152,14 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         raise HpoError("The search stopped early, because its trials kept failing. The best so far is saved.")
 
 
-def _tune_for_seen_groups(first: Job) -> None:
-    # Without a model from this search, the first still gives one, and says what it lacks.
-    with suppress(HpoError), opened_second(first) as (job, study):
-        _search_and_finish(job, study, InProcess(), Listener(), None)
+def _tune_for_seen_groups(first: Job) -> str | None:
+    """Gives the cause if it fails, since the first search can still give a model."""
+    try:
+        with opened_second(first) as (job, study):
+            _search_and_finish(job, study, InProcess(), Listener(), None)
+    except HpoError as error:
+        return str(error)
+    return None
 
 
 def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str], started: float) -> Summary:

@@ -124,8 +124,6 @@ class Profile:
 
     def share_seen(self, table: Table) -> float:
         """About what share of the rows equal a training row, target included."""
-        if table.schema.optional not in self.columns:  # the profile is of the model for new groups
-            table = table.narrowed(table.schema.without({table.schema.optional or ""}))
         known, hashes = np.array([int(word, 16) for word in self.hashes.split()], np.uint64), _hashes(table)
         comparable = hashes[hashes <= known.max()]
         return (

@@ -14,7 +14,7 @@ from hpo_cli.data.folds import Scheme
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.combining import Combiner
 from hpo_cli.evaluation.evidence import Evidence
-from hpo_cli.metrics import Decision, Scorer, Threshold, weights_of
+from hpo_cli.metrics import Decision, Scorer, Thresholds, weights_of
 
 Interval = tuple[float, float]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
@@ -90,7 +90,11 @@ class Verdict:
         if self.beats_constant is not False or self.constant is None:
             return None
         score = f"{self.metric} {figure(self.constant)}"
-        return Finding("baseline", (), f"The model is no better than a constant prediction ({score}), beyond noise.")
+        has_more = any(other.interval for other in self.alternatives)  # for rows on which it may well be better
+        where = f" on {self.new_rows}" if has_more else ""
+        return Finding(
+            "baseline", (), f"The model is no better than a constant prediction{where} ({score}), beyond noise."
+        )
 
     @property
     def sentence(self) -> str:
@@ -272,7 +276,7 @@ def verdict_from_test(
     verdict: Verdict,
     scorer: Scorer,
     evidence: Evidence,
-    contenders: list[tuple[Floats, Threshold]],
+    contenders: Sequence[tuple[Floats, Thresholds]],
     until: float | None,
     or_constant: bool = False,
 ) -> Verdict:

@@ -23,11 +23,19 @@ _ORDINARY = vocabulary(
     "zip zipcode postcode postal type category class subclass grade kind brand make model occupation "
     "industry sector department segment status origin dest destination age year month week day hour minute"
 )
+# A few words under these names are kinds of thing, such as "phone" and "tablet". Under the others they are names.
+_ALSO_KINDS = vocabulary(
+    "subject user customer client member account employee student household family animal name machine device sensor "
+    "engine vehicle unit site plant batch session agent email"
+)
 _PLACES = vocabulary("location place")
 _CODE = re.compile(r"[^\W\d]*[\W_]?\d+|[0-9a-fA-F-]{8,}")
 _FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _MANY = 8, 10, 20, 100  # weaker signs need more values
 _OWN_SHARE = 0.8  # of a column's variance, for it to be an entity's own
 _FEW_ROWS = 50  # for each one; an ordinary level mostly has more
+# A table may have only some of the things that were numbered.
+_FIRST_NUMBERS = 5
+_THINNED = 3
 _FEWEST_JUMPS = 5  # one or two are thresholds of a measurement
 _SAMPLE_ROWS, _MOST_ATTRIBUTES, _MOST_NUMBERS = 5000, 30, 200  # these bound the time
 
@@ -36,7 +44,7 @@ def entity_candidates(table: Table) -> list[Split]:
     """The likeliest first: those that are named as entities, and then those of more values."""
     found, numbers = [], 0
     for column, values in table.by_column():
-        is_named = is_named_as_entity(column.name)
+        is_named = _is_named_as_entity(column.name)
         is_a_place = mentions(column.name, _PLACES) and not is_named
         if column.kind not in ("category", "number") or is_a_place or mentions(column.name, _ORDINARY):
             continue
@@ -49,11 +57,18 @@ def entity_candidates(table: Table) -> list[Split]:
     return [split for *_, split in sorted(found, key=lambda entry: entry[:2])]
 
 
-def is_named_as_entity(name: str) -> bool:
+def _is_named_as_entity(name: str) -> bool:
     """`shop` and `shop_code` are; `shop_size` and `number_of_shops` are not."""
     words = [word for word in words_in(name) if word not in ("code", "number", "num", "ref")]
     is_joined = bool(words) and words[-1].removesuffix("id") in _ENTITIES
     return is_named_as_id(name) or is_joined
+
+
+def may_be_a_measurement(name: str, values: Floats) -> bool:
+    """Whether a column of numbers is neither named as an entity nor counts things off from 1."""
+    distinct = np.unique(values[~np.isnan(values)])
+    is_a_numbering = 0 <= distinct[0] <= _FIRST_NUMBERS and distinct[-1] < _THINNED * len(distinct)
+    return not (_is_named_as_entity(name) or is_a_numbering)
 
 
 def _repeat_evenly(sizes: np.ndarray, rows: int, is_named: bool) -> bool:
@@ -70,12 +85,13 @@ def _look_like_entities(table: Table, column: Column, values: Floats, sizes: np.
     if column.kind == "number":
         if is_named or len(sizes) < _FEWEST_WORDS or not (is_small or is_in_runs):
             return is_named
-        is_numbered_in_turn = is_in_runs and is_balanced and np.nanmax(values) - np.nanmin(values) < len(sizes)
-        return bool(is_numbered_in_turn or _numbers_are_codes(table, values))
+        is_numbered_in_turn = is_in_runs and np.nanmax(values) - np.nanmin(values) < len(sizes)
+        is_numbered = is_numbered_in_turn or not may_be_a_measurement(column.name, values)
+        return bool((is_balanced and is_numbered) or _numbers_are_codes(table, values))
     if sum(bool(_CODE.fullmatch(level)) for level in column.levels[:_MANY]) >= 0.9 * min(_MANY, len(sizes)):
         return bool(is_named or is_small or is_balanced or is_in_runs)
-    if len(sizes) < _FEWEST_WORDS:  # a `device` of six words is a kind of device
-        return False
+    if len(sizes) < _FEWEST_WORDS:
+        return is_named and not is_named_as_id(column.name) and not mentions(column.name, _ALSO_KINDS)
     return bool(is_named or (is_small and (is_in_runs or len(sizes) >= _MANY or _have_traits(table, column, values))))
 
 

@@ -11,7 +11,7 @@ from hpo_cli.data.splits import Split, Splits, codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.inspection.clocks import counts_steps
-from hpo_cli.inspection.entities import entity_candidates, is_named_as_entity
+from hpo_cli.inspection.entities import entity_candidates, may_be_a_measurement
 from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold, reading_texts, sample_of
 from hpo_cli.problem import Problem
 
@@ -23,6 +23,7 @@ Bars = tuple[tuple[float, float], ...]
 _CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
 # Losses are noisy on a small table. There, errors that rows share are proof enough of a gap that is large enough.
 _WORSE_WITH_SHARED_ERRORS = ((1.03, 0.0),)
+_GIVES_AWAY = 10  # times the loss. One label for each patient looks just like a code that is set after the event
 _SHARED_ERRORS = 4.0  # standard errors
 _SHARED_SHARE = 0.03  # of the errors' variance
 _ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
@@ -155,9 +156,10 @@ def _on_unseen_sets(sample: Table, problem: Problem, horizon: int | None = None)
     is_a_number = sample.schema.columns[sample.schema.names.index(name)].kind == "number"
     if blind is None or not is_a_number or (informed := out_of_fold(leveled, problem, horizon)) is None:
         return blind, False
-    if is_named_as_entity(name) and not _how_much_worse(blind, informed, _sets_of(sample, blind), problem):
-        return blind, False
-    return informed, True
+    if may_be_a_measurement(name, sample.splits.group.values):
+        return informed, True
+    is_of_use = _how_much_worse(blind, informed, _sets_of(sample, blind), problem) is not None
+    return (informed if is_of_use else blind), is_of_use
 
 
 def _without(sample: Table, name: str) -> Table:
@@ -242,4 +244,6 @@ def _finding(gap: Gap, problem: Problem, lasting: list[Split]) -> Finding:
         f"Folds are grouped by {gap.splits.group}, because {scores} on new ones and {figure(gap.shuffled)} on those "
         "that it has seen. A second search tunes for those, and hpo predict serves both."
     )
+    if gap.ratio > _GIVES_AWAY:
+        text += " If the column is not known when you predict, add it to data.drop."
     return Finding("group", gap.splits.group.names, text)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hpo_cli.arrays import Ints
+from hpo_cli.arrays import Flags, Floats, Ints
 from hpo_cli.config.config import Config
 from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
 from hpo_cli.data.folds import Fold, Folds
@@ -28,6 +28,7 @@ _SCOUTED_VALUES, _LEAST_SCOUTED_ROWS = 50_000, 5000  # a scout then takes about 
 _LEAST_SAVING = 2  # in rows. On smaller tables, scouts did no better than as many seconds of real trials
 _FEWEST_OF_A_CLASS = 20
 _LEAST_SCORED_ROWS = 30_000
+_FEWEST_SEEN_ROWS = 200  # that the second search scores, if it is to score only those of groups that a fold has seen
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Setup:
     def whole_table(self) -> Table:
         """With every column that the final model reads."""
         return self.table if self.seen is None else with_optional_group(self.seen.table, self.problem.choices)
+
+    @cached_property
+    def is_seen_in_test(self) -> Flags:
+        """For each row of `whole_test`, whether its group was trained on."""
+        assert self.whole_test is not None
+        group = str(self.problem.choices.group)
+        tested, trained = (group_keys(own.inputs, own.schema, group) for own in (self.whole_test, self.whole_table))
+        return np.isin(tested, trained)
 
     @cached_property
     def kept(self) -> Ints:
@@ -87,6 +96,7 @@ class Setup:
 
     def identity(self) -> dict[str, Any]:
         problem, schema = self.problem, self.table.schema
+        choices = problem.choices
         return {
             "table": fingerprint_of_table(self.table),
             "task": problem.task,
@@ -98,7 +108,7 @@ class Setup:
             "threshold": problem.decision.threshold if self._ranks_by_labels else None,
             "costs": vars(costs) if (costs := problem.decision.costs) and self._ranks_by_labels else None,
             "seed": problem.seed,
-            "a second search for seen groups": self.seen is not None or None,
+            "the second search's group": self.seen and fingerprint_of_table(self.seen.table)["features"][choices.group],
             "folds": {"kind": self.folds.description, "rows": fingerprint_of_folds(self.folds)},
         }
 
@@ -142,15 +152,18 @@ def _setup_for_seen_groups(config: Config, choices: Choices, cells: Cells, table
     in_time = replace(choices, group=None, guesses=guesses, findings=(), alternatives=())
     shuffled = replace(in_time, time=())
     for ungrouped in (in_time, shuffled) if choices.time else (shuffled,):
-        with suppress(InputError):  # too few rows may be of groups that the fold has seen
+        with suppress(InputError):  # the rows of groups that a fold has seen may lack a class
             setup = _setup_under(config, ungrouped, cells, table)
-            scored = (
-                replace(fold, valid=fold.valid[np.isin(keys[fold.valid], keys[fold.train])])
-                for fold in setup.folds.folds
-            )
-            check_folds(setup.problem, setup.table, folds := replace(setup.folds, folds=tuple(scored)))
-            return replace(setup, folds=folds)
+            scored = tuple(_scoring_only_seen(fold, keys) for fold in setup.folds.folds)
+            folds = replace(setup.folds, folds=scored)
+            check_folds(setup.problem, setup.table, folds)
+            if sum(len(fold.valid) for fold in scored) >= _FEWEST_SEEN_ROWS:
+                return replace(setup, folds=folds)
     return _setup_under(config, shuffled, cells, table)
+
+
+def _scoring_only_seen(fold: Fold, keys: Floats) -> Fold:
+    return replace(fold, valid=fold.valid[np.isin(keys[fold.valid], keys[fold.train])])
 
 
 def _read_training_cells(config: Config) -> Cells:

@@ -40,7 +40,7 @@ class Answers:
     def of(self, cells: Cells, encoder: Encoder) -> Columns:
         model, rows = self._model, encoder.inputs(cells)
         predictions = model.predict_inputs(rows)
-        columns = prediction_columns(model.schema.target, predictions, model.threshold)
+        columns = prediction_columns(model.schema.target, predictions, model.thresholds_for(rows))
         if self._level is not None:
             ends = model.interval_ends(predictions, rows, self._level)
             columns |= {"lower": ends[0].tolist(), "upper": ends[1].tolist()}

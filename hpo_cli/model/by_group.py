@@ -8,6 +8,7 @@ from hpo_cli.arrays import Flags, Floats, Inputs, Ints
 from hpo_cli.data.keys import group_keys
 from hpo_cli.data.schema import Schema
 from hpo_cli.evaluation.combining import DEFAULT_COMBINER
+from hpo_cli.metrics import Thresholds
 from hpo_cli.model.explaining import Explanation
 from hpo_cli.model.predictor import Model
 
@@ -24,7 +25,6 @@ class ModelByGroup(Model):
         self.new = new
         self.seen = seen
         self.members = new.members
-        seen.threshold = new.threshold
 
     def __reduce__(self) -> tuple[object, ...]:
         return ModelByGroup, (self.schema, self.group, self.keys, self.new, self.seen)
@@ -35,6 +35,12 @@ class ModelByGroup(Model):
 
     def is_seen(self, rows: Inputs) -> Flags:
         return np.isin(group_keys(rows, self.schema, self.group), self.keys)
+
+    def thresholds_for(self, rows: Inputs) -> Thresholds:
+        if self.new.threshold == self.seen.threshold:
+            return self.threshold
+        thresholds: Floats = np.array([self.new.threshold, self.seen.threshold])[self.is_seen(rows).astype(np.int64)]
+        return thresholds
 
     def positions_of(self, part: Model) -> list[int]:
         """Where a part's features are among this model's."""

@@ -66,6 +66,7 @@ class Fitted:
 
     schema: Schema
     members: Sequence[tuple[Member, bytes]]
+    threshold: Threshold
     background: Background
     repeats: Repeats | None = None
 
@@ -101,11 +102,9 @@ def _versions(members: Sequence[Member]) -> dict[str, str]:
     return versions
 
 
-def save_model(
-    folder: Path, fitted: Fitted, threshold: Threshold, config: dict[str, Any] | None, seen: SeenGroups | None = None
-) -> None:
+def save_model(folder: Path, fitted: Fitted, config: dict[str, Any] | None, seen: SeenGroups | None = None) -> None:
     """Members are named by their content and the description is replaced last, so the folder is always whole."""
-    description = replace(_with_files_written(folder, fitted), threshold=threshold, config=config)
+    description = replace(_with_files_written(folder, fitted), config=config)
     if seen is not None:
         read = seen.schema.narrowed(seen.schema.only({seen.group, *fitted.schema.names, *seen.model.schema.names}))
         second = _with_files_written(folder, seen.model)
@@ -126,7 +125,7 @@ def _with_files_written(folder: Path, fitted: Fitted) -> _Description:
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)
     return _Description(
-        FORMAT, None, tuple(members), fitted.schema, background=fitted.background, repeats=fitted.repeats
+        FORMAT, fitted.threshold, tuple(members), fitted.schema, background=fitted.background, repeats=fitted.repeats
     )
 
 
@@ -134,7 +133,7 @@ def fitted_in(folder: Path) -> Fitted:
     """The model of a folder, to be saved as part of another."""
     description, files = _read_whole(folder)
     members = [(member, files[member.file]) for member in description.members]
-    return Fitted(description.schema, members, description.background, description.repeats)
+    return Fitted(description.schema, members, description.threshold, description.background, description.repeats)
 
 
 def _describe(folder: Path, description: _Description) -> None:

@@ -20,7 +20,7 @@ from hpo_cli.evaluation.combining import COMBINERS
 from hpo_cli.evaluation.intervals import Intervals
 from hpo_cli.families import family_named
 from hpo_cli.io.reading import read_frame
-from hpo_cli.metrics import Threshold, predicted_codes
+from hpo_cli.metrics import Threshold, Thresholds, predicted_codes
 from hpo_cli.model.background import Background
 from hpo_cli.model.explaining import Explainer, Explanation
 from hpo_cli.model.familiar_rows import FamiliarRows
@@ -163,10 +163,14 @@ class Model:
 
     def predict(self, frame: "pd.DataFrame") -> np.ndarray:
         """A label or a number for each row."""
-        return self.labels_of(self.predict_inputs(self.inputs_of(frame)))
+        rows = self.inputs_of(frame)
+        return self.labels_of(self.predict_inputs(rows), rows)
 
-    def labels_of(self, values: Floats) -> np.ndarray:
-        return np.asarray(self.classes)[predicted_codes(values, self.threshold)] if self.classes else values
+    def labels_of(self, values: Floats, rows: Inputs) -> np.ndarray:
+        return np.asarray(self.classes)[predicted_codes(values, self.thresholds_for(rows))] if self.classes else values
+
+    def thresholds_for(self, rows: Inputs) -> Thresholds:
+        return self.threshold
 
     def predict_proba(self, frame: "pd.DataFrame") -> Floats:
         """Each row's probability of each class."""

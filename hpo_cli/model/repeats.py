@@ -18,8 +18,9 @@ from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.transforms.learning import targets_of
 
 GAP = -0.6180339887  # stands for a missing value, and is unlike any other
-_DOUBTS = (0.02, 0.05, 0.12, 0.3, 0.8, 2.0, 5.0)  # as many copies as the members' prediction may be worth
+_DOUBTS = (0.02, 0.05, 0.12, 0.3, 0.8, 2.0, 5.0, 12.0)  # as many copies as the members' prediction may be worth
 _LEAST_GAIN = 0.005  # of the loss
+_MOST_HARM = 0.01  # to the loss on new rows, some of which match a training row by chance
 _LEAST_ERRORS = 2  # standard errors of that gain
 _MOST_VALUES = 500_000  # this bounds the saved model. Trees learn few rows of so large a table by heart anyway
 _SAMPLE_ROWS = 5000
@@ -125,14 +126,47 @@ def _learned(
     others = counts[codes[rows]] - (weights[rows] > 0)
     of_others = (sums[codes[rows]] - weighted[rows]) / np.where(others, totals[codes[rows]] - weights[rows], 1)[:, None]
 
-    def mixed(doubt: float) -> Floats:
-        shares = (others / (others + doubt))[:, None]
-        mixture: Floats = (1 - shares) * predictions.reshape(of_others.shape) + shares * of_others
-        return mixture.reshape(predictions.shape)
+    def loss_of(predicted: Floats) -> float:
+        return float(_block_losses(scorer, evidence, predicted).sum())
 
-    losses = {doubt: float(_block_losses(scorer, evidence, mixed(doubt)).sum()) for doubt in _DOUBTS}
+    # A row that matches by chance gets the targets of another row like it, as if those were its copies.
+    donors = codes[rows[_like_rows(predictions, codes[rows])]]
+    of_donors = sums[donors] / np.maximum(totals[donors], 1e-300)[:, None]
+    by_chance = _share_matched_by_chance(table.truth.y, codes, table.truth.y[rows], donors)
+
+    def is_safe(doubt: float) -> bool:
+        misled = _mixed(predictions, of_donors, counts[donors], doubt)
+        return by_chance * (loss_of(misled) / loss_of(predictions) - 1) <= _MOST_HARM
+
+    losses = {doubt: loss_of(_mixed(predictions, of_others, others, doubt)) for doubt in _DOUBTS if is_safe(doubt)}
+    if not losses:
+        return None
     doubt = min(losses, key=losses.__getitem__)
     known = counts > 0
     shares = (counts / (counts + doubt))[known].round(4)
     repeats = Repeats(key, keys[known].tolist(), shares.tolist(), (sums[known] / totals[known, None]).T.tolist())
-    return Learned(repeats, mixed(doubt), losses[doubt], float((others > 0).mean()))
+    return Learned(repeats, _mixed(predictions, of_others, others, doubt), losses[doubt], float((others > 0).mean()))
+
+
+def _mixed(predictions: Floats, targets: Floats, counts: Ints, doubt: float) -> Floats:
+    shares = (counts / (counts + doubt))[:, None]
+    mixture: Floats = (1 - shares) * predictions.reshape(targets.shape) + shares * targets
+    return mixture.reshape(predictions.shape)
+
+
+def _like_rows(predictions: Floats, codes: Ints) -> Ints:
+    """For each row, the place of one that has another key and nearly the same prediction."""
+    by_output = predictions.reshape(len(codes), -1)
+    firsts, own = np.unique(codes, return_index=True, return_inverse=True)[1:]
+    order = np.lexsort((by_output[firsts].max(axis=1), by_output[firsts].argmax(axis=1)))
+    following = np.empty_like(order)
+    following[order] = np.append(order[1:], order[max(0, len(order) - 2)])
+    return np.asarray(firsts[following[own]])
+
+
+def _share_matched_by_chance(y: Floats, codes: Ints, scored: Floats, donors: Ints) -> float:
+    """Of new rows. Copies share their target, so a key with several targets shows two rows that merely match."""
+    first = y[np.unique(codes, return_index=True)[1]]
+    with_several = np.count_nonzero(np.bincount(codes, y != first[codes]))
+    would_differ = max(float((scored != first[donors]).mean()), 1 / len(scored))
+    return min(1.0, 2 * with_several / would_differ / len(first))

@@ -8,7 +8,7 @@ from typing import TextIO
 from hpo_cli.arrays import Floats
 from hpo_cli.data.target import Target
 from hpo_cli.errors import printable
-from hpo_cli.metrics import Threshold, predicted_codes
+from hpo_cli.metrics import Thresholds, predicted_codes
 from hpo_cli.model.predictor import all_classes
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -32,7 +32,7 @@ def write_columns(stream: TextIO, columns: Mapping[str, Sequence[object]], heade
     write_rows(stream, zip(*columns.values(), strict=True))
 
 
-def prediction_columns(target: Target, values: Floats, threshold: Threshold) -> dict[str, Sequence[object]]:
+def prediction_columns(target: Target, values: Floats, threshold: Thresholds) -> dict[str, Sequence[object]]:
     if not target.has_classes:
         return {"prediction": values.tolist()}
     labels = [target.classes[code] for code in predicted_codes(values, threshold)]

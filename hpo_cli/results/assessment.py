@@ -31,7 +31,7 @@ from hpo_cli.evaluation.verdict import (
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_frame
-from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, Threshold, weights_of
+from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, TARGET_RULES, OwnMetric, Scorer, Threshold, Thresholds, weights_of
 from hpo_cli.model.by_group import ModelByGroup
 from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
@@ -68,7 +68,10 @@ class Labelled:
                 refuse_missing_codes(model.schema.target.name, table.truth.y, getattr(options, "not_missing", ()), ())
             except InputError as doubt:  # few rows may well have one odd value, and the user can judge
                 notices.append(str(doubt))
-        if (seen := known.profile.share_seen(table) if known.profile else 0) >= _SEEN_SHARE:
+        fullest = model.parts[-1]  # of a model by group, the one that tells groups apart
+        profile = fullest.background.profile
+        seen = profile.share_seen(table.narrowed(schema.only(fullest.schema.names))) if profile else 0
+        if seen >= _SEEN_SHARE:
             notices.insert(
                 0,
                 f"About {seen:.0%} of these rows equal a training row, target included. Unless rows are alike by "
@@ -86,6 +89,9 @@ class Labelled:
             for split in (self.table.splits.time, self.table.splits.group)
         )
         return evidence_of_rows(replace(self.table, splits=Splits(group, time)), np.arange(len(self.table)))
+
+    def contender(self, model: Model) -> tuple[Floats, Thresholds]:
+        return self.predictions, model.thresholds_for(self.table.inputs)
 
     def take(self, rows: Ints) -> Self:
         return replace(self, table=self.table.take(rows), predictions=self.predictions[rows])
@@ -149,7 +155,7 @@ def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
     return [Scorer(name, loss, own, threshold, known.decision, known.conventions) for name in dict.fromkeys(names)]
 
 
-def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, Threshold]) -> Verdict:
+def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, Thresholds]) -> Verdict:
     """The first contender against the best constant, and against any second. Without an interval, the score stays."""
     blank, table = Verdict(scorer.name, "test", "these rows"), rows.table
     rule = METRICS[scorer.name].targets if scorer.name in METRICS else None
@@ -175,7 +181,7 @@ def evaluate(model: Any, frame: object, by: str | None = None) -> Assessment:
 
 def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | None, by: str | None) -> Assessment:
     rows, known, scorers = Labelled.of(model, cells, options), model.background, scorers_of(model, own)
-    truth, evidence, contender = rows.table.truth, rows.evidence, (rows.predictions, model.threshold)
+    truth, evidence, contender = rows.table.truth, rows.evidence, rows.contender(model)
     if known.decision.costs is not None and all(scorer.name != "cost" for scorer in scorers):
         scorers.append(replace(scorers[0], name="cost"))
     verdicts = {scorer.name: judged(scorer, rows, evidence, contender) for scorer in scorers}
@@ -247,7 +253,7 @@ def _tested_verdict(model: Model, now: Verdict, scorer: Scorer, rows: Labelled) 
     if are_seen:
         then = replace(then, tuned=seen.score, tuned_interval=seen.interval)
         own = replace(own, table=replace(own.table, splits=replace(own.table.splits, group=None)))
-    promise = _promise(then, judged(scorer, own, own.evidence, (own.predictions, model.threshold)), scorer, own)
+    promise = _promise(then, judged(scorer, own, own.evidence, own.contender(model)), scorer, own)
     which = f"{counted(len(own.table), 'row')} of a {model.group!r} that it has {'' if are_seen else 'not '}seen"
     return promise and replace(promise, sentence=f"{promise.sentence} That is for the {which}.")
 
@@ -275,7 +281,7 @@ def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Pro
 
 
 def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:
-    verdict = judged(scorer, rows, rows.evidence, (rows.predictions, model.threshold))
+    verdict = judged(scorer, rows, rows.evidence, rows.contender(model))
     return Group(value, len(rows.table), {scorer.name: _score(verdict)}, _totals(rows))
 
 

@@ -13,7 +13,7 @@ from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.verdict import Interval, Verdict, figure, verdict_from_folds, verdict_from_test
 from hpo_cli.io.cells import Cells
-from hpo_cli.metrics import Scorer, Threshold
+from hpo_cli.metrics import Scorer, Thresholds
 from hpo_cli.model.predictor import Model
 from hpo_cli.results.assessment import FEWEST_ROWS, Labelled, judged, scorers_of
 
@@ -63,7 +63,7 @@ def _require_one_target(names: Sequence[str], targets: Sequence[Target]) -> None
             raise InputError(f"{name!r} and {names[0]!r} differ in their target or its classes, so no score compares.")
 
 
-def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, Threshold]) -> float | None:
+def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, Thresholds]) -> float | None:
     has_costs = scorer.decision.costs is not None and scorer.name != "cost"
     return replace(scorer, name="cost").score(evidence.truth, *contender) if has_costs else None
 
@@ -75,12 +75,10 @@ def compare_on(cells: Sequence[Cells], models: Sequence[tuple[str, Model, FileOp
     if any(own.table.truth.y.tolist() != rows[0].table.truth.y.tolist() for own in rows):
         raise InputError(f"The configs read other targets from {cells[0].source}. Give them the same data.missing.")
     scorer, evidence, entries = scorers_of(models[0][1])[0], rows[0].evidence, list[Entry]()
-    first, is_enough = (rows[0].predictions, models[0][1].threshold), len(rows[0].table) >= FEWEST_ROWS
+    first, is_enough = rows[0].contender(models[0][1]), len(rows[0].table) >= FEWEST_ROWS
     for own, (name, model, _) in zip(rows, models, strict=True):
-        verdict = judged(
-            scorer, rows[0], evidence, (own.predictions, model.threshold), *([first] if entries and is_enough else [])
-        )
-        cost = _cost(scorer, evidence, (own.predictions, model.threshold))
+        verdict = judged(scorer, rows[0], evidence, own.contender(model), *([first] if entries and is_enough else []))
+        cost = _cost(scorer, evidence, own.contender(model))
         entries.append(Entry(name, verdict.tuned, verdict.tuned_interval, verdict.gain, verdict.gain_interval, cost))
     notices = dict.fromkeys(notice for own in rows for notice in own.notices)
     return Comparison(scorer.name, f"{counted(len(rows[0].table), 'row')} of {cells[0].source}", entries, list(notices))
@@ -121,7 +119,7 @@ def _require_paired(study: "Study", first: "Study") -> None:
         raise InputError(f"{study.name!r} has trials that are newer than its model. Run hpo resume first.")
 
 
-def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Threshold], Verdict, float]:
+def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Thresholds], Verdict, float]:
     """The saved model's predictions and threshold, its verdict by the judge, and by how much luck flatters it."""
     result, predictions, evidence = study.result, study.predictions, study.evidence
     assert result is not None

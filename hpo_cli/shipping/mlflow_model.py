@@ -31,11 +31,11 @@ class Served:
 
         model = self._model
         try:
-            values = model.predict_inputs(model.inputs_of(frame))
+            values = model.predict_inputs(rows := model.inputs_of(frame))
         except InputError as error:  # the server tells its client only of its own kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from None
         by_class = zip(model.schema.target.classes, all_classes(values).T, strict=False)
-        columns = {"prediction": model.labels_of(values)} | {f"proba_{label}": own for label, own in by_class}
+        columns = {"prediction": model.labels_of(values, rows)} | {f"proba_{label}": own for label, own in by_class}
         return pd.DataFrame(columns, index=frame.index)
 
 

@@ -10,12 +10,13 @@ from typing import Any
 from hpo_cli.config.code import Code, Reference
 from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError
+from hpo_cli.problem import Choices
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_parameter
 
-COMPANION_KEYS = ("companions", "features")
+_COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
-_READING = ("data", "cv", "task", "loss", "metric", "allow_negative", "monotone", "keep", *COMPANION_KEYS)
+_READING = ("data", "cv", "task", "loss", "metric", "allow_negative", "monotone", "keep", *_COMPANION_KEYS)
 _OTHERS = ("direction", "pareto", "select_features", "seed", "function", "objective", "costs", "threshold")
 
 
@@ -42,10 +43,19 @@ def _digest(reference: Reference) -> str | None:
         return None
 
 
-def reads_alike(declared: Mapping[str, Any] | None, config: Config, keys: tuple[str, ...] = _READING) -> bool:
+def reads_alike(declared: Mapping[str, Any] | None, config: Config) -> bool:
     """Whether the study's choices were made for this config. Where no declaration is stored, they count as such."""
     now = declaration_of_config(config)
-    return declared is None or all(declared.get(key) == now.get(key) for key in keys)
+    return declared is None or all(declared.get(key) == now.get(key) for key in _READING)
+
+
+def reopens_a_choice(declared: Mapping[str, Any], choices: Choices, config: Config) -> bool:
+    """Whether an edit asks hpo to choose again what it chose, or what the config used to say, for the study."""
+    now = declaration_of_config(config)
+    says_the_folds = config.cv.has_scheme or (config.cv.shuffle and not (choices.group or choices.time))
+    asks_for_folds = declared.get("cv") != now.get("cv") and not says_the_folds
+    asks_for_ids = "ids" in declared.get("data", {}) and "ids" not in now["data"]
+    return asks_for_folds or asks_for_ids or any(declared.get(key) != now.get(key) for key in _COMPANION_KEYS)
 
 
 def declared_spaces(config: Config) -> dict[str, Any]:

@@ -66,6 +66,18 @@ def fit_on_all_rows(candidate: Candidate, with_effects: bool, job: Job) -> Final
     return FinalFit(fitted.saved, fitted.importances, fitted.transforms, predictions, effects)
 
 
+def fit_untuned(job: Job) -> FinalFit:
+    """For the verdict on test rows. Where the tuned model knows a row's group, this one is told of it too."""
+    assert job.setup is not None
+    setup = job.setup
+    fit = fit_on_all_rows(untuned(setup.problem), False, job)
+    if setup.seen is None or setup.whole_test is None or fit.test_predictions is None:
+        return fit
+    with_group = Trainers(setup.seen.table, job.threads).fit(untuned(setup.seen.problem))
+    fit.test_predictions[setup.is_seen_in_test] = with_group.predict(setup.whole_test.inputs)[setup.is_seen_in_test]
+    return fit
+
+
 def measure_worth(candidate: Candidate, job: Job) -> list[float]:
     assert job.setup is not None
     return worth_of_features(candidate, job.setup.table, job.setup.folds, job.setup.problem.scorer, job.threads)

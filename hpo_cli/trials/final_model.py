@@ -19,7 +19,6 @@ from hpo_cli.evaluation.verdict import gain_over_one
 from hpo_cli.families import family_named
 from hpo_cli.inspection.setup import Setup
 from hpo_cli.listener import Listener
-from hpo_cli.metrics import Threshold
 from hpo_cli.model.folder import Fitted, holds, renew_verdict, save_model
 from hpo_cli.model.predictor import Member
 from hpo_cli.study.job import Job
@@ -32,11 +31,12 @@ from hpo_cli.trials.final_fits import (
     cost_of,
     cross_validate_untuned,
     fit_on_all_rows,
+    fit_untuned,
     measure_worth,
     untuned,
 )
 from hpo_cli.trials.judging import Judge, background_of
-from hpo_cli.trials.seen_groups import SecondSearch, second_basis, second_search_of, with_seen_groups
+from hpo_cli.trials.seen_groups import SecondSearch, second_basis, second_search_of
 from hpo_cli.workers.supervisor import Call, Supervisor
 
 _UNTUNED_SHARE = 0.35  # of the timeout. A fit cannot be cut short, and must not hold up the search
@@ -86,7 +86,7 @@ class FinalModel:
         if not has_a_verdict or seconds > _UNTUNED_SHARE * (job.config.timeout or math.inf):
             return
         if setup.test is not None:
-            self._untuned_fit = supervisor.submit(partial(fit_on_all_rows, candidate, False))
+            self._untuned_fit = supervisor.submit(fit_untuned)
         # Where the metric tunes a threshold, the untuned model gets one of its own, from its own folds.
         if (setup.test is None or setup.problem.scorer.tunes_threshold) and study.untuned_predictions is None:
             supervisor.submit(cross_validate_untuned)
@@ -173,13 +173,12 @@ class FinalModel:
             )
         return sorted(members, key=lambda pair: numbers.index(pair[0].trial)), worth
 
-    def _second_search(self, threshold: Threshold) -> SecondSearch | None:
+    def _second_search(self) -> SecondSearch | None:
         if self._setup.seen is None:
             return None
-        if (second := second_search_of(self._job.config, self._setup, threshold)) is None:
+        if (second := second_search_of(self._job.config, self._setup)) is None:
             self._listener.warning(
-                "The second search has no model yet, so groups that were trained on are predicted as new ones. "
-                "Run again, with a longer timeout if there is one."
+                "The second search has no model yet, so groups that were trained on are predicted as new ones."
             )
         return second
 
@@ -193,9 +192,7 @@ class FinalModel:
             threshold = combiner.threshold(picks, combiner.row_weights(np.ones(combiner.block_count)))
         tested = [(member.share, fit.test_predictions) for member, fit in fits if fit.test_predictions is not None]
         on_test = combiner.combine(tested) if tested else None
-        second = self._second_search(threshold)
-        if second is not None and on_test is not None and self._setup.whole_test is not None:
-            on_test = with_seen_groups(self._job.config, second.groups, self._setup.whole_test, on_test)
+        second = self._second_search()
         mask = union_of(study.trial(number).mask for number in picks)
         verdict = self._judge.verdict(combiner, members, threshold, on_test)
         if second is not None:
@@ -213,9 +210,9 @@ class FinalModel:
             intervals=self._judge.intervals(combiner, members, on_test, mask, gains),
         )
         files = [(member, fit.saved) for member, fit in fits]
-        fitted = Fitted(table.schema, files, background, learned.repeats if learned else None)
+        fitted = Fitted(table.schema, files, threshold, background, learned.repeats if learned else None)
         groups = second.groups if second else None
-        save_model(self._job.config.model_folder, fitted, threshold, study.settings.declared, groups)
+        save_model(self._job.config.model_folder, fitted, study.settings.declared, groups)
         effects = averaged([(shares_of(picks)[member.trial], fit.effects) for member, fit in fits], worth)
         gain, plain = None, [number for number in combiner.predictions if study.trial(number).companion is None]
         if any(member.companion for member in members):

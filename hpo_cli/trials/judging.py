@@ -29,13 +29,14 @@ from hpo_cli.evaluation.verdict import (
 from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.copies import unstamped_positions
 from hpo_cli.inspection.setup import Setup
-from hpo_cli.metrics import METRICS, Scorer, Threshold
+from hpo_cli.metrics import METRICS, Scorer, Threshold, Thresholds
 from hpo_cli.model.background import Background
 from hpo_cli.model.predictor import Member
 from hpo_cli.model.repeats import Learned, learn_repeats
 from hpo_cli.study.job import Job
 from hpo_cli.study.study import Study
 from hpo_cli.trials.final_fits import FinalFit
+from hpo_cli.trials.seen_groups import second_basis, with_seen_groups
 
 _FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
 _SIZE_FEATURES = 30  # that may tell of an error's size
@@ -77,9 +78,13 @@ class Judge:
         due = self._job.deadline and self._job.deadline - _FILES_SECONDS
         most = len({member.trial for member in members})
 
+        thresholds: Thresholds = threshold
+        if on_test is not None and self._setup.whole_test is not None and second_basis(self._job.config):
+            on_test, thresholds = with_seen_groups(self._job.config, self._setup, on_test, threshold)
+
         def by(measure: Scorer) -> Verdict:
             if on_test is not None:
-                return self._verdict_on_test(measure, (on_test, threshold), due)
+                return self._verdict_on_test(measure, (on_test, thresholds), due)
             if self._job.config.select_features:  # the choice of columns cannot be made again on a resample
                 return Verdict(measure.name, "none", new_rows_of(folds.scheme))
             constant = predictions_of(best_constant(table, measure), table)[kept_rows(table, folds)]
@@ -100,7 +105,7 @@ class Judge:
             verdict = replace(verdict, coverage=coverage_of(scorer, truth, unseen))
         return verdict
 
-    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, Threshold], due: float | None) -> Verdict:
+    def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, Thresholds], due: float | None) -> Verdict:
         table, test = self._setup.table, self._setup.test
         assert test is not None
         constant = best_constant(table, scorer)
@@ -168,6 +173,12 @@ class Judge:
             rows = table.take(kept_rows(table, folds))
             return calibrated(combiner.evidence, _blend(combiner, members), "time" in folds.scheme, rows)
         if test is None or on_test is None:  # the folds chose the columns, so their errors are too small
+            return None
+        if self._setup.whole_test is not None:  # these intervals are for new groups
+            new = np.flatnonzero(~self._setup.is_seen_in_test)
+            test = test.take(new)
+            on_test = on_test[new]
+        if not len(test):
             return None
         evidence = evidence_of_rows(test, np.arange(len(test)))
         return calibrated(evidence, on_test, test.splits.time is not None, test.narrowed(mask))

@@ -14,7 +14,7 @@ from hpo_cli.data.keys import group_keys
 from hpo_cli.data.table import Table
 from hpo_cli.evaluation.verdict import alternative_of
 from hpo_cli.inspection.setup import Setup
-from hpo_cli.metrics import Threshold
+from hpo_cli.metrics import Threshold, Thresholds
 from hpo_cli.model.folder import Fitted, SeenGroups, fitted_in, holds, load_model
 from hpo_cli.study.study import Study, open_study, study_names
 
@@ -59,20 +59,15 @@ def second_basis(config: Config) -> list[object] | None:
     return None if result is None else [result.basis, len(result.members)]
 
 
-def second_search_of(config: Config, setup: Setup, threshold: Threshold) -> SecondSearch | None:
-    """None if it has no model yet. `threshold` is that of the first search's model."""
-    scorer = setup.problem.scorer
+def second_search_of(config: Config, setup: Setup) -> SecondSearch | None:
+    """None if it has no model yet."""
     group = str(setup.problem.choices.group)
     with second_study(config) as study:
         if study is None or (result := study.result) is None:
             return None
-        shift = 0.0
-        if scorer.tunes_threshold and {member.trial for member in result.members} <= study.predictions.keys():
-            # Its verdict is at a threshold of its own, and the final model has the first search's.
-            truth = study.evidence.truth
-            blend = study.blend_of(result.members)
-            shift = scorer.score(truth, blend, threshold) - scorer.score(truth, blend, result.threshold)
-    alternative = alternative_of("seen", f"On rows of a {group!r} that it has seen", result.verdict, scorer, shift)
+        is_out_of_time = setup.table.splits.time is not None and not study.is_in_time
+    where = f"On rows of a {group!r} that it has seen{', within the same period' if is_out_of_time else ''}"
+    alternative = alternative_of("seen", where, result.verdict, setup.problem.scorer)
     alternatives = (*filter(None, [alternative]), *result.verdict.alternatives)
     fitted = fitted_in(config_for_seen_groups(config).model_folder)
     return SecondSearch(seen_groups_of(setup.whole_table, group, fitted), alternatives)
@@ -84,11 +79,16 @@ def seen_groups_of(table: Table, group: str, model: Fitted) -> SeenGroups:
     return SeenGroups(group, list(map(float, np.unique(keys[np.isfinite(keys)]))), table.schema, model)
 
 
-def with_seen_groups(config: Config, groups: SeenGroups, test: Table, predictions: Floats) -> Floats:
-    """The first search's predictions for the test rows, with the second's for those of groups that were trained on."""
+def with_seen_groups(
+    config: Config, setup: Setup, predictions: Floats, threshold: Threshold
+) -> tuple[Floats, Thresholds]:
+    """The first search's predictions for the test rows and its threshold, with the second's for seen groups."""
+    assert setup.whole_test is not None
     model = load_model(config_for_seen_groups(config).model_folder)
-    is_seen = np.isin(group_keys(test.inputs, test.schema, groups.group), groups.keys)
-    rows = test.take(np.flatnonzero(is_seen)).narrowed(test.schema.only(model.schema.names))
+    is_seen = setup.is_seen_in_test
+    rows = setup.whole_test.take(np.flatnonzero(is_seen)).narrowed(setup.whole_test.schema.only(model.schema.names))
     predictions = predictions.copy()
     predictions[is_seen] = model.predict_inputs(rows.inputs)
-    return predictions
+    if threshold == model.threshold:
+        return predictions, threshold
+    return predictions, np.array([threshold, model.threshold])[is_seen.astype(np.int64)]

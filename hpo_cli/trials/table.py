@@ -1,6 +1,7 @@
 """Tuning models on a table: a trial is one cross-validation."""
 
 import timeit
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -24,11 +25,11 @@ from hpo_cli.pruners import axis_of
 from hpo_cli.query_metrics import USUAL_DEPTH
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.study.declaration import (
-    COMPANION_KEYS,
     declaration_of_config,
     declared_families,
     declared_spaces,
     reads_alike,
+    reopens_a_choice,
 )
 from hpo_cli.study.identity import CODE
 from hpo_cli.study.job import Job
@@ -47,25 +48,17 @@ _TIMED_ROWS, _TIMINGS = 1000, 3  # for the objective predict_time; the fastest t
 
 
 def setup_for(config: Config, notices: list[str], study: Study | None) -> Setup:
-    """A study's choices hold for the config that they were made for. An edited one gets its own, to compare."""
+    """A study's choices hold unless an edit takes one back. An edited config then gets its own, to compare."""
     if study is None or not study.has_table:
         return make_setup(config, notices)
-    declared, chosen = study.settings.declared, study.settings.choices
+    declared = study.settings.declared
+    stored = (study.schema, study.settings.choices)
     if reads_alike(declared, config):
-        return make_setup(config, notices, (study.schema, chosen))
-    setup = make_setup(config, notices)
-    if not reads_alike(declared, config, COMPANION_KEYS):
-        return setup
-    # Chosen anew, they would follow from the release and the sampler, which are free to change.
-    kept = replace(
-        setup.problem.choices,
-        companions=chosen.companions,
-        all_trials_read_text=chosen.all_trials_read_text,
-        conventions=chosen.conventions,
-        undoes_reweighting=chosen.undoes_reweighting,
-        trains_to_depth=chosen.trains_to_depth,
-    )
-    return replace(setup, problem=replace(setup.problem, choices=kept))
+        return make_setup(config, notices, stored)
+    if not reopens_a_choice(declared or {}, study.settings.choices, config):
+        with suppress(InputError):  # the choices may name a column that is now dropped
+            return make_setup(config, notices, stored)
+    return make_setup(config, notices)
 
 
 class TableObjective(Objective):

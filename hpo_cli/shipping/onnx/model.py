@@ -102,7 +102,8 @@ def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
     exposure = (
         None if schema.exposure is None else graph.input(schema.exposure, TensorProto.DOUBLE) * schema.exposure_scale
     )
-    _add_outputs(graph, model, _whole_prediction(model, Rows(features, exposure)))
+    rows = Rows(features, exposure)
+    _add_outputs(graph, model, rows, _whole_prediction(model, rows))
     notes = {"target": schema.target.name, "classes": model.classes or None, "threshold": model.threshold}
     return graph.model({key: json.dumps(note, ensure_ascii=False) for key, note in notes.items() if note is not None})
 
@@ -113,10 +114,14 @@ def _whole_prediction(model: Model, given: Rows) -> Value:
             _whole_prediction(part, replace(given, features=[given.features[at] for at in model.positions_of(part)]))
             for part in model.parts
         )
-        key = given.features[model.schema.features.index(model.group)]
-        return new.unless(key.looked_up(model.keys, np.ones(len(model.keys)), 0).op("Greater", 0), seen)
+        return new.unless(_is_seen(model, given), seen)
     average = reduce(Value.__add__, _shares_of_members(model, given))
     return average if model.repeats is None else _with_repeats(model.repeats, given.features, average)
+
+
+def _is_seen(model: ModelByGroup, given: Rows) -> Value:
+    key = given.features[model.schema.features.index(model.group)]
+    return key.looked_up(model.keys, np.ones(len(model.keys)), 0).op("Greater", 0)
 
 
 def _with_repeats(repeats: Repeats, features: list[Value], average: Value) -> Value:
@@ -177,17 +182,24 @@ def _predicted(trees: Trees, rows: Rows) -> Value:
     return raw if rows.exposure is None else raw * rows.exposure
 
 
-def _add_outputs(graph: Graph, model: Model, values: Value) -> None:
+def _codes(model: Model, given: Rows, probabilities: Value) -> Value:
+    if isinstance(model, ModelByGroup):
+        new, seen = (_codes(part, given, probabilities) for part in model.parts)
+        return new.unless(_is_seen(model, given), seen)
+    if model.schema.target.task == "binary":
+        return probabilities.op("Greater", binary_cut(model.threshold)).cast(TensorProto.INT64)
+    multiples = probabilities if model.threshold is None else probabilities / np.array(model.threshold)
+    return multiples.op("ArgMax", axis=1)
+
+
+def _add_outputs(graph: Graph, model: Model, given: Rows, values: Value) -> None:
     flat = np.array([-1])
     if not model.classes:
         graph.output("prediction", values.op("Reshape", flat), TensorProto.DOUBLE)
         return
+    codes = _codes(model, given, values)
     if model.schema.target.task == "binary":
-        codes = values.op("Greater", binary_cut(model.threshold)).cast(TensorProto.INT64)
         values = graph.beside([graph.op("Sub", 1, values), values])
-    else:
-        multiples = values if model.threshold is None else values / np.array(model.threshold)
-        codes = multiples.op("ArgMax", axis=1)
     labels = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
     graph.output(
         "prediction",
