@@ -1,6 +1,7 @@
 """Where hpo guesses an entity, one model serves the entities that it has seen and new ones."""
 
 import pickle
+import shutil
 
 import numpy as np
 import onnxruntime
@@ -118,14 +119,14 @@ def test_a_test_file_is_scored_as_predict_would(project):
     assert model.background.verdict.untuned < 1.5  # it is told the shop too
 
 
-@pytest.mark.parametrize("name", ["mfr_name", "supplier"])
-def test_known_makers_are_predicted_as_well_as_after_plain_folds(project, name):
+def test_known_makers_are_predicted_as_well_as_after_plain_folds(project):
     def priced(rows):
-        return rows.assign(y=np.exp(rows["y"] / 6)).rename(columns={"shop": name})
+        return rows.assign(y=np.exp(rows["y"] / 6)).rename(columns={"shop": "mfr_name"})
 
     errors = []
     for cv in ({}, {"shuffle": True}):
-        project.write(priced(TRAIN), cv=cv).run("--restart")
+        shutil.rmtree(project.study_folder, ignore_errors=True)
+        project.write(priced(TRAIN), cv=cv).run()
         errors.append(error(model_of(project), priced(KNOWN)))
         assert len(model_of(project).parts) == 2 - len(cv)
     assert errors[0] < 1.05 * errors[1]

@@ -63,6 +63,14 @@ def test_an_honest_main_predictor_is_no_leak(project, task, noise):
     assert project.write(frame.assign(y=signal > 0.8 if task == "binary" else signal)).plan().objective.findings == []
 
 
+def test_a_text_that_states_the_outcome_is_a_leak(project):
+    frame = table(rows=400)
+    notes = [
+        f"case {at} was {'refunded in full' if y == 'yes' else 'closed as usual'}" for at, y in enumerate(frame["y"])
+    ]
+    assert project.write(frame.assign(note=notes)).plan().objective.findings[0].columns == ("note",)
+
+
 def test_the_key_of_a_forecast_is_no_leak(project):
     shop, week = np.divmod(np.arange(1500), 50)
     frame = table("regression", 1500).assign(shop=[f"s{each}" for each in shop], week=week)

@@ -64,6 +64,8 @@ def test_a_released_study_opens_whole_and_goes_on(project, in_process, sample):
     assert project.hpo("report").status == 0
     verdict = project.hpo("status", "--format", "json").json()["verdict"]
     if (sample / "model").exists():
+        for other in verdict["alternatives"]:
+            assert other.pop("interval") is None
         assert verdict.items() >= then["verdict"].items()
         pd.testing.assert_frame_equal(project.hpo("predict", "train.csv").csv(), pd.read_csv("predictions.csv"))
         assert_it_explains_and_is_checked(project, then, is_before_3)

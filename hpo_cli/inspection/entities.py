@@ -86,13 +86,20 @@ def _look_like_entities(table: Table, column: Column, values: Floats, sizes: np.
         if is_named or len(sizes) < _FEWEST_WORDS or not (is_small or is_in_runs):
             return is_named
         is_numbered_in_turn = is_in_runs and np.nanmax(values) - np.nanmin(values) < len(sizes)
-        is_numbered = is_numbered_in_turn or not may_be_a_measurement(column.name, values)
+        is_a_numbering = not may_be_a_measurement(column.name, values) and _spread_every_class(table, values)
+        is_numbered = is_numbered_in_turn or is_a_numbering
         return bool((is_balanced and is_numbered) or _numbers_are_codes(table, values))
     if sum(bool(_CODE.fullmatch(level)) for level in column.levels[:_MANY]) >= 0.9 * min(_MANY, len(sizes)):
         return bool(is_named or is_small or is_balanced or is_in_runs)
     if len(sizes) < _FEWEST_WORDS:
         return is_named and not is_named_as_id(column.name) and not mentions(column.name, _ALSO_KINDS)
     return bool(is_named or (is_small and (is_in_runs or len(sizes) >= _MANY or _have_traits(table, column, values))))
+
+
+def _spread_every_class(table: Table, values: Floats) -> bool:
+    """Whether each class has several of the values. One that has only a few lies beyond a measurement's threshold."""
+    classes = range(len(table.schema.target.classes))
+    return all(len(np.unique(values[table.truth.y == code])) >= _FEWEST_JUMPS for code in classes)
 
 
 def _have_traits(table: Table, column: Column, values: Floats) -> bool:
