@@ -12,9 +12,9 @@ import pandas as pd
 from benchmarks.running import HPO, Results, load, scratch, timed, write_config
 from benchmarks.tables import SUITE
 from hpo_cli import run
-from hpo_cli.commands.plan import job_for, make_plan
+from hpo_cli.commands.plan import job_for, read_objective
 from hpo_cli.config.load import load_config
-from hpo_cli.trials.loop import search
+from hpo_cli.workers.loop import search
 
 LIGHTGBM_CALLS = {
     lgb.Booster: ("__init__", "__del__", "add_valid", "update", "eval_valid", "current_iteration", "predict"),
@@ -26,7 +26,7 @@ def share_outside_lightgbm(config_path):
     """Of one worker's search, with every call into LightGBM timed."""
     run(config_path, trials=1, workers=1)
     loaded = load_config(config_path)
-    job = replace(job_for(make_plan(loaded.config, []), loaded.address, 1, time.time()), threads=1)
+    job = replace(job_for(read_objective(loaded.config, []), loaded.address, 1, time.time()), threads=1)
     inside, depth = [0.0], [0]
 
     def counting(method):

@@ -14,7 +14,7 @@ from hpo_cli.config.load import load_config
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.families.base import seconds_per_term
-from hpo_cli.inspection.setup import make_setup
+from hpo_cli.inspection.reading import read_problem
 from hpo_cli.space.parameters import Range
 
 POINTS, ROUNDS = 6, 30
@@ -25,14 +25,14 @@ def any_value(parameter, rng):
     return domain.at_share(rng.random()) if isinstance(domain, Range) else domain.choices[rng.integers(domain.size)]
 
 
-def seconds_per_round(family, values, setup):
+def seconds_per_round(family, values, problem):
     """On one thread and one fold, scaled to all rows."""
-    fold = setup.folds.folds[0]
-    learner = Trainers(setup.table, 1).start(family.candidate(values, setup.problem), fold)[0]
+    fold = problem.folds.folds[0]
+    learner = Trainers(problem.table, 1).start(family.candidate(values, problem), fold)[0]
     learner.grow_to(1)
     started = time.perf_counter()
     learner.grow_to(1 + ROUNDS)
-    return (time.perf_counter() - started) / ROUNDS * len(setup.table) / len(fold.train)
+    return (time.perf_counter() - started) / ROUNDS * len(problem.table) / len(fold.train)
 
 
 def measure():
@@ -40,12 +40,12 @@ def measure():
     for name, table in SUITE.items():
         with scratch() as folder:
             data = {"path": str(table.write_split(folder, 0) / "train.csv"), "target": table.target}
-            setup = make_setup(load_config({"data": data, "cv": {"shuffle": True}}).config, [])
+            problem = read_problem(load_config({"data": data, "cv": {"shuffle": True}}).config, [])
         for family in map(family_named, seconds_per_term()):
-            space = family.settle_space("auto", setup.problem, [])
+            space = family.settle_space("auto", problem, [])
             for _ in range(POINTS):
                 values = space.draw(lambda parameter: any_value(parameter, rng))
-                terms, seconds = family.work_terms(values, setup.problem), seconds_per_round(family, values, setup)
+                terms, seconds = family.work_terms(values, problem), seconds_per_round(family, values, problem)
                 results.add(table=name, family=family.name, terms=terms, seconds=seconds)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hpo_cli.data.masks import Mask
+from hpo_cli.space.masks import Mask
 from hpo_cli.transforms import TRANSFORMS, Transforms, stored_transforms, transforms_in
 from hpo_cli.transforms.base import Transform
 
@@ -34,5 +34,7 @@ class Candidate:
         return {"family": self.family, "params": self.params, "rounds": self.rounds} | transforms | sample
 
     @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> "Candidate":
+    def from_stored(cls, stored: Mapping[str, Any] | None) -> "Candidate":
+        """The candidate of a recipe, which only complete trials have."""
+        assert stored is not None
         return cls(stored["family"], stored["params"], stored["rounds"], transforms_in(stored), stored.get("most_rows"))

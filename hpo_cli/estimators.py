@@ -32,10 +32,10 @@ from hpo_cli.listener import Listener
 from hpo_cli.metrics import predicted_codes
 from hpo_cli.model.folder import load_model
 from hpo_cli.model.predictor import all_classes
+from hpo_cli.objectives.table.final_fits import trainers_of
 from hpo_cli.results.summary import Summary
 from hpo_cli.study.identity import NEW_STUDY
 from hpo_cli.study.study import open_study, study_names
-from hpo_cli.trials.final_fits import trainers_of
 from hpo_cli.workers.in_process import InProcess
 from hpo_cli.workers.resources import cpu_share, start_pool, worker_count
 

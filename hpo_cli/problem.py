@@ -1,18 +1,20 @@
 """What is being learned and how it is judged: the config's wishes, checked against the table."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from hpo_cli.arrays import Truth
+from hpo_cli.arrays import Flags, Truth
 from hpo_cli.config.code import Reference, read_code
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Loss
 from hpo_cli.data.findings import Alternative, Finding
 from hpo_cli.data.folds import Folds
 from hpo_cli.data.guesses import Guesses
-from hpo_cli.data.masks import Mask
+from hpo_cli.data.keys import group_keys
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.data.target import Expected
@@ -29,10 +31,12 @@ from hpo_cli.metrics import (
     Scorer,
     weights_of,
 )
+from hpo_cli.space.masks import Mask
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms.base import Tolerance
 from hpo_cli.transforms.scaling import Scaling
 
+_NO_FOLDS = Folds("plain", (), "no folds")
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
 
 
@@ -65,29 +69,83 @@ class Choices:
     conventions: Conventions = field(default_factory=Conventions)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
-    task: str
-    classes: int
+    """A table, how models are judged on it, and hpo's choices about it. All that is said of its shape is derived."""
+
+    table: Table
     loss: Loss
     metric: str
-    own_metric: OwnMetric | None
-    also_report: tuple[str, ...]
-    monotone: tuple[int, ...]  # by feature; empty without constraints
-    categorical: tuple[int, ...]
-    most_levels: int
-    has_exposure: bool
-    rows: int
-    features: int
-    seed: int
+    seed: int = 0
+    own_metric: OwnMetric | None = None
+    also_report: tuple[str, ...] = ()
+    directions: Mapping[str, int] = field(default_factory=dict)  # of the monotone features
     # hpo may fit the target's root: the loss was left to it, and the target is of amounts or errors are absolute.
     may_rescale: bool = False
-    has_weights: bool = False
     selects_features: bool = False
-    has_text: bool = False
     objectives: tuple[str, ...] = ()  # of a Pareto search
     decision: Decision = Decision()  # noqa: RUF009
     choices: Choices = field(default_factory=Choices)
+    source: str = ""  # the table's file
+    form: str = ""  # how that file is written
+
+    # These are settled once the choices are made.
+    folds: Folds = _NO_FOLDS
+    keep: tuple[int, ...] = ()  # the columns that no mask drops
+    test: Table | None = None  # the test file's rows, or those that the folds set aside
+    seen: "Problem | None" = None  # for the second search, which tunes for the groups that the table has
+    whole_test: Table | None = None  # beside that: the test file's rows, with the group's column
+
+    # These give the shape that one trial has, without a copy of the table.
+    mask: Mask | None = None
+    sampled_rows: int | None = None
+
+    @cached_property
+    def schema(self) -> Schema:
+        return self.table.schema.narrowed(self.mask)
+
+    @property
+    def task(self) -> str:
+        return self.schema.target.task
+
+    @property
+    def classes(self) -> int:
+        return len(self.schema.target.classes)
+
+    @property
+    def rows(self) -> int:
+        return self.sampled_rows or len(self.table)
+
+    @cached_property
+    def features(self) -> int:
+        return len(self.schema.features)
+
+    @cached_property
+    def categorical(self) -> tuple[int, ...]:
+        return tuple(self.schema.categorical)
+
+    @property
+    def most_levels(self) -> int:
+        return max(len(column.levels) for column in self.schema.columns)
+
+    @property
+    def monotone(self) -> tuple[int, ...]:
+        """Each feature's direction. Empty without constraints."""
+        by_feature = tuple(self.directions.get(name, 0) for name in self.schema.features) if self.directions else ()
+        return by_feature if any(by_feature) else ()
+
+    @property
+    def has_exposure(self) -> bool:
+        return self.table.exposure is not None
+
+    @property
+    def has_weights(self) -> bool:
+        return self.table.truth.weight is not None
+
+    @property
+    def has_text(self) -> bool:
+        """Whether the table has one, whichever columns a trial keeps."""
+        return bool(self.table.texts)
 
     @property
     def scorer(self) -> Scorer:
@@ -110,19 +168,24 @@ class Problem:
         """A distance between targets, as a family of that tolerance sees it."""
         return distance / self.choices.scalings.get(tolerance, Scaling()).target.scale
 
-    def narrowed(self, schema: Schema, mask: Mask | None) -> "Problem":
-        """The same problem on some of the schema's columns."""
-        if mask is None:
-            return self
-        kept, positions = schema.narrowed(mask), schema.positions(mask)
-        monotone = tuple(self.monotone[position] for position in positions) if self.monotone else ()
-        return replace(
-            self,
-            monotone=monotone if any(monotone) else (),
-            categorical=tuple(kept.categorical),
-            most_levels=max(len(column.levels) for column in kept.columns),
-            features=len(positions),
-        )
+    @cached_property
+    def whole_table(self) -> Table:
+        """The table with every column that the final model reads."""
+        return self.table if self.seen is None else with_optional_group(self.seen.table, self.choices)
+
+    @cached_property
+    def is_seen_in_test(self) -> Flags:
+        """For each row of `whole_test`, whether its group was trained on."""
+        assert self.whole_test is not None
+        group = str(self.choices.group)
+        tested = group_keys(self.whole_test.inputs, self.whole_test.schema, group)
+        return np.isin(tested, group_keys(self.whole_table.inputs, self.whole_table.schema, group))
+
+
+def with_optional_group(table: Table, choices: Choices) -> Table:
+    """The table, whose later rows need not name their group unless its column is a feature for new groups too."""
+    optional = None if choices.guesses.group_is_a_feature else choices.group
+    return replace(table, schema=replace(table.schema, optional=optional))
 
 
 def expected_task(config: Config) -> Expected:
@@ -163,25 +226,19 @@ def define_problem(config: Config, cells: Cells, table: Table, chosen: Loss | No
         _check_target_range(name, table.truth, (key,))
     is_left_squared = config.loss is None and loss.name == "squared_error"
     return Problem(
-        task=target.task,
-        classes=len(target.classes),
+        table=table,
         loss=loss,
         metric=metric,
+        seed=config.seed,
         own_metric=_tried_own_metric(config, table),
         also_report=tuple(name for name in built_in if name != metric),
-        monotone=_monotone(config, cells, table),
-        categorical=tuple(table.schema.categorical),
-        most_levels=max(len(column.levels) for column in table.schema.columns),
-        has_exposure=has_exposure,
-        rows=len(table),
-        features=table.matrix.shape[1],
-        seed=config.seed,
+        directions=_directions(config, cells, table),
         may_rescale=is_left_squared and (chosen is not None or bool(table.truth.y.min() > 0)),
-        has_weights=table.truth.weight is not None,
         selects_features=config.select_features,
-        has_text=bool(table.schema.texts),
         objectives=config.pareto,
         decision=config.decision,
+        source=cells.source,
+        form=cells.form,
     )
 
 
@@ -232,8 +289,12 @@ def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None
         )
 
 
-def check_folds(problem: Problem, table: Table, folds: Folds) -> None:
-    classes, y = table.schema.target.classes, table.truth.y
+def check_folds(problem: Problem) -> None:
+    """Refuses folds on which no model can be trained or scored."""
+    table = problem.table
+    folds = problem.folds
+    classes = table.schema.target.classes
+    y = table.truth.y
     for fold in (*folds.folds, *filter(None, [folds.holdout])):
         seen = np.bincount(y[fold.train].astype(np.int64), minlength=len(classes)) if classes else np.ones(1)
         if not seen.all():
@@ -261,10 +322,10 @@ def _check_target_range(metric: str, truth: Truth, key: Key, name: str | None = 
         raise InputError(f"{name or metric} needs targets {rule}, unlike {rows}. Choose another, or mend them.", key)
 
 
-def _monotone(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
+def _directions(config: Config, cells: Cells, table: Table) -> dict[str, int]:
     schema = table.schema
     kinds = {column.name: column.kind for column in schema.columns}
-    directions = dict.fromkeys(schema.features, 0)
+    directions: dict[str, int] = {}
     for given, direction in config.monotone.items():
         key = ("monotone", given)
         name = cells.find(given, key)
@@ -275,4 +336,4 @@ def _monotone(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
         if schema.target.task == "multiclass":
             raise InputError("several classes have no one direction to constrain. Remove it.", key)
         directions[name] = direction
-    return tuple(directions.values()) if any(directions.values()) else ()
+    return directions

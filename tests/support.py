@@ -8,7 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,8 @@ import pytest
 import yaml
 
 from hpo_cli.cli.commands import app
-from hpo_cli.commands.lifecycle import opened
-from hpo_cli.commands.plan import job_for, make_plan, plan_for
+from hpo_cli.commands.lifecycle import opened, settle_population
+from hpo_cli.commands.plan import job_for, read_objective, objective_for
 from hpo_cli.config.load import load_config
 from hpo_cli.data.profile import Profile
 from hpo_cli.errors import HpoError
@@ -27,11 +27,11 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.model.background import Background
 from hpo_cli.model.folder import Fitted, save_model
-from hpo_cli.model.predictor import Member
+from hpo_cli.model.member import Member
 from hpo_cli.results.trials import describe_trials
-from hpo_cli.samplers import sampler_class
+from hpo_cli.tracks import TRACKS
 from hpo_cli.study.study import open_study, study_names
-from hpo_cli.trials import loop
+from hpo_cli.workers import loop
 
 ROOT = Path(__file__).parent.parent
 HPO = [sys.executable, "-m", "hpo_cli"]
@@ -148,6 +148,12 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def candidate_for(problem, values, family="lightgbm", companion=None):
+    if companion is None:
+        return family_named(family).candidate(values, problem)
+    return TRACKS[companion].candidate(family, values, problem)
+
+
 class Project:
     """A folder with a table and a config."""
 
@@ -195,15 +201,18 @@ class Project:
         assert done.status == 2, done
         return done.err
 
-    def plan(self, notices=None):
-        return make_plan(load_config(self.config).config, [] if notices is None else notices)
+    def objective(self, notices=None):
+        return read_objective(load_config(self.config).config, [] if notices is None else notices)
+
+    def problem(self):
+        return self.objective().problem
 
     def job(self, **overrides):
         loaded = load_config(self.config, overrides)
-        plan = plan_for(loaded.config, loaded.address, [])
-        job = job_for(plan, loaded.address, 1, time.time())
+        objective = objective_for(loaded.config, loaded.address, [])
+        job = job_for(objective, loaded.address, 1, time.time())
         with opened(job, None if loaded.config.name in study_names(loaded.address) else []) as study:
-            sampler_class(job.config, study.space).prepare(job, study, [])
+            settle_population(job, study, [])
         return job
 
     def search(self, **overrides):
@@ -213,15 +222,12 @@ class Project:
 
     def model(self, family="lightgbm", companion=None, mask=None, **values):
         """One model with these values, fitted and saved in this process."""
-        setup = self.plan().setup
-        candidate = family_named(family).candidate(
-            values, setup.problem.narrowed(setup.table.schema, mask), mask, companion
-        )
-        fitted = Trainers(setup.table, 1).fit(candidate)
-        member = Member.of(companion, 0, 1.0, candidate, fitted.transforms, setup.table.schema)
-        threshold = 0.5 if setup.problem.task == "binary" else None
-        background = Background(setup.problem.loss, profile=Profile.of(setup.table))
-        whole = Fitted(setup.table.schema, [(member, fitted.saved)], threshold, background)
+        problem = self.problem()
+        candidate = candidate_for(replace(problem, mask=mask), values, family, companion)
+        member, fitted = Member.planned(0, companion, 1.0, candidate, problem.schema).fit(Trainers(problem.table, 1))
+        threshold = 0.5 if problem.task == "binary" else None
+        background = Background(problem.loss, profile=Profile.of(problem.table))
+        whole = Fitted(problem.table.schema, [(member, fitted.saved)], threshold, background)
         save_model(self.folder / "model", whole, None)
         return self.folder / "model"
 

@@ -14,10 +14,10 @@ from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
-from hpo_cli.samplers.rate_floor import RateFloor
-from hpo_cli.study.record import Point
-from hpo_cli.study.time_budget import OutOfTime, TimeBudget
-from hpo_cli.trials.final_fits import FitSchedule
+from hpo_cli.search.rate_floor import RateFloor
+from hpo_cli.search.trial import Point
+from hpo_cli.search.budget import OutOfTime, TimeBudget
+from hpo_cli.objectives.table.final_fits import FitSchedule
 from hpo_cli.workers import resources
 
 
@@ -37,15 +37,15 @@ def saved_members(project):
 
 @pytest.mark.parametrize("given", [{}, {"num_iterations": 500}, {"boosting": "dart"}])
 def test_a_trial_that_is_cut_short_has_the_true_score_of_its_rounds(project, given):
-    plan = project.write(table("regression")).plan()
-    setup, candidate = (
-        plan.setup,
-        family_named("lightgbm").candidate(given | {"learning_rate": 0.01}, plan.setup.problem),
+    objective = project.write(table("regression")).objective()
+    problem, candidate = (
+        objective.problem,
+        family_named("lightgbm").candidate(given | {"learning_rate": 0.01}, objective.problem),
     )
 
     def validation(of, *affordable):
-        trainer = Trainers(setup.table, 1)
-        return CrossValidation(of, trainer, setup.folds.folds, setup.problem, *affordable)
+        trainer = Trainers(problem.table, 1)
+        return CrossValidation(of, trainer, problem.folds.folds, problem, *affordable)
 
     hurried = validation(candidate, lambda forecast: forecast.rounds <= 20)
     assert len(list(hurried.steps("folds"))) == 5
@@ -59,7 +59,7 @@ def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
         job = project.job(**overrides)
         with project.study() as study:
             slow = study.space.flat.draw(lambda each: getattr(each.domain, "high", False)) | {"learning_rate": 0.005}
-            return RateFloor(job, job.setup, study).applied(Point(slow)).values["learning_rate"]
+            return RateFloor(job, job.problem, study).applied(Point(slow)).values["learning_rate"]
 
     project.write(table(rows=5000), n_trials=None)
     assert floored(timeout=2) > floored(timeout=20) > floored(timeout=100_000) == 0.005
@@ -72,7 +72,7 @@ def test_the_best_trial_is_tried_at_a_lower_rate_when_there_is_just_time(project
     project.write(n_trials=8, companions=False).search()
     job = project.job(timeout=60, n_trials=None)
     with project.study() as study:
-        best, floor = study.ranked[0], RateFloor(job, job.setup, study)
+        best, floor = study.ranked[0], RateFloor(job, job.problem, study)
         early, in_time, late = (floor.slower_best(times * best.seconds) for times in (50, 3, 1))
     assert early is late is None
     assert in_time.values == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
@@ -83,7 +83,7 @@ def test_past_the_deadline_only_the_best_trial_is_fitted(project):
     job = project.job(timeout=10_000)
     with project.study() as study:
         best = study.ranked[0].number
-        in_time, late = FitSchedule(job, job.setup, study), FitSchedule(replace(job, started=0), job.setup, study)
+        in_time, late = FitSchedule(job, job.problem, study), FitSchedule(replace(job, started=0), job.problem, study)
     assert (in_time.allows({0, 1}), late.allows({0, 1})) == (True, False)
     assert in_time.seeded({best: 1}) == [(best, seed) for seed in range(8)]
     assert late.seeded({best: 1}) == [(best, 0)]
@@ -111,7 +111,7 @@ def test_a_hurried_run_never_makes_the_saved_model_worse(project):
 
 def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, monkeypatch):
     with monkeypatch.context() as hurried:
-        hurried.setattr("hpo_cli.trials.final_fits.closing_seconds", lambda job: 1e9)
+        hurried.setattr("hpo_cli.objectives.table.final_fits.closing_seconds", lambda job: 1e9)
         project.write().run("--timeout", 600)
     assert len(saved_members(project)) == 1
     assert "Nothing to do" not in project.run().err
@@ -123,7 +123,7 @@ def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, mon
 def test_a_missing_untuned_score_is_added_without_a_refit(project, monkeypatch, data):
     table(seed=1).to_csv("test.csv", index=False)
     with monkeypatch.context() as hurried:
-        hurried.setattr("hpo_cli.trials.final_model._UNTUNED_SHARE", 0)
+        hurried.setattr("hpo_cli.objectives.table.final_model._UNTUNED_SHARE", 0)
         assert "no time to score untuned" in project.write(data=data).run("--timeout", 600).out
     written = next((project.study_folder / "model").glob("trial-*")).stat().st_mtime_ns
     assert "for untuned LightGBM" in project.run().out
@@ -158,7 +158,7 @@ def test_a_first_trial_is_cut_short_or_says_what_it_would_need(project):
 
 def test_the_timeout_binds_while_the_table_is_read(project, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr("hpo_cli.inspection.setup.read_file", lambda *_: released.wait(60) and 1 / 0)
+    monkeypatch.setattr("hpo_cli.inspection.reading.read_file", lambda *_: released.wait(60) and 1 / 0)
     done = project.write().hpo("run", "--timeout", 0.1)
     released.set()
     assert done.status == 1 and "Reading and checking the table needs more" in done.err

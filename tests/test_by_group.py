@@ -156,7 +156,7 @@ def test_renamed_groups_are_another_table(project):
 def test_a_floor_area_that_repeats_is_never_dropped(project):
     rng = np.random.default_rng(0)
     plans = rng.choice(np.arange(600, 4000), 60, replace=False)
-    plan = rng.integers(60, size=600)
+    objective = rng.integers(60, size=600)
     houses = pd.DataFrame({"sqft": plans[plan], "baths": rng.integers(1, 4, 60)[plan], "age": rng.normal(size=600)})
     houses["y"] = 100 * houses["sqft"] + 2e4 * rng.normal(size=60)[plan] + 5e3 * rng.normal(size=600)
     project.write(houses).run()
@@ -188,8 +188,8 @@ def test_minutes_that_go_with_a_mode_of_travel_are_no_group(project):
     minutes = rng.integers(60, 400, 840)
     frame = table(rows=840).assign(travel=minutes, is_by_train=minutes % 3 == 0)
     frame["y"] = frame["a"] - minutes / 100 + rng.normal(size=840) > -2
-    setup = project.write(frame).plan().setup
-    assert setup.folds.scheme == "stratified" and "travel" in setup.table.schema.names
+    problem = project.write(frame).problem()
+    assert problem.folds.scheme == "stratified" and "travel" in problem.table.schema.names
 
 
 def test_a_gap_within_noise_changes_nothing(project):
@@ -197,4 +197,4 @@ def test_a_gap_within_noise_changes_nothing(project):
     rng, frame = np.random.default_rng(0), table("regression", 3000)
     supplier = rng.integers(60, size=3000)
     frame["y"] = frame["y"] + rng.normal(size=60)[supplier] + 1e3 * (rng.random(3000) < 0.01)
-    assert project.write(frame.assign(supplier=supplier)).plan().setup.folds.scheme == "plain"
+    assert project.write(frame.assign(supplier=supplier)).problem().folds.scheme == "plain"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import hpo, table
 
-from hpo_cli.commands.plan import make_plan
+from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -31,8 +31,8 @@ def walk(rows=600):
     return pd.DataFrame({"x": x, "y": (x + rng.normal(size=rows).cumsum()).round(3)})
 
 
-def setup_of(project, frame, **keys):
-    return project.write(frame, **keys).plan().setup
+def problem_of(project, frame, **keys):
+    return project.write(frame, **keys).problem()
 
 
 def are_kept_apart(values, folds):
@@ -50,9 +50,9 @@ def test_copies_stay_in_one_fold(project, ids, cv):
         frame["loaded"] = pd.date_range("2024-01-01", periods=len(frame), freq="min")
     if "group" in cv:
         frame["g"] = np.arange(len(frame)) % 330
-    setup = setup_of(project, frame, cv=cv)
-    assert are_kept_apart(frame["x0"].astype(str) + frame["x1"].astype(str), setup.folds)
-    assert "id" not in setup.table.schema.names
+    problem = problem_of(project, frame, cv=cv)
+    assert are_kept_apart(frame["x0"].astype(str) + frame["x1"].astype(str), problem.folds)
+    assert "id" not in problem.table.schema.names
 
 
 def test_doubled_noise_is_called_noise(project):
@@ -66,14 +66,14 @@ def test_doubled_noise_is_called_noise(project):
 @pytest.mark.parametrize(("columns", "levels"), [(3, 2), (4, 4), (2, 30)])
 def test_rows_that_are_alike_by_nature_are_left_alone(project, columns, levels):
     frame = pd.DataFrame(np.random.default_rng(0).integers(levels, size=(600, columns))).add_prefix("x")
-    assert setup_of(project, frame.assign(y=frame["x0"] > 0)).table.splits.copies is None
+    assert problem_of(project, frame.assign(y=frame["x0"] > 0)).table.splits.copies is None
 
 
 def test_test_rows_that_were_trained_on_are_left_out_and_counted(project):
     pd.concat([table()[:150], table(seed=1)[:100]]).to_csv("test.csv", index=False)
-    plan = project.write(data={"test": "test.csv"}).plan()
-    np.testing.assert_array_equal(plan.setup.test.matrix[:, 0], table(seed=1)["a"][:100])
-    assert "150 of the test file's 250 rows are copies" in plan.objective.findings[-1].text
+    objective = project.write(data={"test": "test.csv"}).objective()
+    np.testing.assert_array_equal(objective.problem.test.matrix[:, 0], table(seed=1)["a"][:100])
+    assert "150 of the test file's 250 rows are copies" in objective.findings[-1].text
     table()[:150].to_csv("test.csv", index=False)
     assert "these are the training rows" in project.refusal()
 
@@ -91,10 +91,10 @@ def test_test_rows_that_were_trained_on_are_left_out_and_counted(project):
 )
 def test_repeated_entities_stay_in_one_fold(project, name, labels):
     frame = visits(name, labels)
-    setup = setup_of(project, frame)
-    assert setup.folds.description == f"5 folds grouped by {name!r}"
-    assert are_kept_apart(frame[name], setup.folds) and name in setup.seen.table.schema.names
-    assert setup_of(project, frame, cv={"shuffle": True}).folds.scheme == "stratified"
+    problem = problem_of(project, frame)
+    assert problem.folds.description == f"5 folds grouped by {name!r}"
+    assert are_kept_apart(frame[name], problem.folds) and name in problem.seen.table.schema.names
+    assert problem_of(project, frame, cv={"shuffle": True}).folds.scheme == "stratified"
 
 
 def test_the_verdict_is_for_new_entities_and_the_figure_for_seen_ones_comes_second(project):
@@ -107,7 +107,7 @@ def test_the_verdict_is_for_new_entities_and_the_figure_for_seen_ones_comes_seco
 
 @pytest.mark.parametrize("name", ["state", "Neighborhood", "zip_code"])
 def test_an_ordinary_category_is_no_entity(project, name):
-    assert setup_of(project, visits(name, [f"a{each}" for each in range(40)])).folds.scheme == "stratified"
+    assert problem_of(project, visits(name, [f"a{each}" for each in range(40)])).folds.scheme == "stratified"
 
 
 def test_a_few_kinds_of_device_are_no_entities(project):
@@ -115,27 +115,27 @@ def test_a_few_kinds_of_device_are_no_entities(project):
     frame = table("regression", 600).assign(
         device=np.array(list("abcdefghij"))[kinds], y=lambda rows: rows["y"] + kinds
     )
-    assert setup_of(project, frame).folds.scheme == "plain"
+    assert problem_of(project, frame).folds.scheme == "plain"
 
 
 def test_a_few_firms_are_entities(project):
     frame = visits("firm", list("abcdefghij"), people=10, each=30)
-    assert setup_of(project, frame.assign(y=frame["x2"] * 9 + frame["x0"])).folds.scheme == "group"
+    assert problem_of(project, frame.assign(y=frame["x2"] * 9 + frame["x0"])).folds.scheme == "group"
 
 
 def test_a_numbering_under_any_name_says_nothing_of_new_groups(project):
-    setup = setup_of(project, visits("q", range(1, 41), shuffled=False))
-    assert setup.folds.scheme == "group" and "q" not in setup.table.schema.names
+    problem = problem_of(project, visits("q", range(1, 41), shuffled=False))
+    assert problem.folds.scheme == "group" and "q" not in problem.table.schema.names
 
 
 def test_a_rank_a_measurement_or_an_even_scale_is_no_id(project):
     shuffled = np.random.default_rng(0).permutation(300)
     frame = table().assign(class_rank=shuffled, gauge=np.arange(300) * 5, dose=shuffled[::-1], price_index=shuffled + 9)
-    assert setup_of(project, frame).problem.choices.ids == ()
+    assert problem_of(project, frame).problem.choices.ids == ()
 
 
 def test_an_entity_that_makes_no_difference_changes_nothing(project):
-    assert setup_of(project, table(rows=600).assign(person=np.arange(600) % 60)).folds.scheme == "stratified"
+    assert problem_of(project, table(rows=600).assign(person=np.arange(600) % 60)).folds.scheme == "stratified"
 
 
 DAYS = pd.date_range("2020-01-01", periods=600)
@@ -160,9 +160,9 @@ CLOCKS = {
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_event_time_orders_the_folds(project, clock):
     frame = walk().assign(**CLOCKS[clock]).sample(frac=1, random_state=0)
-    setup = setup_of(project, frame)
-    assert setup.folds.scheme == "time" and setup.problem.choices.time == tuple(CLOCKS[clock])
-    assert all(frame.index[fold.train].max() < frame.index[fold.valid].min() for fold in setup.folds.folds)
+    problem = problem_of(project, frame)
+    assert problem.folds.scheme == "time" and problem.choices.time == tuple(CLOCKS[clock])
+    assert all(frame.index[fold.train].max() < frame.index[fold.valid].min() for fold in problem.folds.folds)
 
 
 @pytest.mark.parametrize(
@@ -170,23 +170,23 @@ def test_event_time_orders_the_folds(project, clock):
     [{"birth_date": DAYS}, {"YearBuilt": MONTHS.year}, {"q": MONTHS + pd.to_timedelta(np.arange(600) ** 2 % 25, "D")}],
 )
 def test_a_date_that_describes_the_row_is_no_clock(project, column):
-    assert setup_of(project, walk().assign(**column).sample(frac=1, random_state=0)).folds.scheme == "plain"
+    assert problem_of(project, walk().assign(**column).sample(frac=1, random_state=0)).folds.scheme == "plain"
 
 
 def test_a_clock_that_makes_no_difference_changes_nothing(project):
-    assert setup_of(project, table("regression", 600).assign(date=DAYS)).folds.scheme == "plain"
+    assert problem_of(project, table("regression", 600).assign(date=DAYS)).folds.scheme == "plain"
 
 
 def test_shops_that_report_every_day_are_forecast_and_stay_a_feature(project):
     shops = [walk(100).assign(date=DAYS[:100], shop=f"s{each}") for each in range(8)]
     frame = pd.concat(shop.assign(y=shop["y"] + 5 * number) for number, shop in enumerate(shops))
-    setup = setup_of(project, frame.assign(x=np.random.default_rng(1).normal(size=800)))
-    assert setup.folds.scheme == "time" and "shop" in setup.table.schema.names
+    problem = problem_of(project, frame.assign(x=np.random.default_rng(1).normal(size=800)))
+    assert problem.folds.scheme == "time" and "shop" in problem.table.schema.names
 
 
 def test_time_and_group_work_together(project):
     frame = visits("g", range(40), shuffled=False).assign(t=np.tile(np.arange(15), 40))
-    folds = setup_of(project, frame, cv={"group": "g", "time": "t"}).folds
+    folds = problem_of(project, frame, cv={"group": "g", "time": "t"}).folds
     assert are_kept_apart(frame["g"], folds)
     assert all(frame["t"][fold.train].max() < frame["t"][fold.valid].min() for fold in folds.folds)
     assert "On rows from new groups, later in time" in project.run().out
@@ -196,25 +196,25 @@ def test_time_and_group_work_together(project):
     "frame", [visits("patient", range(40)), walk().assign(**CLOCKS["year and month"]), table()], ids=len
 )
 def test_init_writes_its_guess_as_a_comment_that_gives_the_same_folds(project, frame):
-    guessed = project.write(frame).plan().setup
+    guessed = project.write(frame).problem()
     assert hpo("init", "train.csv", "--target", "y", "-o", "new.yaml").status == 0
     written = load_config("new.yaml").config
     assert written.cv == load_config("c.yaml").config.cv
-    assert make_plan(written, []).setup.identity() == guessed.identity()
+    assert read_objective(written, []).problem.identity() == guessed.identity()
     text = (project.folder / "new.yaml").read_text()
     (project.folder / "new.yaml").write_text(text.replace("# cv:", "cv:", 1))
-    told = make_plan(load_config("new.yaml").config, []).setup
+    told = read_objective(load_config("new.yaml").config, []).problem
     assert told.identity()["folds"] == guessed.identity()["folds"] and told.seen is None
 
 
 def test_a_study_keeps_its_choices_whatever_hpo_would_choose_now(project, monkeypatch):
     project.write(visits("patient", range(40))).search()
     monkeypatch.setattr("hpo_cli.inspection.flattery.entity_candidates", lambda table: [])
-    assert project.plan().setup.folds.scheme == "stratified"
+    assert project.problem().folds.scheme == "stratified"
     assert len(project.search(n_trials=4)) == 4
 
 
 @pytest.mark.parametrize(("spread", "scheme"), [(1, "plain"), (1e7, "time")])
 def test_numbers_as_large_as_unix_times_are_a_clock_only_if_they_span_days(project, spread, scheme):
     frame = table("regression")
-    assert project.write(frame.assign(a=frame["a"] * spread + 1.7e9)).plan().setup.folds.scheme == scheme
+    assert project.write(frame.assign(a=frame["a"] * spread + 1.7e9)).problem().folds.scheme == scheme

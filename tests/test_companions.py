@@ -35,35 +35,35 @@ def physical(task="regression", rows=400, seed=0):
     return frame.assign(y=pd.qcut(signal, classes, labels=list("pqr")[:classes]) if classes else signal.round(4))
 
 
-def outcome(setup, companion, **values):
-    candidate = family_named("lightgbm").candidate({"num_leaves": 8} | values, setup.problem, None, companion)
-    return CrossValidation(candidate, Trainers(setup.table, 1), setup.folds.folds, setup.problem).finish()
+def outcome(problem, companion, **values):
+    candidate = family_named("lightgbm").candidate({"num_leaves": 8} | values, problem, None, companion)
+    return CrossValidation(candidate, Trainers(problem.table, 1), problem.folds.folds, problem).finish()
 
 
 @pytest.mark.parametrize("task", ["regression", "binary", "multiclass"])
 @pytest.mark.parametrize("companion", ALL)
 def test_a_companion_helps_and_its_score_is_that_of_its_saved_models(project, companion, task):
-    setup = project.write(physical(task), cv={"folds": 2}).plan().setup
-    helped = outcome(setup, companion)
-    assert helped.score < 0.9 * outcome(setup, None).score
-    fold = setup.folds.folds[0]
-    fitted = Trainers(setup.table.take(fold.train), 1).fit(helped.candidate)
+    problem = project.write(physical(task), cv={"folds": 2}).problem()
+    helped = outcome(problem, companion)
+    assert helped.score < 0.9 * outcome(problem, None).score
+    fold = problem.folds.folds[0]
+    fitted = Trainers(problem.table.take(fold.train), 1).fit(helped.candidate)
     stored = transforms_in(json.loads(json.dumps(stored_transforms(fitted.transforms))))
-    predict = around([family_named("lightgbm").load(fitted.saved)], stored, setup.table.schema)
-    (predicted,) = predict(setup.table.take(fold.valid).inputs)
+    predict = around([family_named("lightgbm").load(fitted.saved)], stored, problem.table.schema)
+    (predicted,) = predict(problem.table.take(fold.valid).inputs)
     np.testing.assert_allclose(predicted, helped.predictions[: len(fold.valid)], rtol=1e-5, atol=1e-7)
-    assert setup.table.schema.features[np.argmin(fitted.importances)] == "kind"
+    assert problem.table.schema.features[np.argmin(fitted.importances)] == "kind"
 
 
 @pytest.mark.parametrize("companion", ALL)
 def test_a_folds_own_targets_never_reach_its_predictions(project, companion):
     frame = physical()
-    setup = project.write(frame.assign(note=reviews(frame["y"] > 3))).plan().setup
-    fold, y = setup.folds.folds[0], setup.table.truth.y.copy()
+    problem = project.write(frame.assign(note=reviews(frame["y"] > 3))).problem()
+    fold, y = problem.folds.folds[0], problem.table.truth.y.copy()
     y[fold.valid] = -y[fold.valid]
-    changed = replace(setup, table=replace(setup.table, truth=Truth(y)))
+    changed = replace(problem, table=replace(problem.table, truth=Truth(y)))
     first, second = (
-        outcome(one, companion, num_iterations=5).predictions[: len(fold.valid)] for one in (setup, changed)
+        outcome(one, companion, num_iterations=5).predictions[: len(fold.valid)] for one in (problem, changed)
     )
     np.testing.assert_array_equal(first, second)
 
@@ -74,7 +74,7 @@ def test_rows_are_encoded_only_from_rows_that_may_teach_them(project, cv):
     frame = table().assign(g=rng.integers(40, size=300), t=rng.integers(100, size=300))
     frame = pd.concat([frame, frame[:60]], ignore_index=True)
     originals = np.arange(360) % 300
-    folds = inner_folds(project.write(frame, cv=cv).plan().setup.table)
+    folds = inner_folds(project.write(frame, cv=cv).problem().table)
     assert (sum(taught for _, taught in folds) == 1).all() and sum(teaching.sum() for teaching, _ in folds) > 300
     for teaching, taught in folds:
         assert not set(originals[teaching]) & set(originals[taught])
@@ -85,7 +85,7 @@ def test_rows_are_encoded_only_from_rows_that_may_teach_them(project, cv):
 def test_the_mean_of_a_level_does_not_hold_a_rows_own_target(project):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({name: rng.choice([f"{name}{at}" for at in range(18)], 600) for name in "uv"})
-    data = project.write(frame.assign(y=rng.normal(size=600)), cv={"shuffle": True}).plan().setup.table
+    data = project.write(frame.assign(y=rng.normal(size=600)), cv={"shuffle": True}).problem().table
     fitted, matrix = MadeFeatures().fitted(data)
     blind, seeing = (
         max(np.corrcoef(column, data.truth.y)[0, 1] for column in one.T)
@@ -122,7 +122,7 @@ def test_the_ridge_and_its_leave_one_out_predictions_are_scikit_learns():
     ],
 )
 def test_companions_come_only_where_they_are_wanted_and_can_honour_the_config(project, keys, companions):
-    assert project.write(table("positive"), **keys).plan().setup.problem.choices.companions == companions
+    assert project.write(table("positive"), **keys).problem().choices.companions == companions
 
 
 def test_a_study_that_asks_for_companions_may_change_its_sampler_and_move_its_table(project):
@@ -202,23 +202,23 @@ def test_a_text_that_repeats_can_be_an_entity_and_a_unique_one_hides_no_copies(p
     rng, product = np.random.default_rng(0), np.arange(480) % 80
     frame = pd.DataFrame({"a": rng.normal(size=480), "about": np.array(reviews([1] * 80))[product]})
     frame["y"] = 2 * rng.normal(size=80)[product] + frame["a"] / 2
-    assert project.write(frame).plan().setup.problem.choices.group == "about"
+    assert project.write(frame).problem().choices.group == "about"
     copied = pd.concat([table(rows=150)] * 3).assign(note=reviews([1] * 450))
     for data in ({}, {"ids": ["note"]}):
-        assert project.write(copied, data=data).plan().setup.table.splits.copies.max() == 149
+        assert project.write(copied, data=data).problem().table.splits.copies.max() == 149
 
 
 def test_only_test_rows_with_a_training_rows_words_are_its_copies(project):
     train = table().assign(note=reviews([1] * 300))
     pd.concat([train[:20], table(seed=1, rows=80).assign(note=reviews([1] * 80, seed=1))]).to_csv("t.csv", index=False)
-    assert len(project.write(train, data={"test": "t.csv"}).plan().setup.test) == 80
+    assert len(project.write(train, data={"test": "t.csv"}).problem().test) == 80
 
 
 def test_rows_of_no_weight_teach_a_text_nothing(project):
     frame = table("regression").assign(note=reviews(np.arange(300) % 2), w=(np.arange(300) % 10 > 0).astype(int))
     scores = []
     for y in (frame["y"], frame["y"].where(frame["w"] > 0, 5000.5)):
-        rows = project.write(frame.assign(y=y), data={"weight": "w"}, cv={"shuffle": True}).plan().setup.table
+        rows = project.write(frame.assign(y=y), data={"weight": "w"}, cv={"shuffle": True}).problem().table
         scores.append(text_scores.TextScores().fitted(rows)[1])
     np.testing.assert_allclose(*scores, atol=1e-6)
 
@@ -227,7 +227,7 @@ def test_names_that_repeat_are_levels_and_the_config_can_overrule(project):
     frame = table().assign(shop=[f"The {at % 60} Oaks Corner Shop" for at in range(300)], note=reviews([1] * 300))
 
     def kinds(**data):
-        schema = project.write(frame, data=data | {"ids": []}, cv={"shuffle": True}).plan().setup.table.schema
+        schema = project.write(frame, data=data | {"ids": []}, cv={"shuffle": True}).problem().table.schema
         return [column.kind for column in schema.columns[-2:]]
 
     assert kinds() == ["category", "text"]
@@ -235,7 +235,7 @@ def test_names_that_repeat_are_levels_and_the_config_can_overrule(project):
 
 
 def test_tf_idf_is_scikit_learns(project):
-    counts = project.write(table().assign(note=reviews(np.arange(300) % 2))).plan().setup.table.texts["note"]
+    counts = project.write(table().assign(note=reviews(np.arange(300) % 2))).problem().table.texts["note"]
     theirs = TfidfTransformer(sublinear_tf=True).fit(counts)
     assert abs(text_scores._tf_idf(counts, theirs.idf_) - theirs.transform(counts)).max() < 1e-12
 

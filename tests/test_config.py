@@ -84,14 +84,14 @@ def test_a_config_as_people_type_it(project, monkeypatch, encoding):
     table().to_csv(project.folder / "my données" / "t 1.csv", index=False)
     lines = ["data: {path: ~/my données/t 1.csv, target: ' Y', positive: no}", "sampler: CMA-ES", "pruner: ASHA"]
     project.config.write_bytes("\r\n".join([*lines, "timeout: 1h 10m", "metric: AUC", "cv:"]).encode(encoding))
-    plan = project.plan()
-    assert (plan.config.sampler.name, plan.config.pruner.name, plan.config.timeout) == ("cmaes", "asha", 4200)
-    assert plan.setup.table.schema.target.classes == ("yes", "no")
+    objective = project.objective()
+    assert (objective.config.sampler.name, objective.config.pruner.name, objective.config.timeout) == ("cmaes", "asha", 4200)
+    assert objective.problem.table.schema.target.classes == ("yes", "no")
 
 
 def test_no_break_spaces_may_space_a_config(project):
     project.write().config.write_bytes((DATA + "cv:\n  folds: 3").replace(" ", "\u00a0").encode())
-    assert project.plan().config.cv.folds == 3
+    assert project.objective().config.cv.folds == 3
 
 
 def test_paths_start_from_the_config_and_overrides_are_located(project, monkeypatch):

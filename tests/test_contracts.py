@@ -22,8 +22,8 @@ from hpo_cli.evaluation.verdict import best_constant, predictions_of
 from hpo_cli.families import family_named
 from hpo_cli.families.constraints import ends_of
 from hpo_cli.metrics import METRICS, Scorer
-from hpo_cli.pruners import make_pruner
-from hpo_cli.study.record import Point, TrialRecord
+from hpo_cli.search.pruners import make_pruner
+from hpo_cli.search.trial import Point, TrialRecord
 from hpo_cli.tasks import TASKS
 from hpo_cli.transforms import TRANSFORMS, around, transformed
 from hpo_cli.transforms.base import Request, Transform
@@ -71,7 +71,7 @@ def test_a_pruner_spares_a_trial_that_leads_at_every_step(project, name):
 def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(project, key):
     writers = {"data": project.write, "function": lambda: project.write_function("def f(params): return params['x']")}
     writers["objective"] = lambda: project.write_objective("def f(trial): return trial.suggest_float('x', 0, 1)")
-    objective = writers[key]().plan().objective
+    objective = writers[key]().objective()
     assert pickle.loads(pickle.dumps(objective)).settings() == objective.settings()
     project.run()
     assert json.loads((project.study_folder / "best.json").read_text()) == project.hpo("export").json()
@@ -81,22 +81,22 @@ def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(proje
 @pytest.mark.parametrize("task", [name for name, task in TASKS.items() if task.of != "queries"])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project, name, task):
-    setup, family = project.write(table(task), cv={"folds": 2}).plan().setup, family_named(name)
-    space, start = family.settle_space("auto", setup.problem, []), family.starting_points(setup.problem)[0]
+    problem, family = project.write(table(task), cv={"folds": 2}).problem(), family_named(name)
+    space, start = family.settle_space("auto", problem, []), family.starting_points(problem)[0]
     values = space.draw(lambda parameter: start.get(parameter.name, ends_of(parameter.domain)[0]))
-    candidate, trainers = replace(family.candidate(values, setup.problem), rounds=20), Trainers(setup.table, 1)
-    outcome = CrossValidation(candidate, trainers, setup.folds.folds, setup.problem).finish()
-    data, scorer = setup.table, setup.problem.scorer
+    candidate, trainers = replace(family.candidate(values, problem), rounds=20), Trainers(problem.table, 1)
+    outcome = CrossValidation(candidate, trainers, problem.folds.folds, problem).finish()
+    data, scorer = problem.table, problem.scorer
     assert outcome.score < scorer.score(data.truth, predictions_of(best_constant(data, scorer), data))
     assert Candidate.from_stored(json.loads(json.dumps(outcome.candidate.stored()))) == outcome.candidate
     again = family.reseeded(outcome.candidate, 1)
     assert not family.is_random(again) or family.export(again) != family.export(outcome.candidate)
-    assert family.floored_rate(space) is None or family.round_seconds(values, setup.problem) > 0
+    assert family.floored_rate(space) is None or family.round_seconds(values, problem) > 0
     fitted = trainers.fit(outcome.candidate)
     loaded = around([family.load(fitted.saved)], fitted.transforms, data.schema)(data.inputs)[0]
     np.testing.assert_array_equal(loaded, fitted.predict(data.inputs))
-    assert loaded.size == len(data) * TASKS[task].outputs(setup.problem.classes)
-    assert len(fitted.importances) == setup.problem.features
+    assert loaded.size == len(data) * TASKS[task].outputs(problem.classes)
+    assert len(fitted.importances) == problem.features
 
 
 @pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.of != "queries"])
@@ -115,12 +115,12 @@ def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(nam
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
     frame = table("regression")
-    setup = (
-        project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))).plan().setup
+    problem = (
+        project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))).problem()
     )
-    data, before = setup.table, setup.table.matrix.copy()
+    data, before = problem.table, problem.table.matrix.copy()
     chosen = (
-        TRANSFORMS[name].chosen(setup.problem, Request("1011", kind)) for kind in setup.problem.choices.companions
+        TRANSFORMS[name].chosen(problem, Request("1011", kind)) for kind in problem.choices.companions
     )
     transform, of_training_rows = next(filter(None, chosen)).fitted(data)
     assert TRANSFORMS[name].from_stored(json.loads(json.dumps(transform.stored()))) == transform
@@ -153,12 +153,12 @@ class Centre(Transform):
 
 
 def test_a_transform_that_learns_sees_only_the_training_rows_of_each_fold(project):
-    setup = project.write(table("regression")).plan().setup
+    problem = project.write(table("regression")).problem()
     candidate = replace(
-        family_named("lightgbm").candidate({"num_iterations": 1}, setup.problem), transforms={"c": Centre()}
+        family_named("lightgbm").candidate({"num_iterations": 1}, problem), transforms={"c": Centre()}
     )
-    trainers, y = Trainers(setup.table, 1), setup.table.truth.y
-    for fold in setup.folds.folds:
+    trainers, y = Trainers(problem.table, 1), problem.table.truth.y
+    for fold in problem.folds.folds:
         assert trainers.start(candidate, fold)[1] == {"c": Centre(y[fold.train].mean())}
     assert trainers.fit(candidate).transforms == {"c": Centre(y.mean())}
 

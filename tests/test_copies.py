@@ -26,7 +26,7 @@ def messages(rows, words=12, seed=0):
 
 
 def copies_of(project, frame, **keys):
-    return project.write(frame, **keys).plan().setup.table.splits.copies
+    return project.write(frame, **keys).problem().table.splits.copies
 
 
 def are_the_same_sets(found, expected):
@@ -58,7 +58,7 @@ def test_rows_that_differ_by_a_jitter_are_copies(project, task):
     once = noise(300) if task == "binary" else noise(300).assign(y=np.random.default_rng(1).normal(size=300))
     frame = jittered(once, "y", 0)
     assert are_the_same_sets(copies_of(project, frame), frame.index)
-    assert "copies or near copies" in project.plan().objective.findings[0].text
+    assert "copies or near copies" in project.objective().findings[0].text
 
 
 def test_rows_of_one_cell_of_categories_are_no_near_copies(project):
@@ -73,10 +73,10 @@ def test_rows_made_by_smote_are_left_out_and_real_ones_stay(project, columns, de
     real = noise(500, columns, share=0.12)
     frame = smoted(real.assign(id="real"), "y", 0).round(decimals)
     is_real = frame.drop(columns="id").merge(real.round(decimals), how="left", indicator=True)["_merge"] == "both"
-    plan = project.write(frame.drop(columns="id")).plan()
-    kept = is_real.to_numpy()[plan.setup.table.positions]
+    objective = project.write(frame.drop(columns="id")).objective()
+    kept = is_real.to_numpy()[objective.problem.table.positions]
     assert kept.sum() >= 490 and (~kept).sum() <= 0.04 * (len(frame) - 500)
-    assert [finding.topic for finding in plan.objective.findings][:1] == ["interpolated"]
+    assert [finding.topic for finding in objective.findings][:1] == ["interpolated"]
 
 
 def test_noise_that_smote_filled_up_is_called_noise_and_resumes(project):
@@ -97,20 +97,20 @@ def test_real_rows_are_never_taken_for_interpolated(project, kind):
         frame[["x0", "x1", "x2"]] = np.sin(np.arange(900)[:, None] / [40, 23, 61]) + frame[["y"]].to_numpy()
     else:
         frame[["x0", "x1", "x2"]] = rng.integers(80, size=(900, 3))
-    assert len(project.write(frame).plan().setup.table) == 900
+    assert len(project.write(frame).problem().table) == 900
 
 
 def test_queries_that_come_again_under_new_ids_stay_in_one_fold(project):
     once = noise(400).assign(first=np.arange(400) // 8)
     frame = pd.concat([once.assign(q=once["first"] + 100 * turn) for turn in range(3)], ignore_index=True)
-    folds = project.write(frame, data={"query": "q", "drop": ["first"]}).plan().setup.folds.folds
+    folds = project.write(frame, data={"query": "q", "drop": ["first"]}).problem().folds.folds
     assert all(set(frame["first"][fold.train]).isdisjoint(frame["first"][fold.valid]) for fold in folds)
 
 
 def test_near_copies_of_training_rows_are_left_out_of_the_test_file(project):
     train, new = noise(300), noise(100, seed=1)
     pd.concat([jittered(train[:60], "y", 0), new]).to_csv("test.csv", index=False)
-    test = project.write(train, data={"test": "test.csv"}).plan().setup.test
+    test = project.write(train, data={"test": "test.csv"}).problem().test
     np.testing.assert_array_equal(test.matrix[:, 0], new["x0"])
 
 

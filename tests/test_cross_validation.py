@@ -10,7 +10,7 @@ from support import choices, floats, ints, table
 from hpo_cli.evaluation.cross_validation import CrossValidation, checkpoints
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.trials.loop import search
+from hpo_cli.workers.loop import search
 
 
 def encoded(frame, export):
@@ -121,12 +121,12 @@ def test_rounds_are_the_best_checkpoint_of_the_mean_pinball_loss(project):
 
 @pytest.mark.parametrize("snapshot_bytes", [1, 1 << 20])
 def test_folds_one_at_a_time_equal_all_together_with_or_without_snapshots(project, monkeypatch, snapshot_bytes):
-    plan = project.write(table("multiclass")).plan()
-    setup, candidate = plan.setup, family_named("lightgbm").candidate({"num_leaves": 6}, plan.setup.problem)
+    objective = project.write(table("multiclass")).objective()
+    problem, candidate = objective.problem, family_named("lightgbm").candidate({"num_leaves": 6}, objective.problem)
 
     def evaluate(axis):
-        trainer = Trainers(setup.table, 1)
-        validation = CrossValidation(candidate, trainer, setup.folds.folds, setup.problem)
+        trainer = Trainers(problem.table, 1)
+        validation = CrossValidation(candidate, trainer, problem.folds.folds, problem)
         assert len(list(validation.steps(axis))) > 2
         return validation.finish()
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import SMALL_SPACE, choices, floats, ints, wide_table
 
-from hpo_cli.samplers.columns import Columns
-from hpo_cli.samplers.evolution.genome import Genome
+from hpo_cli.search.samplers.columns import Columns
+from hpo_cli.search.samplers.evolution.genome import Genome
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.syntax import parse_space
-from hpo_cli.study.record import Point
+from hpo_cli.search.trial import Point
 
 SPACES = {
     "one": {

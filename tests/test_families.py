@@ -19,7 +19,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.inspection.setup import make_setup
+from hpo_cli.inspection.reading import read_problem
 from hpo_cli.transforms import around
 
 LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
@@ -85,7 +85,7 @@ def setup_for(project, case, folds=2):
     frame.loc[::17, ["b", "colour"]] = None
     frame.loc[[3, 4], "b"] = [np.inf, -np.inf]
     project.write(frame, cv={"folds": folds}, **keys)
-    return make_setup(load_config(project.config).config, [])
+    return read_problem(load_config(project.config).config, [])
 
 
 def first_candidate(name, problem, fixed):
@@ -97,17 +97,17 @@ def first_candidate(name, problem, fixed):
     return family.candidate(space.draw(lambda parameter: start[parameter.name]) | fixed, problem)
 
 
-def validation(candidate, setup, **options):
-    trainer = Trainers(setup.table, 1)
-    return CrossValidation(candidate, trainer, setup.folds.folds, setup.problem, **options)
+def validation(candidate, problem, **options):
+    trainer = Trainers(problem.table, 1)
+    return CrossValidation(candidate, trainer, problem.folds.folds, problem, **options)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("name", "case", "fixed"), ACCEPTED)
 def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, name, case, fixed):
-    setup, family = setup_for(project, case), family_named(name)
-    data, files, threads = setup.table, set(project.folder.iterdir()), set(threading.enumerate())
-    outcome = validation(first_candidate(name, setup.problem, fixed), setup).finish()
+    problem, family = setup_for(project, case), family_named(name)
+    data, files, threads = problem.table, set(project.folder.iterdir()), set(threading.enumerate())
+    outcome = validation(first_candidate(name, problem, fixed), problem).finish()
     fitted = Trainers(data, 1).fit(outcome.candidate)
     assert set(project.folder.iterdir()) == files
     assert set(threading.enumerate()) <= threads
@@ -117,14 +117,14 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
         params = json.loads(json.dumps(family.export(outcome.candidate)))
         return plain_predictions(name, params, data, train, valid, outcome.candidate.transforms.get("scaling"))
 
-    by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in setup.folds.folds])
+    by_fold = np.concatenate([plain(fold.train, fold.valid) for fold in problem.folds.folds])
     np.testing.assert_allclose(outcome.predictions, by_fold, rtol=1e-5, atol=1e-6)
     every = np.arange(len(data))
     loaded = around([family.load(fitted.saved)], fitted.transforms, data.schema)(data.inputs)[0]
     np.testing.assert_allclose(loaded, plain(every, every), rtol=1e-5, atol=1e-6)
     np.testing.assert_array_equal(loaded, fitted.predict(data.inputs))
     assert loaded.dtype == outcome.predictions.dtype == np.float64
-    assert len(fitted.importances) == setup.problem.features
+    assert len(fitted.importances) == problem.features
     if case in ("binary", "multiclass", "weighted") and (name in NAMED or any(fitted.importances)):
         assert np.argmax(fitted.importances) == data.schema.features.index("a")
 
@@ -139,16 +139,16 @@ def test_what_a_family_cannot_honour_is_refused_up_front(project, name, case):
 @pytest.mark.parametrize("axis", ["folds", "rounds"])
 @pytest.mark.parametrize("name", GROWING)
 def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, axis):
-    setup, family, threads = setup_for(project, "binary"), family_named(name), set(threading.enumerate())
-    run = validation(family.candidate(GROWING[name], setup.problem), setup, affordable=lambda next: next.rounds < 15)
+    problem, family, threads = setup_for(project, "binary"), family_named(name), set(threading.enumerate())
+    run = validation(family.candidate(GROWING[name], problem), problem, affordable=lambda next: next.rounds < 15)
     list(run.steps(axis))
     outcome = run.finish()
     assert run.cut_short and 1 < outcome.candidate.rounds < 15
     del run
     assert set(threading.enumerate()) <= threads
     plain = [
-        plain_predictions(name, family.export(outcome.candidate), setup.table, fold.train, fold.valid)
-        for fold in setup.folds.folds
+        plain_predictions(name, family.export(outcome.candidate), problem.table, fold.train, fold.valid)
+        for fold in problem.folds.folds
     ]
     np.testing.assert_allclose(outcome.predictions, np.concatenate(plain), rtol=1e-5, atol=1e-6)
 
@@ -156,8 +156,8 @@ def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, 
 @pytest.mark.parametrize("name", GROWING)
 def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name):
     monkeypatch.setattr("hpo_cli.families.base._SNAPSHOT_BYTES", 1)
-    setup, family = setup_for(project, "binary"), family_named(name)
-    learner = family.trainer(setup.table, 1).start(family.candidate(GROWING[name], setup.problem), setup.folds.folds[0])
+    problem, family = setup_for(project, "binary"), family_named(name)
+    learner = family.trainer(problem.table, 1).start(family.candidate(GROWING[name], problem), problem.folds.folds[0])
     learner.grow_to(3)
     early = learner.predict(3)
     learner.grow_to(30)
@@ -167,9 +167,9 @@ def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name)
 
 @pytest.mark.parametrize("name", GROWING)
 def test_the_seed_decides_the_scores(project, name):
-    setup, family = setup_for(project, "binary"), family_named(name)
-    candidate = replace(family.candidate(GROWING[name], setup.problem), rounds=8)
-    first, again, other = (validation(family.reseeded(candidate, each), setup).finish() for each in (0, 0, 1))
+    problem, family = setup_for(project, "binary"), family_named(name)
+    candidate = replace(family.candidate(GROWING[name], problem), rounds=8)
+    first, again, other = (validation(family.reseeded(candidate, each), problem).finish() for each in (0, 0, 1))
     assert first.fold_scores == again.fold_scores != other.fold_scores
 
 
@@ -187,8 +187,8 @@ def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
     def affordable(forecast):
         raise TimeoutError
 
-    setup = setup_for(project, "binary")
-    steps = validation(family_named(LOGISTIC).candidate({}, setup.problem), setup, affordable=affordable).steps("folds")
+    problem = setup_for(project, "binary")
+    steps = validation(family_named(LOGISTIC).candidate({}, problem), problem, affordable=affordable).steps("folds")
     next(steps)
     with pytest.raises(TimeoutError):
         next(steps)
@@ -199,34 +199,34 @@ def test_ctrl_c_does_not_pass_half_a_network_off_as_a_whole_one(project, monkeyp
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupt)
-    setup, family = setup_for(project, "binary"), family_named(NETWORK)
+    problem, family = setup_for(project, "binary"), family_named(NETWORK)
     with pytest.raises(KeyboardInterrupt):
-        family.trainer(setup.table, 1).fit(family.candidate({}, setup.problem))
+        family.trainer(problem.table, 1).fit(family.candidate({}, problem))
 
 
 def test_a_fold_that_fails_leaves_no_other_fold_paused(project):
-    setup, threads = setup_for(project, "plain"), set(threading.enumerate())
-    setup.table.truth.y[setup.folds.folds[1].train] = 1
+    problem, threads = setup_for(project, "plain"), set(threading.enumerate())
+    problem.table.truth.y[problem.folds.folds[1].train] = 1
     with pytest.raises(RuntimeError, match="targets are equal"):
-        validation(first_candidate("catboost", setup.problem, {}), setup).finish()
+        validation(first_candidate("catboost", problem, {}), problem).finish()
     gc.collect()
     assert set(threading.enumerate()) <= threads
 
 
 @pytest.mark.parametrize("name", ["random_forest", "xgboost"])
 def test_the_unit_of_the_weights_does_not_matter(project, name):
-    setup = setup_for(project, "weighted")
-    candidate, truth = first_candidate(name, setup.problem, FIXED.get(name, {})), setup.table.truth
-    small = replace(setup, table=replace(setup.table, truth=replace(truth, weight=truth.weight / 4096)))
-    assert validation(candidate, small).finish().score == pytest.approx(validation(candidate, setup).finish().score)
+    problem = setup_for(project, "weighted")
+    candidate, truth = first_candidate(name, problem, FIXED.get(name, {})), problem.table.truth
+    small = replace(problem, table=replace(problem.table, truth=replace(truth, weight=truth.weight / 4096)))
+    assert validation(candidate, small).finish().score == pytest.approx(validation(candidate, problem).finish().score)
 
 
 def test_catboost_reaches_large_counts(project):
     frame = table("positive")
     project.write(frame.assign(y=frame["y"] * 1e5), loss="poisson", cv={"folds": 2})
-    setup = make_setup(load_config(project.config).config, [])
+    problem = read_problem(load_config(project.config).config, [])
     ours, reference = (
-        validation(first_candidate(name, setup.problem, {}), setup).finish().score for name in ("catboost", "lightgbm")
+        validation(first_candidate(name, problem, {}), problem).finish().score for name in ("catboost", "lightgbm")
     )
     assert ours < 1.5 * reference
 

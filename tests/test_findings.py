@@ -41,7 +41,7 @@ def test_a_strong_column_that_others_stand_in_for_is_no_finding(project):
     frame = table("regression", 600)
     assert (
         project.write(frame.assign(y=frame["y"] + 9 * frame["a"], twin=frame["a"] + frame["b"] / 9))
-        .plan()
+        .objective()
         .objective.findings
         == []
     )
@@ -50,9 +50,9 @@ def test_a_strong_column_that_others_stand_in_for_is_no_finding(project):
 def test_twin_leaks_are_named_together_and_once(project):
     frame = table(rows=600)
     spent = np.where(frame["y"] == "yes", 50 + 100 * frame["b"].abs(), 0) * (np.arange(600) % 60 > 0)
-    plan = project.write(frame.assign(spent=spent, share=spent / (40 + frame["a"]))).plan()
-    assert [(each.topic, each.columns) for each in plan.objective.findings] == [("leak", ("spent", "share"))]
-    (without,) = plan.setup.problem.choices.alternatives
+    objective = project.write(frame.assign(spent=spent, share=spent / (40 + frame["a"]))).objective()
+    assert [(each.topic, each.columns) for each in objective.findings] == [("leak", ("spent", "share"))]
+    (without,) = objective.problem.choices.alternatives
     assert without.name == "without spent, share" and without.score > 0.25
 
 
@@ -60,7 +60,7 @@ def test_twin_leaks_are_named_together_and_once(project):
 def test_an_honest_main_predictor_is_no_leak(project, task, noise):
     frame = table(rows=1000)
     signal = frame["a"] + noise * np.random.default_rng(1).normal(size=1000)
-    assert project.write(frame.assign(y=signal > 0.8 if task == "binary" else signal)).plan().objective.findings == []
+    assert project.write(frame.assign(y=signal > 0.8 if task == "binary" else signal)).objective().findings == []
 
 
 def test_a_text_that_states_the_outcome_is_a_leak(project):
@@ -68,13 +68,13 @@ def test_a_text_that_states_the_outcome_is_a_leak(project):
     notes = [
         f"case {at} was {'refunded in full' if y == 'yes' else 'closed as usual'}" for at, y in enumerate(frame["y"])
     ]
-    assert project.write(frame.assign(note=notes)).plan().objective.findings[0].columns == ("note",)
+    assert project.write(frame.assign(note=notes)).objective().findings[0].columns == ("note",)
 
 
 def test_the_key_of_a_forecast_is_no_leak(project):
     shop, week = np.divmod(np.arange(1500), 50)
     frame = table("regression", 1500).assign(shop=[f"s{each}" for each in shop], week=week)
-    assert project.write(frame.assign(y=frame["y"] + 100 * shop), cv={"time": "week"}).plan().objective.findings == []
+    assert project.write(frame.assign(y=frame["y"] + 100 * shop), cv={"time": "week"}).objective().findings == []
 
 
 def test_importance_is_what_a_column_is_worth_on_unseen_rows(project):
@@ -104,8 +104,8 @@ def test_the_gain_is_over_a_constant_where_that_beats_the_untuned_model(project,
 
 
 def test_ids_can_be_named_or_trained_on(project):
-    assert "row_id" in project.write(leaky(), data={"ids": []}).plan().setup.table.schema.names
-    assert project.write(leaky(), data={"ids": ["a", "row_id"]}).plan().setup.table.schema.names[0] == "b"
+    assert "row_id" in project.write(leaky(), data={"ids": []}).problem().table.schema.names
+    assert project.write(leaky(), data={"ids": ["a", "row_id"]}).problem().table.schema.names[0] == "b"
 
 
 @pytest.mark.parametrize("with_test", [False, True])
@@ -132,8 +132,8 @@ def test_a_model_that_is_no_better_than_a_constant_says_so_first(project, with_t
     ],
 )
 def test_no_constant_beats_the_best_one(project, keys, oracle):
-    setup = project.write(table("positive"), **keys).plan().setup
-    y, ours = setup.table.truth.y, predictions_of(best_constant(setup.table, setup.problem.scorer), setup.table)
+    problem = project.write(table("positive"), **keys).problem()
+    y, ours = problem.table.truth.y, predictions_of(best_constant(problem.table, problem.scorer), problem.table)
     assert oracle(y, ours) <= 1.001 * min(oracle(y, np.full(len(y), each)) for each in np.linspace(0.1, 3, 100))
 
 

@@ -6,7 +6,7 @@ from support import table
 
 
 def folds_of(project, frame, **cv):
-    return project.write(frame, cv=cv).plan().setup.folds.folds
+    return project.write(frame, cv=cv).problem().folds.folds
 
 
 def test_repeated_stratified_folds_partition_the_rows_and_keep_the_class_shares(project):
@@ -29,9 +29,9 @@ def test_oof_has_each_row_once_in_each_repeat(project):
 def test_groups_stay_whole_and_rare_positives_are_spread(project):
     frame = table(rows=400).assign(g=np.random.default_rng(0).integers(60, size=400))
     frame["y"] = np.where(frame["g"] < 5, "yes", "no")
-    plan = project.write(frame, cv={"group": "g"}, metric="auc").plan()
-    assert "g" not in plan.setup.table.schema.features
-    for fold in plan.setup.folds.folds:
+    objective = project.write(frame, cv={"group": "g"}, metric="auc").objective()
+    assert "g" not in objective.problem.table.schema.features
+    for fold in objective.problem.folds.folds:
         assert not set(frame["g"][fold.train]) & set(frame["g"][fold.valid])
         assert 65 <= len(fold.valid) <= 95
         assert (frame["y"][fold.valid] == "yes").any()

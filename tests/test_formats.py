@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import ROOT, hpo
 
-from hpo_cli.commands.plan import plan_for
+from hpo_cli.commands.plan import objective_for
 from hpo_cli.config.load import load_config
 from hpo_cli.data.table import learn_table
 from hpo_cli.io.reading import read_file
@@ -99,14 +99,14 @@ def test_a_released_model_gives_the_same_intervals_on_new_rows(sample):
 def test_a_released_study_keeps_its_folds_columns_loss_and_classes(project, sample, folds, columns, loss, classes):
     restore(project, FORMATS / sample)
     loaded = load_config(project.config)
-    setup = plan_for(loaded.config, loaded.address, []).setup
-    assert setup.folds.description == folds
-    assert setup.table.schema.names == columns
-    assert setup.problem.loss.name == loss
-    assert setup.table.schema.target.classes == classes
+    problem = objective_for(loaded.config, loaded.address, []).problem
+    assert problem.folds.description == folds
+    assert problem.table.schema.names == columns
+    assert problem.loss.name == loss
+    assert problem.table.schema.target.classes == classes
     with project.study() as study:  # these fingerprints are of each fold's rows, and of each column's values
-        assert setup.identity()["folds"] == study.settings.identity["folds"]
-        assert setup.identity()["table"] == study.settings.identity["table"]
+        assert problem.identity()["folds"] == study.settings.identity["folds"]
+        assert problem.identity()["table"] == study.settings.identity["table"]
 
 
 @pytest.mark.parametrize("folder", sorted(FORMATS.glob("*/fits/*")), ids=name_of)

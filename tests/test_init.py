@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import hpo, table
 
-from hpo_cli.commands.plan import make_plan
+from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -31,7 +31,7 @@ def test_init_check_and_run_point_out_what_would_mislead(project):
 
 
 def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
-    assert project.write(table("regression", 2000)).plan().objective.findings == []
+    assert project.write(table("regression", 2000)).objective().findings == []
     frame = table("multiclass")
     frame.loc[:5, "y"] = "odd"
     frame.loc[0, "colour"] = "Red"
@@ -43,8 +43,8 @@ def test_an_ordinary_table_gets_no_warning_and_rare_classes_do(project):
 def test_init_writes_a_config_that_equals_the_built_in_one(project):
     project.write(troubled_table())
     assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
-    written, automatic = make_plan(load_config("sub/new.yaml").config, []), project.plan()
-    assert (written.objective.space, written.setup.problem) == (automatic.objective.space, automatic.setup.problem)
+    written, automatic = read_objective(load_config("sub/new.yaml").config, []), project.objective()
+    assert (written.space, written.problem) == (automatic.space, automatic.problem)
     assert (project.folder / "sub" / "hpo.schema.json").exists()
     before = project.config.read_text()
     assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2
@@ -57,6 +57,6 @@ def test_init_keeps_the_data_keys_that_it_is_given(project):
     keys = ("drop=refund", "positive=no", "test=later.csv", "decimal=,")
     done = hpo("init", "t.csv", "--target", "y", "-o", "sub/t.yaml", *(f"--set=data.{key}" for key in keys))
     assert done.status == 0, done.err
-    plan = make_plan(load_config("sub/t.yaml").config, [])
-    assert (plan.config.data.drop, plan.config.data.positive) == (("refund",), "no")
-    assert len(plan.setup.test) == 99
+    objective = read_objective(load_config("sub/t.yaml").config, [])
+    assert (objective.config.data.drop, objective.config.data.positive) == (("refund",), "no")
+    assert len(objective.problem.test) == 99

@@ -17,7 +17,7 @@ from hpo_cli.evaluation.corrections import factor_for_mape
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.inspection.setup import make_setup
+from hpo_cli.inspection.reading import read_problem
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -48,15 +48,15 @@ def products(rows, seed=0):
     return frame.assign(y=(frame["a"].clip(0) * frame["b"].clip(0)).round(3))
 
 
-def setup_of(project, frame, families=None, **keys):
+def problem_of(project, frame, families=None, **keys):
     project.write(frame, cv=FOLDS, **keys)
-    return make_setup(load_config(project.config, {} if families is None else {"space": families}).config, [])
+    return read_problem(load_config(project.config, {} if families is None else {"space": families}).config, [])
 
 
-def predictions_for(new, setup, values, name="lightgbm"):
-    candidate = family_named(name).candidate(values, setup.problem)
-    trainers = Trainers(setup.table, 1)
-    outcome = CrossValidation(candidate, trainers, setup.folds.folds, setup.problem).finish()
+def predictions_for(new, problem, values, name="lightgbm"):
+    candidate = family_named(name).candidate(values, problem)
+    trainers = Trainers(problem.table, 1)
+    outcome = CrossValidation(candidate, trainers, problem.folds.folds, problem).finish()
     return trainers.fit(outcome.candidate).predict(Inputs(new[["a", "b"]].to_numpy()))
 
 
@@ -76,7 +76,7 @@ def predictions_for(new, setup, values, name="lightgbm"):
     ],
 )
 def test_a_deviance_gets_the_nearest_loss_that_the_config_allows(project, keys, families, loss):
-    assert setup_of(project, sales(100), families, **keys).problem.loss.name == loss
+    assert problem_of(project, sales(100), families, **keys).problem.loss.name == loss
 
 
 @pytest.mark.parametrize(
@@ -89,21 +89,21 @@ def test_a_deviance_gets_the_nearest_loss_that_the_config_allows(project, keys, 
     ],
 )
 def test_absolute_errors_with_long_tails_get_a_robust_loss_that_the_config_allows(project, keys, families, loss):
-    assert setup_of(project, with_outliers(400), families, **keys).problem.loss.name == loss
+    assert problem_of(project, with_outliers(400), families, **keys).problem.loss.name == loss
 
 
 def test_the_robust_loss_halves_the_error_on_ordinary_rows(project):
     new = with_outliers(2000, seed=1)
 
     def error(**keys):
-        setup = setup_of(project, with_outliers(600), metric="mae", **keys)
-        return np.abs(predictions_for(new, setup, {"num_leaves": 6}) - (new["a"] - new["b"])).mean()
+        problem = problem_of(project, with_outliers(600), metric="mae", **keys)
+        return np.abs(predictions_for(new, problem, {"num_leaves": 6}) - (new["a"] - new["b"])).mean()
 
     assert error() < 0.5 * error(loss="squared_error")
 
 
 def test_mae_of_skewed_amounts_may_fit_their_root_and_is_not_brought_to_the_total(project):
-    problem = setup_of(project, sales(300), metric="mae").problem
+    problem = problem_of(project, sales(300), metric="mae").problem
     assert (problem.loss.name, problem.may_rescale, problem.choices.keeps_totals) == ("squared_error", True, False)
 
 
@@ -111,8 +111,8 @@ def test_mape_is_fitted_on_a_log_scale_unless_the_config_names_a_loss(project):
     new = sales(4000, seed=1)
 
     def mape(**keys):
-        setup = setup_of(project, sales(1200), metric="mape", **keys)
-        return np.abs(predictions_for(new, setup, {"num_leaves": 4, "min_data_in_leaf": 5}) / new["y"] - 1).mean()
+        problem = problem_of(project, sales(1200), metric="mape", **keys)
+        return np.abs(predictions_for(new, problem, {"num_leaves": 4, "min_data_in_leaf": 5}) / new["y"] - 1).mean()
 
     assert mape() < 0.185
     assert mape(loss="squared_error") > 0.22
@@ -124,10 +124,10 @@ def test_the_factor_for_mape_is_that_of_the_lognormal_distribution():
 
 
 def test_a_log_scale_refuses_newer_targets_below_0(project):
-    setup = setup_of(project, sales(100), metric="mape")
-    newer = replace(setup.table, truth=Truth(setup.table.truth.y - 50))
+    problem = problem_of(project, sales(100), metric="mape")
+    newer = replace(problem.table, truth=Truth(problem.table.truth.y - 50))
     with pytest.raises(InputError, match="above 0"):
-        Trainers(newer, 1).fit(family_named("lightgbm").candidate(STUMPS, setup.problem))
+        Trainers(newer, 1).fit(family_named("lightgbm").candidate(STUMPS, problem))
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,8 @@ def test_a_log_scale_refuses_newer_targets_below_0(project):
 )
 def test_a_target_that_is_never_negative_is_never_predicted_so_unless_allowed(project, name, values, keys):
     new = products(500, seed=1)
-    assert predictions_for(new, setup_of(project, products(300), **keys), values, name).min() == 0
-    allowed = setup_of(project, products(300), allow_negative=True, **keys)
+    assert predictions_for(new, problem_of(project, products(300), **keys), values, name).min() == 0
+    allowed = problem_of(project, products(300), allow_negative=True, **keys)
     assert predictions_for(new, allowed, values, name).min() < 0
 
 
@@ -172,7 +172,7 @@ def test_every_interface_gives_the_same_predictions_inside_their_intervals(proje
     export = project.hpo("export").json()
     *training, undoing = export["scaling"]["steps"]
     assert training == (["Train on log(y) in place of the target y."] if metric == "mape" else [])
-    data = project.plan().setup.table
+    data = project.problem().table
     data = replace(data, truth=Truth(np.log(data.truth.y))) if training else data
     plain = plain_predictions("lightgbm", export["params"], data, *[np.arange(len(frame))] * 2)
     formula = undoing.removeprefix("Turn each prediction p into ")[:-1]

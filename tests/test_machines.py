@@ -119,12 +119,12 @@ def test_no_more_workers_start_than_a_container_holds(container, version):
 
 
 def test_a_pool_shrinks_to_what_the_table_leaves_room_for(project, container, monkeypatch):
-    plan, notices = project.write(table(rows=3000), workers="auto").plan(), []
-    monkeypatch.setattr(resources, "_CELL_BYTES", GB // plan.setup.table.matrix.size)
+    objective, notices = project.write(table(rows=3000), workers="auto").objective(), []
+    monkeypatch.setattr(resources, "_CELL_BYTES", GB // objective.problem.table.matrix.size)
     container(3 * GB)
     before = set(psutil.Process().children())
-    with closing(resources.start_pool(plan.config, 3)) as pool:
-        resources.fit_pool(pool, plan, notices)
+    with closing(resources.start_pool(objective.config, 3)) as pool:
+        resources.fit_pool(pool, objective, notices)
         assert len(pool) == len(set(psutil.Process().children()) - before) == 2
     assert "Using 2 workers, not 3" in notices[0]
 

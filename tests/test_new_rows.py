@@ -83,5 +83,5 @@ def test_dates_that_are_far_off_or_have_lost_their_time_are_reported(project):
 def test_test_labels_may_end_in_a_full_stop(project):
     table(seed=1).assign(y=lambda rows: rows["y"] + ".").to_csv("test.csv", index=False)
     np.testing.assert_array_equal(
-        project.write(data={"test": "test.csv"}).plan().setup.test.truth.y, table(seed=1)["y"] == "yes"
+        project.write(data={"test": "test.csv"}).problem().test.truth.y, table(seed=1)["y"] == "yes"
     )

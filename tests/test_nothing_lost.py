@@ -173,7 +173,7 @@ def test_a_config_with_a_slip_still_guards_itself_and_its_files(finished, projec
 def test_after_a_restart_that_was_killed_at_once_predict_says_where_the_old_model_is(finished, project):
     shutil.copytree(finished.folder, project.folder, dirs_exist_ok=True)
     before = project.hpo("predict", "new.csv").out
-    set_aside(project.plan(), load_config(project.config).address, [])  # all that such a restart has done
+    set_aside(project.objective(), load_config(project.config).address, [])  # all that such a restart has done
     earlier = project.refusal("predict", "new.csv").partition("its model is ")[2].rpartition(": name")[0]
     assert (project.folder / "studies" / "c-1" / "model").samefile(earlier)
     assert hpo("predict", earlier, "new.csv").out == before

@@ -182,13 +182,13 @@ def test_an_archive_of_two_tables_names_both(tmp_path):
 
 def test_a_folder_of_parquet_parts_is_one_table(project):
     frame, folder = table(rows=120), project.folder / "parts"
-    expected = project.write(frame, n_trials=1).plan().setup.table
+    expected = project.write(frame, n_trials=1).problem().table
     folder.mkdir()
     (folder / "_SUCCESS").touch()
     (folder / "._part-0.parquet").write_text("junk")
     for number in range(12):
         frame[10 * number : 10 * number + 10].to_parquet(folder / f"part-{number}.parquet")
-    found = project.write(frame, data={"path": "parts"}, n_trials=1).plan().setup.table
+    found = project.write(frame, data={"path": "parts"}, n_trials=1).problem().table
     np.testing.assert_array_equal(found.matrix, expected.matrix)
     project.search()
     assert project.hpo("fit").status == 0

@@ -14,7 +14,7 @@ from nbclient import NotebookClient
 from support import ROOT, SMALL_SPACE, awkward, without_times
 
 import hpo_cli
-from hpo_cli.commands.plan import make_plan
+from hpo_cli.commands.plan import read_objective
 from hpo_cli.commands.run import frame_keys
 from hpo_cli.config.load import load_config
 
@@ -48,10 +48,10 @@ assert hpo_cli.run(config, data=past, trials=done + 1).finished == done + 1
 
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv, lambda path: pl.read_csv(path, try_parse_dates=True)])
 def test_a_frame_defines_the_same_study_as_its_file(project, read):
-    from_file = project.write(awkward("binary")).plan()
-    from_frame = make_plan(load_config(project.config, frame_keys(read("train.csv"))).config, [])
+    from_file = project.write(awkward("binary")).objective()
+    from_frame = read_objective(load_config(project.config, frame_keys(read("train.csv"))).config, [])
     assert from_frame.objective.settings().identity == from_file.objective.settings().identity
-    assert from_frame.setup.problem == from_file.setup.problem
+    assert from_frame.problem == from_file.problem
     assert pickle.loads(pickle.dumps(from_frame.config)).table.frame.rows is None
 
 

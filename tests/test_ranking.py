@@ -21,7 +21,7 @@ from hpo_cli.metrics import Conventions, Scorer
 from hpo_cli.problem import Choices
 from hpo_cli.study.identity import adopt
 from hpo_cli.study.settings import store_settings
-from hpo_cli.trials.table import setup_for
+from hpo_cli.objectives.table.objective import setup_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -68,13 +68,13 @@ def test_no_fold_no_resample_and_no_stored_sample_splits_a_query(project, monkey
     frame = frame.assign(
         t=frame["search"] + np.random.default_rng(0).integers(5, size=len(frame)), user=frame["search"] // 3
     )
-    setup = project.write(frame, data=QUERY, cv=cv).plan().setup
+    problem = project.write(frame, data=QUERY, cv=cv).problem()
     queries, sizes = frame["search"].to_numpy(), frame["search"].value_counts()
-    kept = evidence.kept_rows(setup.table, setup.folds)
-    for rows in (kept, *(rows for fold in setup.folds.folds for rows in (fold.train, fold.valid))):
+    kept = evidence.kept_rows(problem.table, problem.folds)
+    for rows in (kept, *(rows for fold in problem.folds.folds for rows in (fold.train, fold.valid))):
         counts = pd.Series(queries[rows]).value_counts()
         assert len(rows) and (counts == sizes[counts.index]).all()
-    assert pd.Series(evidence.evidence_of_rows(setup.table, kept).blocks).groupby(queries[kept]).nunique().max() == 1
+    assert pd.Series(evidence.evidence_of_rows(problem.table, kept).blocks).groupby(queries[kept]).nunique().max() == 1
 
 
 def test_a_study_beats_the_untuned_ranker_and_every_command_works(project):
@@ -182,6 +182,6 @@ def test_a_study_keeps_its_definition_of_ndcg(project):
     ],
 )
 def test_lambdarank_looks_as_deep_as_the_metric(project, at, values, is_new, depth):
-    problem = project.write(searches(30, 0), data=QUERY, metric={"name": "ndcg", "at": at}).plan().setup.problem
+    problem = project.write(searches(30, 0), data=QUERY, metric={"name": "ndcg", "at": at}).problem()
     problem = problem if is_new else replace(problem, choices=Choices())
     assert family_named("lightgbm").candidate(values, problem).params.get("lambdarank_truncation_level") == depth

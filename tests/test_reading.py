@@ -143,7 +143,7 @@ def study_and_predictions(project, name, **data):
     project.write(FRAME, {"min_data_in_leaf": 3, "feature_fraction": 0.3}, data={"path": name} | data).search()
     assert project.hpo("fit").status == 0
     return (
-        project.plan().setup.identity(),
+        project.problem().identity(),
         project.hpo("export").json(),
         project.hpo("predict", project.folder / name).out,
     )
@@ -157,13 +157,13 @@ def clean(tmp_path_factory):
 
 def test_the_clean_table_is_typed_as_meant(clean):
     project, (_, export, _) = clean
-    setup = project.plan().setup
-    assert [column.kind for column in setup.table.schema.columns] == [
+    problem = project.problem()
+    assert [column.kind for column in problem.table.schema.columns] == [
         *("number", "number", "category", "number", "category", "boolean", "date", "category", "number")
     ]
     assert export["columns"]["categories"]["code"] == ["007", "7", "012"]
     assert export["columns"]["categories"]["colour"] == ["NA", "red", "vert, forêt"]
-    matrix, joined = pd.DataFrame(setup.table.matrix, columns=export["features"]), FRAME["joined"].dt
+    matrix, joined = pd.DataFrame(problem.table.matrix, columns=export["features"]), FRAME["joined"].dt
     for part, expected in {"month": joined.month, "day": joined.day, "weekday": joined.day_of_week}.items():
         assert list(matrix[f"joined ({part})"]) == list(expected)
     np.testing.assert_array_equal(matrix[["b", "ratio"]], FRAME[["b", "ratio"]])
@@ -204,7 +204,7 @@ def lines(values, sep=","):
 def test_an_ambiguous_file_names_the_key_that_settles_it(project, content, message, settled_by, first_value):
     save(project.folder / "t.csv", content)
     assert re.search(message, project.write(data={"path": "t.csv"}).refusal())
-    assert project.write(data={"path": "t.csv"} | settled_by).plan().setup.table.matrix[0, 0] == first_value
+    assert project.write(data={"path": "t.csv"} | settled_by).problem().table.matrix[0, 0] == first_value
 
 
 def test_one_ambiguous_row_is_read_as_the_training_file_was(project):
@@ -268,7 +268,7 @@ def test_a_file_that_cannot_be_used_gets_a_one_line_cause(project, name, content
 
 def first_column(project, content, **data):
     save(project.folder / "t.csv", content)
-    table = project.write(data={"path": "t.csv"} | data).plan().setup.table
+    table = project.write(data={"path": "t.csv"} | data).problem().table
     return table.schema.columns[0], table.matrix[:, 0]
 
 
@@ -343,10 +343,10 @@ def test_output_is_utf8_whatever_the_locale(clean):
 def test_init_and_the_test_file_use_the_same_reader(project, name):
     save(project.folder / name, FORMS[name]())
     assert hpo("init", project.folder / name, "--target", "y").status == 0
-    expected = project.write(FRAME).plan().setup.table.matrix
+    expected = project.write(FRAME).problem().table.matrix
     save(project.folder / "other.csv", text(FRAME.assign(a=FRAME["a"] + 1)))
     np.testing.assert_array_equal(
-        project.write(data={"path": "other.csv", "test": name}).plan().setup.test.matrix, expected
+        project.write(data={"path": "other.csv", "test": name}).problem().test.matrix, expected
     )
 
 

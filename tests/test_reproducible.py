@@ -20,11 +20,11 @@ from support import SMALL_SPACE, choices, floats, ints, require, table, wait_unt
 from hpo_cli.config.names import PRUNERS, SAMPLERS
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.study.job import new_token
-from hpo_cli.study.lag import Lag
+from hpo_cli.objectives.base import new_token
+from hpo_cli.search.lag import Lag
 from hpo_cli.study.queue import recover, requeue
-from hpo_cli.trials import loop
-from hpo_cli.trials.claiming import Claims
+from hpo_cli.workers import loop
+from hpo_cli.workers.claiming import Claims
 
 # The sleeps are not seeded, so that trials end in another order each time.
 FUNCTION = """
@@ -267,10 +267,10 @@ def test_a_run_says_whether_it_is_reproducible(project):
     ],
 )
 def test_spare_cpus_become_threads_only_where_the_model_stays_the_same(project, family, values):
-    setup = project.write(table("regression", 20_000), cv={"shuffle": True}).plan().setup
-    candidate = family_named(family).candidate(values, setup.problem)
-    one, five = (Trainers(setup.table, threads).fit(candidate) for threads in (1, 5))
-    np.testing.assert_array_equal(one.predict(setup.table.inputs), five.predict(setup.table.inputs))
+    problem = project.write(table("regression", 20_000), cv={"shuffle": True}).problem()
+    candidate = family_named(family).candidate(values, problem)
+    one, five = (Trainers(problem.table, threads).fit(candidate) for threads in (1, 5))
+    np.testing.assert_array_equal(one.predict(problem.table.inputs), five.predict(problem.table.inputs))
     assert family_named(family).is_same_on_any_threads and one.saved == five.saved
 
 
@@ -278,9 +278,9 @@ def test_lightgbm_is_the_same_on_any_threads_with_sparse_columns_too(project):
     rng = np.random.default_rng(0)
     x = (rng.normal(size=(7000, 36)) * (rng.random((7000, 36)) < [1] * 6 + [0.12] * 30)).round(3)
     frame = pd.DataFrame(x).add_prefix("x").assign(y=np.digitize(3 * x[:, 0] + x[:, 6:14].sum(axis=1), [-2, 2]))
-    setup = project.write(frame, task="multiclass").plan().setup
-    candidate = family_named("lightgbm").candidate({"num_iterations": 60, "learning_rate": 0.7}, setup.problem)
-    one, two = (Trainers(setup.table, threads).fit(candidate) for threads in (1, 2))
+    problem = project.write(frame, task="multiclass").problem()
+    candidate = family_named("lightgbm").candidate({"num_iterations": 60, "learning_rate": 0.7}, problem)
+    one, two = (Trainers(problem.table, threads).fit(candidate) for threads in (1, 2))
     assert one.saved == two.saved
 
 

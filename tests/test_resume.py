@@ -13,7 +13,7 @@ import pytest
 from support import SMALL_SPACE, choices, hpo_process, ints, is_gone, table, wait_until, without_times
 
 from hpo_cli.study.queue import requeue
-from hpo_cli.trials.loop import search
+from hpo_cli.workers.loop import search
 from hpo_cli.workers.pool import Pool
 
 SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}

@@ -43,20 +43,20 @@ def expected_cost(chance, acts):
     return np.mean(np.where(acts, 1 - chance, 10 * chance))
 
 
-def cross_validated(setup, name, values, problem=None):
-    problem = problem or setup.problem
+def cross_validated(problem, name, values, problem=None):
+    problem = problem or problem
     candidate = family_named(name).candidate(values, problem)
-    return CrossValidation(candidate, Trainers(setup.table, 1), setup.folds.folds, problem).finish()
+    return CrossValidation(candidate, Trainers(problem.table, 1), problem.folds.folds, problem).finish()
 
 
-def setup_of(project, frame):
-    return project.write(frame, cv={"folds": 3, "shuffle": True}).plan().setup
+def problem_of(project, frame):
+    return project.write(frame, cv={"folds": 3, "shuffle": True}).problem()
 
 
 @pytest.mark.parametrize(("name", "values"), WAYS)
 def test_acting_by_the_costs_pays_after_any_reweighting(project, name, values):
-    setup = setup_of(project, rare(1500)[0])
-    fitted = Trainers(setup.table, 1).fit(cross_validated(setup, name, values).candidate)
+    problem = problem_of(project, rare(1500)[0])
+    fitted = Trainers(problem.table, 1).fit(cross_validated(problem, name, values).candidate)
     new, chance = rare(5000, seed=1)
     predicted = fitted.predict(Inputs(new[["a", "b"]].to_numpy()))
     assert predicted.mean() == pytest.approx(chance.mean(), abs=0.02)
@@ -64,9 +64,9 @@ def test_acting_by_the_costs_pays_after_any_reweighting(project, name, values):
 
 
 def test_an_older_study_keeps_its_reweighted_probabilities(project):
-    setup = setup_of(project, rare(600)[0])
-    older = replace(setup.problem, choices=replace(setup.problem.choices, undoes_reweighting=False))
-    outcome = cross_validated(setup, "lightgbm", SMALL_TREES | {"scale_pos_weight": 10, "num_iterations": 20}, older)
+    problem = problem_of(project, rare(600)[0])
+    older = replace(problem, choices=replace(problem.choices, undoes_reweighting=False))
+    outcome = cross_validated(problem, "lightgbm", SMALL_TREES | {"scale_pos_weight": 10, "num_iterations": 20}, older)
     assert outcome.predictions.mean() > 0.25
     assert not outcome.candidate.transforms
 
@@ -105,7 +105,7 @@ def test_every_interface_gives_the_true_probabilities(project, classes):
 
     export = project.hpo("export").json()
     rows = np.arange(len(frame))
-    plain = plain_predictions(name, export["params"], project.plan().setup.table, rows, rows)
+    plain = plain_predictions(name, export["params"], project.problem().table, rows, rows)
     (step,) = export["scaling"]["steps"]
     if classes == 2:
         assert eval(step.removeprefix("Turn each prediction p into ")[:-1], {"p": plain}) == pytest.approx(

@@ -8,16 +8,16 @@ import pytest
 from support import floats, table
 
 from hpo_cli.evaluation.training import Trainers
-from hpo_cli.inspection import setup
-from hpo_cli.samplers import scouting
-from hpo_cli.trials import claiming, loop
+from hpo_cli.inspection import problem
+from hpo_cli.search.samplers import scouting
+from hpo_cli.workers import claiming, loop
 
 
 @pytest.fixture
 def search(project, monkeypatch):
     monkeypatch.setattr(scouting, "_SLOW", 0)
-    monkeypatch.setattr(setup, "_SCOUTED_VALUES", 200)
-    monkeypatch.setattr(setup, "_LEAST_SCOUTED_ROWS", 200)
+    monkeypatch.setattr(problem, "_SCOUTED_VALUES", 200)
+    monkeypatch.setattr(problem, "_LEAST_SCOUTED_ROWS", 200)
     monkeypatch.setattr(claiming, "stop_reason", lambda job, study, **_: len(study.ranked) >= 2)
 
     def until_two_are_complete(**keys):
@@ -44,7 +44,7 @@ def test_a_trial_that_is_too_slow_for_all_rows_scores_its_sample_truly(project, 
     monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=itertools.count(0, 300).__next__))
     promoted = search(pruner="none")[-1]
     assert promoted["sample"] == {"fold_rows": 200, "final_rows": 1000}
-    made = project.plan().setup
+    made = project.problem()
     with project.study() as study:
         candidate, stored = study.trial(promoted["number"]).candidate, study.predictions[promoted["number"]]
     fold = made.sampled_folds(200)[0][0]

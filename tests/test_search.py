@@ -10,9 +10,9 @@ from support import SMALL_SPACE, choices, floats, ints, table, without_times
 
 from hpo_cli.candidate import Candidate
 from hpo_cli.evaluation.cross_validation import CrossValidation
-from hpo_cli.pruners import make_pruner
-from hpo_cli.study.ranking import by_proxy
-from hpo_cli.study.record import Point, TrialRecord
+from hpo_cli.search.pruners import make_pruner
+from hpo_cli.search.ranking import by_proxy
+from hpo_cli.search.trial import Point, TrialRecord
 
 SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
 PRUNERS = ["paired", "asha", "hyperband", "median", "threshold", "none"]

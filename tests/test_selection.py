@@ -45,7 +45,7 @@ def test_the_model_needs_only_the_columns_that_were_kept(project):
 def test_rows_set_aside_have_no_say_in_the_search(project):
     frame = wide_table()
     project.write(frame, SMALL_SPACE, select_features=True, n_trials=8)
-    aside, first = project.plan().setup.folds.holdout.valid, project.search()
+    aside, first = project.problem().folds.holdout.valid, project.search()
     frame.loc[aside, ["a", "n0"]] = frame.loc[aside, ["n0", "a"]].to_numpy()
     second = project.write(frame, SMALL_SPACE, select_features=True, n_trials=8).search(name="other")
     assert [(each["features"], each["score"]) for each in first] == [

@@ -68,7 +68,7 @@ def test_mixed_boosters_fail_no_trial(project, space):
 def test_base_auto_takes_overrides_by_any_alias(project):
     space = (
         project.write(space={"base": "auto", "eta": 0.3, "max_depth": ints(2, 4)})
-        .plan()
+        .objective()
         .objective.space.families["lightgbm"]
     )
     assert "learning_rate" not in declarations_of(space)
@@ -76,7 +76,7 @@ def test_base_auto_takes_overrides_by_any_alias(project):
 
 
 def test_the_built_in_space_fits_a_small_table_and_never_reweights(project):
-    space = declarations_of(project.write(table(rows=100)).plan().objective.space.families["lightgbm"])
+    space = declarations_of(project.write(table(rows=100)).objective().space.families["lightgbm"])
     assert space["num_leaves"]["high"] <= 31
     assert space["min_data_in_leaf"]["high"] <= 20
     assert not {"is_unbalance", "scale_pos_weight"} & set(space)

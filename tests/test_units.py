@@ -14,7 +14,7 @@ from hpo_cli.config.load import load_config
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
-from hpo_cli.inspection.setup import make_setup
+from hpo_cli.inspection.reading import read_problem
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -34,10 +34,10 @@ LOSSES += [("xgboost", "absolute_error")]
 
 def cross_validated(project, frame, name, **keys):
     project.write(frame, cv={"folds": 2}, **keys)
-    setup = make_setup(load_config(project.config).config, [])
-    candidate = family_named(name).candidate(FAMILIES[name], setup.problem)
-    trainer = Trainers(setup.table, 1)
-    return setup, CrossValidation(candidate, trainer, setup.folds.folds, setup.problem).finish()
+    problem = read_problem(load_config(project.config).config, [])
+    candidate = family_named(name).candidate(FAMILIES[name], problem)
+    trainer = Trainers(problem.table, 1)
+    return problem, CrossValidation(candidate, trainer, problem.folds.folds, problem).finish()
 
 
 @pytest.mark.parametrize(("name", "loss"), LOSSES)
@@ -49,14 +49,14 @@ def test_scales_and_offsets_make_no_difference(project, name, loss):
         changed = frame.assign(
             w=frame["w"] * weight, y=frame["y"] * scale + offset, a=frame["a"] * feature_scale + feature_offset
         )
-        setup, outcome = cross_validated(project, changed, name, loss=loss, data={"weight": "w"})
-        fold, params = setup.folds.folds[0], family_named(name).export(outcome.candidate)
+        problem, outcome = cross_validated(project, changed, name, loss=loss, data={"weight": "w"})
+        fold, params = problem.folds.folds[0], family_named(name).export(outcome.candidate)
         if loss != "poisson" and (name, loss) != ("catboost", "huber"):  # where the oracle starts from a plain mean
             plain = plain_predictions(
-                name, params, setup.table, fold.train, fold.valid, outcome.candidate.transforms.get("scaling")
+                name, params, problem.table, fold.train, fold.valid, outcome.candidate.transforms.get("scaling")
             )
             np.testing.assert_allclose((outcome.predictions[: len(plain)] - plain) / scale, 0, atol=1e-3)
-        rows = np.concatenate([fold.valid for fold in setup.folds.folds])
+        rows = np.concatenate([fold.valid for fold in problem.folds.folds])
         return np.sqrt(np.mean(((outcome.predictions - offset) / scale - frame["y"][rows]) ** 2))
 
     usual, shifts = error(), loss != "poisson"
@@ -120,7 +120,7 @@ def test_rmsle_is_fitted_on_a_log_scale_and_is_never_negative(project, name):
 @pytest.mark.parametrize("labels", [(0, 1), (-1, 1), (False, True), ("No", "Yes"), ("n", "y")])
 def test_the_label_that_says_yes_is_positive_however_common(project, labels):
     frame = table().assign(y=lambda rows: np.where(rows["a"] > -1, labels[1], labels[0]))
-    assert project.write(frame).plan().setup.table.schema.target.classes[1] == str(labels[1])
+    assert project.write(frame).problem().table.schema.target.classes[1] == str(labels[1])
     assert "the rarer" not in project.hpo("check").out
 
 
@@ -141,8 +141,8 @@ def test_a_code_for_missing_stops_the_run_until_a_key_settles_it(project, codes,
     frame = with_targets(*codes, spread=spread)
     message = project.write(frame).refusal("run")
     assert f"data.missing: {codes}" in message and f"data.not_missing: {codes}" in message
-    assert len(project.write(frame, data={"missing": codes}).plan().setup.table) == 300 - 30 * len(codes)
-    assert len(project.write(frame, data={"not_missing": codes}).plan().setup.table) == 300
+    assert len(project.write(frame, data={"missing": codes}).problem().table) == 300 - 30 * len(codes)
+    assert len(project.write(frame, data={"not_missing": codes}).problem().table) == 300
 
 
 def test_a_code_for_missing_in_the_test_file_is_refused_too(project):
@@ -179,7 +179,7 @@ CLOCK = pd.to_datetime(SECONDS, unit="s")
     ids=lambda written: str(written[0]),
 )
 def test_times_of_day_and_durations_are_seconds(project, written):
-    matrix = project.write(table().assign(at=written), data={"drop": ["a", "b", "colour"]}).plan().setup.table.matrix
+    matrix = project.write(table().assign(at=written), data={"drop": ["a", "b", "colour"]}).problem().table.matrix
     np.testing.assert_array_equal(matrix[:, 0], SECONDS)
 
 
@@ -234,14 +234,14 @@ def test_what_lightgbm_would_break_or_ignore_is_refused(project, space, cause):
 
 def test_built_in_parameters_make_way_for_the_users_own(project):
     space = {"base": "auto", "neg_bagging_fraction": 0.5, "monotone_constraints_method": "advanced"}
-    names = {each.name for each in project.write(space=space, monotone={"a": 1}).plan().objective.space.flat.parameters}
+    names = {each.name for each in project.write(space=space, monotone={"a": 1}).objective().space.flat.parameters}
     assert "num_leaves" in names and not names & {"bagging_fraction", "feature_fraction_bynode"}
 
 
 @pytest.mark.parametrize("values", [{"boosting": "goss"}, {"use_quantized_grad": True}])
 def test_the_export_gives_the_same_model_on_any_number_of_threads(project, values):
-    setup, family = project.write(table(rows=6000)).plan().setup, family_named("lightgbm")
-    candidate, data = family.candidate(values | {"num_iterations": 15}, setup.problem), setup.table
+    problem, family = project.write(table(rows=6000)).problem(), family_named("lightgbm")
+    candidate, data = family.candidate(values | {"num_iterations": 15}, problem), problem.table
     params = {"num_threads": 3, "verbosity": -1} | family.export(candidate)
     plain = lgb.train(params, lgb.Dataset(data.matrix, data.truth.y)).predict(data.matrix)
     np.testing.assert_array_equal(Trainers(data, 2).fit(candidate).predict(data.inputs), plain)
@@ -249,7 +249,7 @@ def test_the_export_gives_the_same_model_on_any_number_of_threads(project, value
 
 def test_finer_monotone_methods_keep_all_their_histograms(project):
     problem, family = (
-        replace(project.write(monotone={"a": 1}).plan().setup.problem, features=300),
+        replace(project.write(monotone={"a": 1}).problem(), features=300),
         family_named("lightgbm"),
     )
     assert "histogram_pool_size" in family.candidate({"num_leaves": 400}, problem).params

@@ -72,12 +72,12 @@ def test_an_ensemble_is_chosen_only_where_it_helps():
 def test_the_verdict_speaks_of_and_resamples_what_the_folds_hold_out(project, cv, new_rows):
     frame = table().assign(g=np.arange(300) // 5)
     assert f"Verdict: On {new_rows}" in project.write(frame, cv=cv).run().out
-    setup = project.plan().setup
-    rows = np.concatenate([fold.valid for fold in setup.folds.folds])
+    problem = project.problem()
+    rows = np.concatenate([fold.valid for fold in problem.folds.folds])
     assert (
         frame["g"][rows]
         .to_frame()
-        .assign(b=evidence_of_rows(setup.table, kept_rows(setup.table, setup.folds)).blocks)
+        .assign(b=evidence_of_rows(problem.table, kept_rows(problem.table, problem.folds)).blocks)
         .groupby("g")
         .nunique()
         .max()

@@ -13,7 +13,6 @@ from rich.text import Text
 
 from hpo_cli.errors import counted, counts_in_words, listing, number, printable
 from hpo_cli.listener import Listener, Progress
-from hpo_cli.space.joint import FUNCTION
 from hpo_cli.space.syntax import inline
 
 if TYPE_CHECKING:
@@ -86,12 +85,11 @@ class Terminal(Listener):
             self.notice(f"{progress.phase}: {'; '.join(parts)}")
 
 
-def _show_best(best: dict[str, Any], metric: str, label: str) -> None:
+def _show_best(best: dict[str, Any], summary: "Summary", label: str) -> None:
     others = "".join(f", {name} {number(score)}" for name, score in best.get("also_report", {}).items())
-    how = "" if best["model"] == FUNCTION else "cross-validated "
-    _say(f"{label}: trial {best['number']}, {how}{metric} {number(best['score'])}{others}.")
+    _say(f"{label}: trial {best['number']}, {summary.subject.scoring}{summary.metric} {number(best['score'])}{others}.")
     rounds = {"rounds": best["rounds"]} if best.get("rounds") else {}
-    family = "" if best["model"] == FUNCTION else f"{best['model']}: "
+    family = summary.subject.label_of(best["model"])
     _say(f"  {family}{_params(best['params'] | rounds)}", "dim")
     if "features" in best:
         _say(f"  {counted(best['n_features'], 'column')}: {listing(best['features'], 30)}", "dim")
@@ -105,7 +103,7 @@ def show_summary(summary: "Summary", ended: bool) -> None:
         _show_table(("trial", *front[0]["objectives"], "model"), rows)
         _say(summary.pick)
     if summary.best is not None:
-        _show_best(summary.best, summary.metric, "Best" if summary.gain_over_export is None else "Best to export")
+        _show_best(summary.best, summary, "Best" if summary.gain_over_export is None else "Best to export")
     if summary.verdict is not None:
         is_current = summary.model_trials == summary.finished
         _say(
@@ -146,8 +144,8 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
 def _expectation(summary: "Summary") -> tuple[object, str]:
     if summary.verdict is not None and summary.verdict.tuned is not None:
         return summary.verdict.tuned, _span(summary.verdict.tuned_interval)
-    if summary.best is not None and summary.best["model"] == FUNCTION:
-        return summary.best["score"], "(best trial)"
+    if summary.best is not None and (score := summary.subject.expectation(summary.best["score"])) is not None:
+        return score, "(best trial)"
     return None, "(no verdict)"
 
 

@@ -30,10 +30,10 @@ def init(
 
     path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
     with options.without_a_config():
-        plan = write_starter(data.expanduser(), target, options.data_options_of(assignments), path, notices)
+        objective = write_starter(data.expanduser(), target, options.data_options_of(assignments), path, notices)
     for notice in notices:
         terminal.notice(notice)
-    for finding in plan.objective.findings:
+    for finding in objective.findings:
         terminal.warning(finding.text)
     print(f"Wrote {path}. Look it over, then: hpo run {shlex.quote(str(path))}")
 

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from hpo_cli.commands.plan import describe_plan, own_code_of, plan_without_running, points_to_start_from
+from hpo_cli.commands.first_points import points_to_start_from
+from hpo_cli.commands.plan import describe_plan, objective_for, own_code_of, without_running
 from hpo_cli.commands.reproducing import describe_order
 from hpo_cli.config.code import Reference
 from hpo_cli.config.load import LoadedConfig
-from hpo_cli.data.table import Table
-from hpo_cli.errors import counted, listing
+from hpo_cli.errors import counted
 from hpo_cli.study.declaration import declared_families
 from hpo_cli.study.identity import NEW_STUDY, require_same
 from hpo_cli.study.study import open_study, study_names
@@ -26,29 +24,30 @@ class Checked:
 
 def check(loaded: LoadedConfig) -> Checked:
     config, notices = loaded.config, list[str]()
-    plan = plan_without_running(config, loaded.address, notices)
+    objective = objective_for(without_running(config), loaded.address, notices)
     workers = worker_count(config, notices)
-    if plan.setup is not None:
-        workers = workers_that_fit(config, workers, plan.setup, notices)
+    if extra := objective.footprint.bytes:
+        workers = workers_that_fit(config, workers, extra, notices)
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
-            require_same(study, plan.objective.settings().identity, NEW_STUDY)
+            require_same(study, objective.settings().identity, NEW_STUDY)
             space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
-            order = describe_order(plan, study, workers)
+            order = describe_order(objective, study, workers)
     else:
-        points_to_start_from(plan, notices)
-        space, action = plan.objective.space, "start a new study"
-        order = describe_order(plan, None, workers)
+        points_to_start_from(objective, notices)
+        space, action = objective.space, "start a new study"
+        order = describe_order(objective, None, workers)
+    reading, columns = objective.describe_reading()
     lines = [
-        *([f"File: {plan.setup.form}."] if plan.setup else []),
-        *describe_plan(plan, workers),
+        *reading,
+        *describe_plan(objective, workers),
         order,
         *notices,
         *map(_not_checked, own_code_of(config).values()),
         f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]
-    warnings = [finding.text for finding in plan.objective.findings]
-    return Checked(lines, _columns(plan.setup.table) if plan.setup else [], declared_families(space), warnings)
+    warnings = [finding.text for finding in objective.findings]
+    return Checked(lines, columns, declared_families(space), warnings)
 
 
 def _not_checked(reference: Reference) -> str:
@@ -56,17 +55,3 @@ def _not_checked(reference: Reference) -> str:
         f"This check did not run {reference.path.name}, so it cannot tell whether its imports work, "
         f"or whether {reference.name} gives a score. hpo run does run it."
     )
-
-
-def _columns(table: Table) -> list[tuple[str, str, int, str]]:
-    rows = []
-    for column, values in table.by_column():
-        if column.kind == "category":
-            levels = listing((repr(level[:24]) for level in column.levels), 5)
-            detail = f"{counted(len(column.levels), 'level')}: {levels}"
-        else:
-            detail = " to ".join(
-                map(column.spelled, column.span or (float(np.nanmin(values)), float(np.nanmax(values))))
-            )
-        rows.append((column.name, str(column.kind), int(np.isnan(values).sum()), detail))
-    return rows

@@ -13,9 +13,9 @@ from typing import Any
 from hpo_cli import __version__
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.listener import Listener
-from hpo_cli.study.job import Job, new_token
+from hpo_cli.objectives.base import Job, new_token
 from hpo_cli.study.study import open_study
-from hpo_cli.trials.loop import search
+from hpo_cli.workers.loop import search
 from hpo_cli.workers.pool import Pool
 from hpo_cli.workers.resources import work_of, workers_that_fit
 from hpo_cli.workers.supervisor import Supervisor
@@ -43,11 +43,10 @@ def serve(payload: JobPayload, workers: int, elapsed: float) -> str | None:
     if payload.version != __version__:
         return f"it has hpo {__version__}, not {payload.version}."
     parent: Job = pickle.loads(payload.job)
-    workers = workers_that_fit(parent.config, workers, parent.setup, [])
+    workers = workers_that_fit(parent.config, workers, parent.objective.footprint.bytes, [])
     # The machines' clocks may differ.
-    job = replace(
-        parent, workers=workers, threads=1, started=time.time() - elapsed, token=new_token(), joins_others=True
-    )
+    budget = replace(parent.budget, workers=workers, started=parent.budget.clock() - elapsed)
+    job = replace(parent, budget=budget, threads=1, token=new_token(), joins_others=True)
     try:
         with (
             closing(Pool(workers, work_of(job.config))) as pool,
@@ -96,7 +95,7 @@ class Cluster:
         for worker in threads.keys() - self._serving.keys() - self._causes.keys():
             if self._payload is None:
                 self._payload = self._client.submit(hold, JobPayload(__version__, pickle.dumps(self._job)), pure=False)
-            arguments = (self._payload, threads[worker], time.time() - self._job.started)
+            arguments = (self._payload, threads[worker], self._job.budget.elapsed)
             self._serving[worker] = self._client.submit(serve, *arguments, workers=[worker], pure=False)
 
     def _collect(self, worker: str, task: Any) -> None:

@@ -7,16 +7,17 @@ from datetime import datetime
 from typing import Any
 
 from hpo_cli.commands import lifecycle
-from hpo_cli.commands.plan import job_for, plan_without_running, points_to_start_from, seeds_from
+from hpo_cli.commands.first_points import points_to_start_from, seeds_from
+from hpo_cli.commands.plan import job_for, objective_for, without_running
 from hpo_cli.config.address import Address
 from hpo_cli.config.load import LoadedConfig
 from hpo_cli.errors import InputError, counted
-from hpo_cli.storage.optuna_tables import StoredTrial, new_trial
+from hpo_cli.objectives.optuna_objective import end_with
+from hpo_cli.search.mirror import StoredTrial, new_trial
+from hpo_cli.search.trial import TrialRecord
 from hpo_cli.storage.stock import StockStudy, read_stock_study
 from hpo_cli.study.queue import enqueue
-from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import IMPORTED, Study, study_names
-from hpo_cli.trials.optuna_objective import end_with
 
 _ENDED = ("complete", "pruned", "failed")
 
@@ -25,17 +26,17 @@ def import_study(loaded: LoadedConfig, source: Address, name: str | None, notice
     """Says what was done. A trial that was imported before is not imported again."""
     config, address = loaded.config, loaded.address
     stock = read_stock_study(source, name, config.name)
-    plan = plan_without_running(config, address, notices)
-    is_own = plan.objective.space.is_open
+    objective = objective_for(without_running(config), address, notices)
+    is_own = objective.space.is_open
     theirs = ["maximize" if higher else "minimize" for higher in stock.maximize]
     if is_own and theirs != list(config.direction):
         raise InputError(f"{stock.name!r} was to {' and '.join(theirs)}. Write the same here.", ("direction",))
     if not stock.best_first:
         raise InputError(f"{stock.name!r} has no complete trial, so there is nothing to go on from.")
     waiting = (trial.preset for trial in map(TrialRecord, stock.trials) if trial.state == "waiting")
-    points = list(filter(None, waiting)) if is_own else seeds_from(stock, plan, notices)
-    first_points = None if config.name in study_names(address) else points_to_start_from(plan, notices)
-    job = job_for(plan, address, 1, time.time())
+    points = list(filter(None, waiting)) if is_own else seeds_from(stock, objective, notices)
+    first_points = None if config.name in study_names(address) else points_to_start_from(objective, notices)
+    job = job_for(objective, address, 1, time.time())
     with lifecycle.only_run(job), lifecycle.opened(job, first_points) as study:
 
         def add() -> int:

@@ -9,21 +9,22 @@ from pathlib import Path
 
 import filelock
 
-from hpo_cli.commands.plan import best_points_of
+from hpo_cli.commands.first_points import best_points_of
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
-from hpo_cli.errors import InputError, listing
+from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.files import write_text
+from hpo_cli.objectives.base import Job, Objective
+from hpo_cli.search.trial import TrialRecord
 from hpo_cli.space.parameters import Values
 from hpo_cli.study.departure import changes_strategy
 from hpo_cli.study.identity import adopt, strategy_of
-from hpo_cli.study.job import Job, Plan
 from hpo_cli.study.queue import enqueue, recover, tries
-from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import (
     BUDGET,
     CHANGED_STRATEGY,
     DECISION,
+    POPULATION,
     SHELVES,
     STRATEGY,
     Study,
@@ -66,6 +67,17 @@ def record_free_settings(study: Study, config: Config) -> None:
     ledger.set(DECISION, asdict(config.decision))
 
 
+def settle_population(job: Job, study: Study, notices: list[str]) -> None:
+    """The first command to ask settles the size of an evolution's generations."""
+    if (fitting := job.objective.sampler.population(job.terms(study))) is None:
+        return
+    size = study.ledger.settle(POPULATION, fitting)
+    if getattr(job.config.sampler, "population", None) not in (None, size):
+        message = f"the study's generations are of {size}. Write that, or give the config another name."
+        raise InputError(message, ("sampler", "population"))
+    notices.append(f"A generation is {counted(size, 'trial')}.")
+
+
 def with_last_budget(config: Config, study: Study) -> Config:
     return config.model_copy(update=study.ledger.get(BUDGET))
 
@@ -77,7 +89,7 @@ def opened(job: Job, first_points: Sequence[Values] | None) -> Iterator[Study]:
     def fill(study: Study) -> None:
         job.objective.store(study)
         record_free_settings(study, job.config)
-        enqueue(study, [*job.enqueued, *(first_points or ())])
+        enqueue(study, [*job.objective.enqueued, *(first_points or ())])
 
     settings = job.objective.settings()
     is_new = first_points is not None and create_study(job.address, job.config.name, settings, fill)
@@ -119,9 +131,9 @@ def take_over_from_the_last_run(job: Job, study: Study, notices: list[str]) -> N
         )
 
 
-def set_aside(plan: Plan, address: Address, notices: list[str]) -> list[Values]:
-    """For --restart: renames the config's study and its folder. Gives those of its best trials that fit the plan."""
-    config, taken = plan.config, study_names(address)
+def set_aside(objective: Objective, address: Address, notices: list[str]) -> list[Values]:
+    """For --restart: renames the config's study and its folder. Gives those of its best trials that fit its space."""
+    config, taken = objective.config, study_names(address)
     names = (f"{config.name}-{number}" for number in itertools.count(1))
     name = next(free for free in names if free not in taken and not (config.studies_dir / free).exists())
     with locked(config.folder), open_study(address, config.name) as study:
@@ -134,7 +146,7 @@ def set_aside(plan: Plan, address: Address, notices: list[str]) -> list[Values]:
     with open_study(address, config.name) as study:
         study.rename(name)
         notices.append(f"The earlier study is kept as {name!r}, in {folder}.")
-        return best_points_of(study, plan, notices)
+        return best_points_of(study, objective, notices)
 
 
 def copy_study(study: Study, target: Address) -> None:

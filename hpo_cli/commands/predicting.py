@@ -16,7 +16,8 @@ from hpo_cli.io.words import as_text
 from hpo_cli.metrics import rule_in_words
 from hpo_cli.model.answers import Answers
 from hpo_cli.model.by_group import ModelByGroup
-from hpo_cli.model.predictor import Model, describe
+from hpo_cli.model.member import describe
+from hpo_cli.model.predictor import Model
 from hpo_cli.model.sheets import write_columns
 
 _VALUES_AT_ONCE = 1_000_000  # as Python's floats and then as text, these take about 100 MB

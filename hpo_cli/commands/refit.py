@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hpo_cli.candidate import Candidate
 from hpo_cli.commands.outputs import check_output
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
@@ -19,36 +20,34 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.copies import with_copies
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
-from hpo_cli.inspection.setup import Setup, with_optional_group
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_file
 from hpo_cli.metrics import METRICS
 from hpo_cli.model.folder import DESCRIPTION, Fitted, SeenGroups, load_model, save_model
-from hpo_cli.model.predictor import Member
+from hpo_cli.model.member import Member
 from hpo_cli.model.sheets import prediction_columns
-from hpo_cli.problem import define_problem
+from hpo_cli.objectives.table.judging import background_of
+from hpo_cli.objectives.table.objective import problem_for
+from hpo_cli.objectives.table.seen_groups import second_study, seen_groups_of
+from hpo_cli.problem import Problem, define_problem, with_optional_group
+from hpo_cli.results.subject import subject_of
 from hpo_cli.results.trials import complete_trial
-from hpo_cli.study.identity import require_same
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.search.trial import TrialRecord
+from hpo_cli.study.identity import identity_of, require_same
 from hpo_cli.study.study import Study
 from hpo_cli.transforms.scaling import Scaling
-from hpo_cli.trials.judging import background_of
-from hpo_cli.trials.seen_groups import second_study, seen_groups_of
-from hpo_cli.trials.table import setup_for
 from hpo_cli.workers.resources import thread_count
 
 
-def _the_studys_setup(config: Config, study: Study, way_on: str) -> Setup:
-    setup = setup_for(config, [], study)
-    require_same(study, setup.identity(), way_on)
-    return setup
+def _the_studys_problem(config: Config, study: Study, way_on: str) -> Problem:
+    problem = problem_for(config, [], study)
+    require_same(study, identity_of(problem), way_on)
+    return problem
 
 
 def _trial_to_train(study: Study, number: int | None = None) -> TrialRecord:
-    """By default the exported one, unless that would leave a text's words unread."""
     trial = complete_trial(study, number)
-    has_text = study.has_table and study.schema.texts
-    return study.contenders[0] if has_text and number is None else trial
+    return subject_of(study).default_trial(study) if number is None else trial
 
 
 def fit_trial(
@@ -70,9 +69,9 @@ def fit_trial(
         raise InputError(f"{folder} holds an ensemble, which one trial would be a step down from. Name another folder.")
     rows: Table | Cells
     if data is None:
-        setup = _the_studys_setup(config, study, "Undo the change, or name the table to fit on with --data.")
-        rows = setup.table
-        with_group: Table | Cells = setup.whole_table
+        problem = _the_studys_problem(config, study, "Undo the change, or name the table to fit on with --data.")
+        rows = problem.table
+        with_group: Table | Cells = problem.whole_table
     else:
         rows = with_group = read_file(data, options)
     fitted = _fitted(config, study, trial, _table_to_fit(config, study, trial, rows, notices))
@@ -85,7 +84,7 @@ def fit_trial(
 
 def _table_to_fit(config: Config, study: Study, trial: TrialRecord, rows: Table | Cells, notices: list[str]) -> Table:
     """The trial's columns, of the study's own table or of newer cells."""
-    candidate = trial.candidate
+    candidate = Candidate.from_stored(trial.recipe)
     if isinstance(rows, Table):
         return rows.narrowed(candidate.mask)
     table = _newer_table(config, study, study.schema.narrowed(candidate.mask), rows, notices)
@@ -96,14 +95,12 @@ def _table_to_fit(config: Config, study: Study, trial: TrialRecord, rows: Table 
 
 
 def _fitted(config: Config, study: Study, trial: TrialRecord, table: Table) -> Fitted:
-    candidate = replace(trial.candidate, most_rows=None)
+    candidate = replace(Candidate.from_stored(trial.recipe), most_rows=None)
     if isinstance(scaling := candidate.transforms.get("scaling"), Scaling) and table.truth.y.min() < 0:
         candidate = candidate.with_transforms(scaling=replace(scaling, never_negative=False))  # newer rows may be
-    fitted = Trainers(table, thread_count(1, table.matrix.size)).fit(candidate.with_transforms(mask=None))
-    member = Member.of(trial.companion, trial.number, 1.0, candidate, fitted.transforms, table.schema)
-    return Fitted(
-        table.schema, [(member, fitted.saved)], study.threshold_of(trial), background_of(config, study, table)
-    )
+    planned = Member.planned(trial.number, trial.track, 1.0, candidate.with_transforms(mask=None), table.schema)
+    member, fit = planned.fit(Trainers(table, thread_count(1, table.matrix.size)))
+    return Fitted(table.schema, [(member, fit.saved)], study.threshold_of(trial), background_of(config, study, table))
 
 
 def _for_seen_groups(config: Config, study: Study, rows: Table | Cells, notices: list[str]) -> SeenGroups | None:
@@ -170,10 +167,10 @@ def _split_as_in_the_study(config: Config, study: Study, table: Table, cells: Ce
 def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[object]]:
     """Storage keeps a bounded sample of predictions, so the best trial's folds are trained again."""
     trial = _trial_to_train(study)
-    setup = _the_studys_setup(config, study, "Undo the change to get the study's own folds.")
-    table, folds, candidate = setup.table, setup.folds.folds, trial.candidate
+    problem = _the_studys_problem(config, study, "Undo the change to get the study's own folds.")
+    table, folds, candidate = problem.table, problem.folds.folds, Candidate.from_stored(trial.recipe)
     trainers = Trainers(table, thread_count(1, table.matrix.size))
-    predictions = CrossValidation(candidate, trainers, folds, setup.problem).finish().predictions
+    predictions = CrossValidation(candidate, trainers, folds, problem).finish().predictions
     scored = np.concatenate([fold.valid for fold in folds])
     rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train
     target, y = table.schema.target, table.truth.y[rows]

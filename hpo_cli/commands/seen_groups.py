@@ -2,19 +2,18 @@
 
 It is a study of its own, in the folder `seen` of the first, so that it resumes and exports as any other does."""
 
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from hpo_cli.commands import lifecycle
-from hpo_cli.commands.plan import plan_of
+from hpo_cli.commands.plan import job_for
 from hpo_cli.config.config import Config
-from hpo_cli.samplers import sampler_class
-from hpo_cli.study.job import Job
+from hpo_cli.objectives.base import Job
+from hpo_cli.objectives.table.objective import TableObjective
+from hpo_cli.objectives.table.seen_groups import address_for_seen_groups, config_for_seen_groups
+from hpo_cli.search.budget import Budget
 from hpo_cli.study.study import Study, open_study, study_names
-from hpo_cli.trials.seen_groups import address_for_seen_groups, config_for_seen_groups
-from hpo_cli.trials.table import TableObjective
 
 _MOST_TRIALS = 30  # more gain under 1%
 # Of the time that is left. It has one worker, which then joins the first search.
@@ -29,23 +28,24 @@ def opened_second(first: Job) -> Iterator[tuple[Job, Study]]:
     is_new = job.config.name not in study_names(job.address)
     with lifecycle.locked(job.config.folder), lifecycle.opened(job, [] if is_new else None) as study:
         lifecycle.take_over_from_the_last_run(job, study, [])
-        sampler_class(job.config, study.space).prepare(job, study, [])
+        lifecycle.settle_population(job, study, [])
         yield job, study
 
 
 def _job_after(first: Job) -> Job:
-    assert first.setup is not None and first.setup.seen is not None
-    started = time.time()
-    config = _with_its_budget(config_for_seen_groups(first.config), first, started)
+    assert first.problem.seen is not None
+    started = first.budget.clock()
+    config = _with_its_budget(config_for_seen_groups(first.config), first.budget)
     address = address_for_seen_groups(first.config)
     with ExitStack() as stack:
         study = stack.enter_context(open_study(address, config.name)) if config.name in study_names(address) else None
-        plan = plan_of(config, TableObjective(config, [], study, first.setup.seen), [])
-    return replace(first, **vars(plan), address=address, workers=1, started=started, token=f"{first.token}s")
+        objective = TableObjective(config, first.problem.seen, [], study)
+    job = job_for(objective, address, 1, started)
+    return replace(job, threads=first.threads, token=f"{first.token}s")
 
 
-def _with_its_budget(config: Config, first: Job, now: float) -> Config:
+def _with_its_budget(config: Config, first: Budget) -> Config:
     trials = config.trial_budget and min(config.trial_budget, _MOST_TRIALS)
     share = _SHARE_ALONE if first.workers == 1 else _SHARE_AMONG_OTHERS
-    timeout = first.deadline and max(0.1, share * (first.deadline - now))
+    timeout = first.timeout and max(0.1, share * first.until(first.deadline))
     return config.model_copy(update={"n_trials": trials, "timeout": timeout})

@@ -18,7 +18,7 @@ from hpo_cli.files import replacing
 from hpo_cli.io.cells import Cells
 from hpo_cli.io.reading import read_batches, read_builtin
 from hpo_cli.model.folder import DESCRIPTION
-from hpo_cli.model.predictor import describe
+from hpo_cli.model.member import describe
 from hpo_cli.operating_system import command_line
 
 _LIBRARIES = {"onnx": ("onnx", "onnxruntime"), "mlflow": ("mlflow",)}

@@ -19,12 +19,12 @@ def edits_since(study: "Study", config: Config) -> list[str]:
     then, now = study.settings.declared, declaration_of_config(config)
     if then == now:
         return []
-    from hpo_cli.commands.plan import make_plan, without_running
+    from hpo_cli.commands.plan import read_objective, without_running
     from hpo_cli.study.identity import changes_from
 
     keys = [] if then is None else list(differences("", then, now))
     try:
-        identity = make_plan(without_running(config), [], study).objective.settings().identity
+        identity = read_objective(without_running(config), [], study).settings().identity
         effects = changes_from(study, identity, with_values=then is not None)
     except InputError as error:
         # Results can be read without the table. With it, a config that does not work is not the study's.

@@ -1,6 +1,5 @@
 """The course of `hpo run`: plan, open the study, search, finish. `hpo worker` does all but the last."""
 
-import time
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -10,14 +9,8 @@ import pyarrow as pa
 
 from hpo_cli.commands import lifecycle
 from hpo_cli.commands.cluster import Cluster, connected
-from hpo_cli.commands.plan import (
-    describe_plan,
-    in_time,
-    job_for,
-    make_plan,
-    plan_for,
-    points_to_start_from,
-)
+from hpo_cli.commands.first_points import points_to_start_from
+from hpo_cli.commands.plan import describe_plan, in_time, job_for, objective_for, read_objective
 from hpo_cli.commands.reproducing import describe_order
 from hpo_cli.commands.seen_groups import opened_second
 from hpo_cli.config.address import Address
@@ -26,17 +19,16 @@ from hpo_cli.config.load import LoadedConfig
 from hpo_cli.errors import HpoError, InputError, OutOfTimeError, counted, listing
 from hpo_cli.files import as_json, write_text
 from hpo_cli.listener import Listener
+from hpo_cli.objectives.base import Job
 from hpo_cli.report.page import write_report
 from hpo_cli.results.summary import Summary, failures_of, summarize, with_trials
 from hpo_cli.results.trials import export_record
-from hpo_cli.samplers import sampler_class
+from hpo_cli.search.stopping import Stop, stop_reason
 from hpo_cli.study.identity import require_same_strategy
-from hpo_cli.study.job import Job
 from hpo_cli.study.queue import enqueue
-from hpo_cli.study.stopping import Stop, stop_reason
 from hpo_cli.study.study import Study, open_study, study_names
-from hpo_cli.trials.loop import search
 from hpo_cli.workers.in_process import InProcess
+from hpo_cli.workers.loop import search
 from hpo_cli.workers.pool import Pool
 from hpo_cli.workers.resources import fit_pool
 from hpo_cli.workers.supervisor import Supervisor, handing_back
@@ -72,15 +64,15 @@ def tune(
         with open_study(address, config.name) as study:
             # After `hpo run --trials 10` and a kill, a bare `hpo resume` ends at 10.
             config = config if config.n_trials or config.timeout else lifecycle.with_last_budget(config, study)
-    planning = partial(make_plan, config, notices) if restart else partial(plan_for, config, address, notices)
-    plan = in_time(planning, config, started)
+    planning = partial(read_objective, config, notices) if restart else partial(objective_for, config, address, notices)
+    objective = in_time(planning, config, started)
     pa.default_memory_pool().release_unused()
     first_points = None
     if config.name not in study_names(address):
-        first_points = points_to_start_from(plan, notices)
+        first_points = points_to_start_from(objective, notices)
     elif restart:
-        first_points = [*points_to_start_from(plan, notices), *lifecycle.set_aside(plan, address, notices)]
-    job = job_for(plan, address, fit_pool(pool, plan, notices), started)
+        first_points = [*points_to_start_from(objective, notices), *lifecycle.set_aside(objective, address, notices)]
+    job = job_for(objective, address, fit_pool(pool, objective, notices), started)
     job = replace(job, threads=min(job.threads, most_threads or job.threads))
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(connected(scheduler, job, listener))
@@ -88,15 +80,15 @@ def tune(
         study = stack.enter_context(lifecycle.opened(job, first_points))
         try:
             lifecycle.take_over_from_the_last_run(job, study, notices)
-            sampler_class(config, study.space).prepare(job, study, notices)
-            order = describe_order(plan, study, width := None if scheduler else job.workers)
-            for line in (*describe_plan(plan, job.workers, scheduler), order, *notices):
+            lifecycle.settle_population(job, study, notices)
+            order = describe_order(objective, study, width := None if scheduler else job.budget.workers)
+            for line in (*describe_plan(objective, job.budget.workers, scheduler), order, *notices):
                 listener.notice(line)
-            for finding in plan.objective.findings:
+            for finding in objective.findings:
                 listener.warning(finding.text)
             with handing_back(job, pool):
                 _search_and_finish(job, study, pool, listener, cluster)
-            if (at_the_end := describe_order(plan, study, width)) != order:
+            if (at_the_end := describe_order(objective, study, width)) != order:
                 listener.warning(at_the_end)
             return with_trials(study, config.folder)
         except KeyboardInterrupt:
@@ -115,10 +107,10 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         write_report(study, folder / "report.html")
 
     lifecycle.record_free_settings(study, config)
-    enqueue(study, job.enqueued)
-    is_over = (stop := stop_reason(job, study)) is not None and stop.is_lasting
+    enqueue(study, job.objective.enqueued)
+    is_over = (stop := stop_reason(job.terms(study), study)) is not None and stop.is_lasting
     if stop and is_over and is_up_to_date():
-        listener.notice(f"Nothing to do: {stop.sentence(job, study)}")
+        listener.notice(f"Nothing to do: {stop.sentence(job.terms(study), study)}")
         return
     if foreign := len(study.trials("complete", "pruned")) - len(study.finished):
         listener.warning(
@@ -129,7 +121,7 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
         listener.notice(f"Continuing the study, which has {counted(len(study.finished), 'finished trial')}.")
     supervisor = Supervisor(job, study, pool, listener)
     second_failure = None
-    if job.setup is not None and job.setup.seen is not None:
+    if job.objective.has_second_search:
         second_failure = supervisor.submit(_tune_for_seen_groups, 0)
     finish = job.objective.begin(job, study, supervisor, listener)
     if cluster is None or is_over:
@@ -139,10 +131,10 @@ def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, c
     _report_failures(job, study, listener)
     if second_failure is not None and second_failure.done() and second_failure.result():
         listener.warning(f"The second search stopped. {second_failure.result()}")
-    if (stop := stop_reason(job, study)) is Stop.PATIENCE:
+    if (stop := stop_reason(job.terms(study), study)) is Stop.PATIENCE:
         listener.notice(f"Stopped after {counted(config.patience or 0, 'trial')} with no gain.")
     if is_up_to_date():
-        listener.notice(f"No new trial finished, so the saved {'model' if study.has_table else 'result'} stays.")
+        listener.notice(f"No new trial finished, so the saved {job.objective.wording.outcome} stays.")
         if slow := [trial.number for trial in study.trials("waiting") if trial.outlasted is not None]:
             listener.notice(f"These trials wait for a run with a longer timeout: {listing(slow)}.")
     else:
@@ -167,21 +159,19 @@ def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str
     address = replace(loaded.address, wait_seconds=_FIRST_ANSWER_SECONDS)
     exists = loaded.config.name in study_names(address)
     config = _within_the_studys_budget(loaded.config, address) if exists else loaded.config
-    plan = in_time(partial(plan_for, config, address, notices), config, started)
-    job = replace(
-        job_for(plan, address, fit_pool(pool, plan, notices), started), has_final_fit=False, joins_others=True
-    )
-    with lifecycle.opened(job, None if exists else points_to_start_from(plan, notices)) as study:
+    objective = in_time(partial(objective_for, config, address, notices), config, started)
+    job = job_for(objective, address, fit_pool(pool, objective, notices), started, joins_others=True)
+    with lifecycle.opened(job, None if exists else points_to_start_from(objective, notices)) as study:
         require_same_strategy(study, config)
-        sampler_class(config, study.space).prepare(job, study, notices)
-        if (stop := stop_reason(job, study)) and stop.is_lasting:
-            listener.notice(f"Nothing to do: {stop.sentence(job, study)}")
+        lifecycle.settle_population(job, study, notices)
+        if (stop := stop_reason(job.terms(study), study)) and stop.is_lasting:
+            listener.notice(f"Nothing to do: {stop.sentence(job.terms(study), study)}")
             return summarize(study, config.folder)
-        for line in (*describe_plan(plan, job.workers), describe_order(plan, study, None), *notices):
+        for line in (*describe_plan(objective, job.budget.workers), describe_order(objective, study, None), *notices):
             listener.notice(line)
         with handing_back(job, pool):
             Supervisor(job, study, pool, listener).search(search)
-        if stop_reason(job, study) is Stop.FAILING:
+        if stop_reason(job.terms(study), study) is Stop.FAILING:
             raise HpoError(f"The worker stopped, because its trials kept failing. {failures_of(study)}")
         return summarize(study, config.folder)
 
@@ -207,7 +197,7 @@ def _report_failures(job: Job, study: Study, listener: Listener) -> None:
             raise OutOfTimeError(_time_needed(job, study))
         pruned = f"Every trial was pruned. Loosen the pruner, and raise --trials above {len(study.finished)}."
         cause = failures or ("None met its constraints." if study.trials("complete") else pruned)
-        raise HpoError(f"No trial is complete, so there is no {'model' if study.has_table else 'result'}. {cause}")
+        raise HpoError(f"No trial is complete, so there is no {job.objective.wording.outcome}. {cause}")
     if failures:
         listener.warning(failures)
 
@@ -221,7 +211,7 @@ def _time_needed(job: Job, study: Study) -> str:
     elif longest:
         need = f"A trial needs more than the {longest:,.1f} s that one ran for, beside start-up"
     else:
-        need = f"Start-up alone needs about {time.time() - job.started:,.0f} s"
+        need = f"Start-up alone needs about {job.budget.elapsed:,.0f} s"
     timeout = job.config.timeout or 0
     return f"No trial ended within {timeout:g} s. {need}. The study is kept: run it again with a longer timeout."
 

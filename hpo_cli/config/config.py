@@ -15,7 +15,7 @@ from hpo_cli.config.sections import NON_METRIC_OBJECTIVES, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
 from hpo_cli.metrics import Costs, Decision
 from hpo_cli.query_metrics import USUAL_DEPTH
-from hpo_cli.space.syntax import spaces_schema
+from hpo_cli.space.syntax import as_declared, spaces_schema
 from hpo_cli.tasks import TASKS
 
 _FOR_TABLES = (
@@ -197,12 +197,14 @@ class Config(Section):
 
     @property
     def against_companions(self) -> str | None:
-        """Companions are LightGBM trials that the default sampler adds, for the ensemble alone."""
+        """What keeps the search from trying other kinds of model for the ensemble, if anything does."""
+        is_asked = bool(self.companions or self.features)
+        shares_trials = self.sampler.name == "auto" or (is_asked and self.sampler.name not in ("grid", "evolution"))
         obstacles = {
-            "another family than lightgbm": list(self.space) != ["lightgbm"],
+            "a space without lightgbm": "lightgbm" not in self.space,
             "select_features": self.select_features,
             "pareto": bool(self.pareto),
-            f"sampler: {self.sampler.name}": self.sampler.name != "auto",
+            f"sampler: {self.sampler.name}": not shares_trials,
             "an ensemble of one trial": self.ensemble.trials == 1,
         }
         return next((name for name, is_there in obstacles.items() if is_there), None)
@@ -226,6 +228,13 @@ class Config(Section):
     def code(self) -> Reference | None:
         """What is tuned in place of a table."""
         return self.function or self.objective
+
+    @property
+    def declared_spaces(self) -> dict[str, Any]:
+        """The space as it is written, since what `auto` stands for is stored with the study."""
+        if self.code is not None:
+            return as_declared(self.space, ("space",))
+        return {family: as_declared(declared, ("space", family)) for family, declared in self.space.items()}
 
     @property
     def declared_direction(self) -> str | list[str] | None:

@@ -123,9 +123,9 @@ class ThresholdOptions(WaitingOptions):
         return self
 
 
-_SAMPLERS, _PRUNERS, _FAMILIES = "hpo_cli.samplers", "hpo_cli.pruners", "hpo_cli.families"
+_SAMPLERS, _PRUNERS, _FAMILIES = "hpo_cli.search.samplers", "hpo_cli.search.pruners", "hpo_cli.families"
 SAMPLERS: dict[str, tuple[type[Options], str]] = {
-    "auto": (Options, f"{_SAMPLERS}.auto:Auto"),
+    "auto": (Options, f"{_SAMPLERS}.from_optuna:Auto"),
     "tpe": (TpeOptions, f"{_SAMPLERS}.from_optuna:Tpe"),
     "cmaes": (CmaesOptions, f"{_SAMPLERS}.from_optuna:CmaEs"),
     "random": (Options, f"{_SAMPLERS}.from_optuna:Random"),
@@ -149,9 +149,9 @@ FAMILIES = {
 }
 # By the top-level key that names what is tuned.
 OBJECTIVES = {
-    "function": "hpo_cli.trials.function:FunctionObjective",
-    "objective": "hpo_cli.trials.optuna_objective:OptunaObjective",
-    "data": "hpo_cli.trials.table:TableObjective",
+    "function": "hpo_cli.objectives.function:FunctionObjective",
+    "objective": "hpo_cli.objectives.optuna_objective:OptunaObjective",
+    "data": "hpo_cli.objectives.table.objective:TableObjective",
 }
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.config.sections import DateOrder, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
-from hpo_cli.data.masks import Mask, flags_of, mask_of
 from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.target import Target
 from hpo_cli.data.text import counts_of
 from hpo_cli.errors import InputError, listing
 from hpo_cli.io.cells import Cells
+from hpo_cli.space.masks import Mask, flags_of, mask_of
 
 
 @dataclass(frozen=True)

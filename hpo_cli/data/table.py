@@ -11,7 +11,6 @@ import pyarrow as pa
 from hpo_cli.arrays import Floats, Inputs, Ints, Truth
 from hpo_cli.config.sections import Cv, Data, FileOptions
 from hpo_cli.data.columns import Column, ColumnReader
-from hpo_cli.data.masks import Mask
 from hpo_cli.data.queries import read_queries
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
 from hpo_cli.data.splits import Splits, codes_of, read_splits
@@ -20,6 +19,7 @@ from hpo_cli.data.text import is_free_text, text_keys
 from hpo_cli.errors import InputError, Key, counted, listing
 from hpo_cli.io.cells import Cells, is_blank, is_text
 from hpo_cli.io.numbers import plain_numbers, stored_numbers
+from hpo_cli.space.masks import Mask
 
 _PARALLEL_FROM_CELLS = 500_000
 

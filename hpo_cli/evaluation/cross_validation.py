@@ -24,6 +24,7 @@ from hpo_cli.families import family_named
 from hpo_cli.families.base import Learner
 from hpo_cli.metrics import Scorer, Threshold, weights_of
 from hpo_cli.problem import Problem
+from hpo_cli.search.forecast import Forecast
 from hpo_cli.transforms import Transforms, undone
 from hpo_cli.transforms.scaling import Scaling
 
@@ -33,18 +34,6 @@ _LEAST_GAIN_OF_FIRST = 2e-6  # on separable rows, the loss falls by a steady sha
 _LEAST_GAIN_OF_AVERAGE = 4e-3  # an average nears its limit ever more slowly, and never turns back
 _REPORT_EVERY = 3  # checkpoints; a report costs a score and a look at storage
 _CURVE_POINTS = 16  # stored with every trial, for the report
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What it would take to bring every fold to `rounds`, and then to fit that model on all rows."""
-
-    rounds: int
-    seconds: float
-    fit_seconds: float
-    # For a candidate whose rounds are given: the seconds until it has them all.
-    seconds_to_the_end: float | None
-    whole_seconds: float  # from the start, with the final fit
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from hpo_cli.data.folds import Folds
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
 
-# With `KEPT_TRIALS`, this bounds what the verdict stores at about 20 MB.
+# With the number of contenders, this bounds what the verdict stores at about 20 MB.
 KEPT_VALUES = 100_000
-KEPT_TRIALS = 24  # twice the pool that an ensemble is chosen from
 _MOST_BLOCKS = 1000  # more would slow the resampling, and not narrow it
 _TIME_BLOCKS = 20  # long enough to be nearly independent, and enough of them to resample
 

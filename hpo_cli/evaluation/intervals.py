@@ -248,11 +248,7 @@ def _size_model(clues: Floats, categorical: list[int], sizes: Floats, folds: lis
     """With each row's expected size out of fold. The earliest in time are in no fold, and get their own mean."""
     columns = tuple(Column(str(at), "category" if at in categorical else "number") for at in range(clues.shape[1]))
     table = Table(Schema(columns, Target("error", "regression")), clues, Truth(sizes), None, np.arange(len(sizes)))
-    problem = Problem(
-        task="regression", classes=0, loss=Loss(name="gamma"), metric="gamma_deviance", own_metric=None,
-        also_report=(), monotone=(), categorical=tuple(categorical), most_levels=0, has_exposure=False,
-        rows=len(table), features=len(columns), seed=0,
-    )  # fmt: skip
+    problem = Problem(table, Loss(name="gamma"), "gamma_deviance")
     trainers, candidate = Trainers(table, 1), family_named(REFERENCE_FAMILY).candidate(_SIZE_MODEL, problem)
     outcome = CrossValidation(candidate, trainers, folds, problem, lambda to: to.rounds <= _MOST_ROUNDS).finish()
     blind = np.full(len(sizes), sizes[folds[0].train].mean())

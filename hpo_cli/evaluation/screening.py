@@ -3,14 +3,12 @@
 The idea is Boruta's (Kursa and Rudnicki, 2010), cut down to one pass.
 """
 
-import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.data.folds import Folds
-from hpo_cli.data.table import Table
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
@@ -27,22 +25,21 @@ _KINDS = (
 )
 
 
-def relevance_of_columns(
-    table: Table, folds: Folds, problem: Problem, threads: int, until: float | None
-) -> list[float]:
+def relevance_of_columns(problem: Problem, threads: int, is_late: Callable[[], bool]) -> list[float]:
     """Each column's importance, where 1 is what a shuffled copy exceeds one time in twenty.
 
-    Rows that are set aside for the verdict take no part. Past the Unix time `until`, fewer fits do."""
-    rng, family = np.random.default_rng(problem.seed), family_named(REFERENCE_FAMILY)
-    searched = np.unique(np.concatenate([rows for fold in folds.folds for rows in (fold.train, fold.valid)]))
+    Rows that are set aside for the verdict take no part. Once it is late, fewer fits do."""
+    table = problem.table
+    rng = np.random.default_rng(problem.seed)
+    family = family_named(REFERENCE_FAMILY)
+    searched = np.unique(np.concatenate([rows for fold in problem.folds.folds for rows in (fold.train, fold.valid)]))
     most_rows = max(_LEAST_ROWS, _MOST_CELLS // (problem.features * max(1, problem.classes - 1)))
     schema = replace(table.schema, columns=table.schema.columns * 2)
-    problem = replace(problem, has_text=False)
-    doubled = replace(problem, monotone=(), categorical=tuple(schema.categorical), features=2 * problem.features)
+    doubled = replace(problem, table=replace(table, schema=schema, texts={}), directions={})
     owners = [index for index, column in enumerate(schema.columns) for _ in column.features]
     shares = []
     for fit in range(_FITS):
-        if fit >= _LEAST_FITS and until is not None and time.time() > until:
+        if fit >= _LEAST_FITS and is_late():
             break
         rows = rng.choice(searched, min(most_rows, round(_ROW_SHARE * len(searched))), replace=False)
         sample = table.take(rows)

@@ -1,7 +1,6 @@
 """The score to expect on new rows, and whether tuning beat the defaults by more than noise."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -17,6 +16,7 @@ from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.metrics import Decision, Scorer, Thresholds, weights_of
 
 Interval = tuple[float, float]
+IsLate = Callable[[], bool]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
 # Intervals come from the resamples' deviation, which 80 give within about 8%. On a test file they cost far less.
 _RESAMPLES, _TEST_RESAMPLES = 80, 300
@@ -218,20 +218,20 @@ def verdict_from_folds(
     constant: Floats,
     untuned: Floats | None,
     scheme: Scheme,
-    until: float | None = None,
+    is_late: IsLate | None = None,
     judge: Scorer | None = None,
 ) -> Verdict:
     """BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
     out-of-fold predictions, and score it on the rows that the resample left out.
 
-    Past the Unix time `until`, fewer resamples do, and the interval widens to match. A `judge` scores the choice
+    Once it is late, fewer resamples do, and the interval widens to match. A `judge` scores the choice
     by another metric than that by which it is made."""
     scorer, truth = judge or combiner.scorer, combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
     as_chosen = combiner.blend(combiner.choose(np.ones(combiner.block_count), allowed))
     in_hindsight = [scorer.prepare(truth, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
     scores = []
-    for counts in _resamples(combiner.block_count, _RESAMPLES, until):
+    for counts in _resamples(combiner.block_count, _RESAMPLES, is_late):
         inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
         contenders = [combiner.blend(combiner.choose(counts, allowed)), *yardsticks]
         blind = [scorer.prepare(truth, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
@@ -277,7 +277,7 @@ def verdict_from_test(
     scorer: Scorer,
     evidence: Evidence,
     contenders: Sequence[tuple[Floats, Thresholds]],
-    until: float | None,
+    is_late: IsLate | None,
     or_constant: bool = False,
 ) -> Verdict:
     """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned.
@@ -286,7 +286,7 @@ def verdict_from_test(
     prepared = [scorer.prepare(evidence.truth, predictions, threshold) for predictions, threshold in contenders]
     weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
     count = int(np.clip(_RESAMPLED_ROWS // len(weights), 2 * _LEAST_RESAMPLES, _TEST_RESAMPLES))
-    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, count, until))
+    resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, count, is_late))
     samples = np.array([[score(drawn) for score in prepared] for drawn in resampled])
     samples = samples[np.isfinite(samples).all(axis=1)]
     if len(samples) < _LEAST_RESAMPLES // 2:
@@ -295,10 +295,10 @@ def verdict_from_test(
     return _with_figures(verdict, scorer, centres, samples, evidence, or_constant)
 
 
-def _resamples(blocks: int, count: int, until: float | None) -> Iterator[Floats]:
+def _resamples(blocks: int, count: int, is_late: IsLate | None) -> Iterator[Floats]:
     rng = np.random.default_rng(0)
     for done in range(count):
-        if done >= _LEAST_RESAMPLES and until is not None and time.time() > until:
+        if done >= _LEAST_RESAMPLES and is_late is not None and is_late():
             return
         yield np.bincount(rng.integers(blocks, size=blocks), minlength=blocks).astype(np.float64)
 

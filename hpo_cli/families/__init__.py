@@ -5,7 +5,8 @@ from pkgutil import resolve_name
 
 from hpo_cli.config.names import FAMILIES
 from hpo_cli.errors import InputError, suggestion
-from hpo_cli.families.base import Family
+from hpo_cli.families.base import Family, Vocabulary
+from hpo_cli.space.joint import FUNCTION
 
 # "Untuned" in the verdict means this family's defaults.
 REFERENCE_FAMILY = "lightgbm"
@@ -23,3 +24,12 @@ def family_named(name: str) -> Family:
         raise InputError(f"this is not a model family. {suggestion(name, FAMILIES)} {example}", ("space", name))
     family: Family = resolve_name(FAMILIES[name])()
     return family
+
+
+def vocabulary_of(family: str) -> Vocabulary:
+    """As `family_named`, but it also takes the user's own function, which has parameters and no models."""
+    return Vocabulary() if family == FUNCTION else family_named(family)
+
+
+def canonical_name(family: str, name: str) -> str:
+    return vocabulary_of(family).canonical(name)

@@ -12,15 +12,17 @@ from typing import Any, ClassVar, cast
 from hpo_cli.arrays import Floats, Predict
 from hpo_cli.candidate import Candidate
 from hpo_cli.data.folds import Fold
-from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError
 from hpo_cli.families.links import Link
 from hpo_cli.families.trees import Trees
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Parameter, Space, Values
-from hpo_cli.transforms import TRANSFORMS
-from hpo_cli.transforms.base import Request, Tolerance
+from hpo_cli.transforms import Transforms
+from hpo_cli.transforms.base import Tolerance
+from hpo_cli.transforms.column_mask import ColumnMask
+from hpo_cli.transforms.scaling import Scaling
+from hpo_cli.transforms.text_scores import TextScores
 
 _SNAPSHOT_BYTES = 64 << 20  # for each fold
 _MOST_ROUNDS = 10_000  # early stopping ends a fit long before, at any rate of the built-in spaces
@@ -103,7 +105,30 @@ class Trainer(ABC):
         """On all rows."""
 
 
-class Family(ABC):
+class Vocabulary:
+    """What is known of some parameters by their names. By itself it knows nothing."""
+
+    def canonical(self, name: str) -> str:
+        """The one name of a parameter that has several."""
+        return name
+
+    def defaults(self) -> Values:
+        """What the library takes for a searched parameter that a script leaves out."""
+        return {}
+
+    def export(self, candidate: Candidate) -> Values:
+        return candidate.params
+
+    def floored_rate(self, space: Space) -> Parameter | None:
+        """The learning rate, if it has the built-in range and decides the cost. A user's own range has no floor."""
+        return None
+
+    def may_widen_to(self, name: str, value: float) -> bool:
+        """Whether a range could reach this far, and would then hold new models."""
+        return False
+
+
+class Family(Vocabulary, ABC):
     name: str
     suffix: str  # of a saved model's file
     packages: tuple[str, ...]  # whose versions a saved model records
@@ -132,14 +157,16 @@ class Family(ABC):
     @abstractmethod
     def load(self, saved: bytes) -> Predict: ...
 
-    def candidate(
-        self, values: Values, problem: Problem, mask: Mask | None = None, companion: str | None = None
-    ) -> Candidate:
-        """`problem` is already narrowed to the mask."""
-        transforms = {
-            name: kind.chosen(problem, Request(mask, companion, self.tolerance)) for name, kind in TRANSFORMS.items()
+    def candidate(self, values: Values, problem: Problem, added: Transforms | None = None) -> Candidate:
+        """The model for drawn values, behind the transforms that the problem needs and any that are `added`."""
+        scaling = problem.choices.scalings.get(self.tolerance)
+        needed = {
+            "mask": None if problem.mask is None else ColumnMask(problem.mask),
+            "scaling": None if scaling == Scaling() else scaling,
+            "text": TextScores() if problem.has_text and problem.choices.all_trials_read_text else None,
         }
-        return Candidate(self.name, *self.settle(self.by_canonical_name(values), problem)).with_transforms(**transforms)
+        params, rounds = self.settle(self.by_canonical_name(values), problem)
+        return Candidate(self.name, params, rounds).with_transforms(**{**needed, **(added or {})})
 
     def shap(self, saved: bytes) -> Shap | None:
         return None
@@ -154,10 +181,6 @@ class Family(ABC):
     def reweights(self, candidate: Candidate) -> bool:
         """Whether its classes count otherwise than in the table, which distorts its probabilities."""
         return False
-
-    def canonical(self, name: str) -> str:
-        """The one name of a parameter that has several."""
-        return name
 
     def by_canonical_name(self, values: Values) -> Values:
         return {self.canonical(name): value for name, value in values.items()}
@@ -176,10 +199,6 @@ class Family(ABC):
         """Settings that do well on many tables, the library's defaults among them. By canonical name."""
         return [{}]
 
-    def defaults(self) -> Values:
-        """What the library takes for a searched parameter that a script leaves out."""
-        return {}
-
     def neighbours(self, best: Values, problem: Problem) -> list[Values]:
         """The same changes, in the same order, to whichever values are best so far."""
         return []
@@ -187,14 +206,6 @@ class Family(ABC):
     def for_more_rows(self, values: Values, factor: float) -> Values:
         """From values that suit a sample, to those for so many times its rows."""
         return values
-
-    def may_widen_to(self, name: str, value: float) -> bool:
-        """Whether a range could reach this far, and would then hold new models."""
-        return False
-
-    def floored_rate(self, space: Space) -> Parameter | None:
-        """The learning rate, if it has the built-in range and decides the cost. A user's own range has no floor."""
-        return None
 
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
         """Counts of what one round on all rows does. A family with a `floored_rate` needs them."""

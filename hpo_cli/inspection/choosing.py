@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from hpo_cli.arrays import THREADS_FROM_CELLS
+from hpo_cli.config.code import Reference
 from hpo_cli.config.config import Config
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.findings import Finding
-from hpo_cli.data.folds import Folds, make_folds
+from hpo_cli.data.folds import make_folds
 from hpo_cli.data.guesses import LIKENESSES, Guesses
 from hpo_cli.data.splits import Split
 from hpo_cli.data.table import Table, with_splits
 from hpo_cli.errors import InputError, counted, listing
 from hpo_cli.inspection.clocks import clock_candidates
-from hpo_cli.inspection.companions import companions_for
 from hpo_cli.inspection.copies import with_copies
 from hpo_cli.inspection.flattery import choose_scheme
 from hpo_cli.inspection.ids import id_columns
@@ -23,6 +23,7 @@ from hpo_cli.inspection.missing_codes import refuse_missing_codes
 from hpo_cli.inspection.units import problem_under, with_totals, with_units
 from hpo_cli.io.cells import Cells
 from hpo_cli.problem import Choices, Problem, check_folds
+from hpo_cli.tracks import companions_for
 
 _COPIES_WORTH_SAYING = 0.01
 
@@ -67,14 +68,16 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
     whole, guesses = table_under(config, replace(choices, guesses=Guesses(LIKENESSES)), cells, as_read)
     findings = (*choices.findings, *_about_interpolation(as_read, whole), *_about_copies(whole, guesses))
     choices = with_units(replace(choices, guesses=guesses, findings=findings), config, cells, whole)
+    # The quick models that follow run none of the user's code, so they are scored by the loss in its place.
+    by_loss = config.model_copy(update={"metric": None}) if isinstance(config.metric, Reference) else config
     if not config.cv.has_scheme:
         kept = np.searchsorted(as_read.positions, whole.positions)
         clocks = [clock.take(kept) for clock in clocks if set(clock.names) <= set(whole.schema.names)]
-        choices = _with_scheme(config, choices, cells, whole, clocks, needed)
+        choices = _with_scheme(by_loss, choices, cells, whole, clocks, needed)
     table = split_as_chosen(config, choices, cells, whole)
-    problem = problem_under(config, choices, cells, table)
+    problem = problem_under(by_loss, choices, cells, table)
     if choices.group or choices.time:
-        choices = replace(choices, folds=feasible_count(config, choices, table, problem))
+        choices = replace(choices, folds=_feasible_count(config, problem))
     if leaks := leaks_in(table, problem):
         finding, without = leaks
         alternatives = (*choices.alternatives, *filter(None, [without]))
@@ -83,7 +86,7 @@ def choose(config: Config, cells: Cells, as_read: Table) -> tuple[Choices, Table
     choices = replace(
         choices,
         companions=companions,
-        all_trials_read_text=not companions,
+        all_trials_read_text=not companions or len(config.space) > 1,  # no companion would read it for another family
         is_same_on_any_threads=table.matrix.size >= THREADS_FROM_CELLS and config.keeps_lag_on(1),
     )
     return with_totals(choices, table, problem), whole
@@ -113,22 +116,23 @@ def _with_scheme(
     )
 
 
-def folds_under(config: Config, choices: Choices, table: Table, problem: Problem) -> Folds:
-    folds = make_folds(table, cv_under(config, choices), config.seed)
-    check_folds(problem, table, folds)
-    return folds
+def with_folds(config: Config, problem: Problem) -> Problem:
+    """The problem on the folds that its config and its choices ask for."""
+    problem = replace(problem, folds=make_folds(problem.table, cv_under(config, problem.choices), config.seed))
+    check_folds(problem)
+    return problem
 
 
-def feasible_count(config: Config, choices: Choices, table: Table, problem: Problem) -> int | None:
-    """A short history or a rare class may allow fewer folds than usual."""
+def _feasible_count(config: Config, problem: Problem) -> int | None:
+    """The number of folds, where a short history or a rare class allows fewer than usual."""
     for count in (None, 4, 3, 2):
         try:
-            folds_under(config, replace(choices, folds=count), table, problem)
+            with_folds(config, replace(problem, choices=replace(problem.choices, folds=count)))
         except InputError as error:
             refusal = error
         else:
             return count
-    raise InputError(f"{choices.findings[0].text} But {refusal}", ("cv",))
+    raise InputError(f"{problem.choices.findings[0].text} But {refusal}", ("cv",))
 
 
 def _ids(config: Config, table: Table, needed: set[str]) -> Choices:

@@ -9,12 +9,12 @@ import numpy as np
 
 from hpo_cli.arrays import Floats
 from hpo_cli.data.findings import Alternative, Finding
-from hpo_cli.data.masks import mask_of
 from hpo_cli.data.table import Table
 from hpo_cli.errors import listing
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.inspection.quick import FEWEST_ROWS, out_of_fold, reading_texts, sample_of
 from hpo_cli.problem import Problem
+from hpo_cli.space.masks import mask_of
 
 # The share of the target's variation that a leak leaves unexplained. For classes, that allows for 3% of odd rows.
 # Honest measurements explain more of a number than of a class, as a stone's weight does of its price.

@@ -9,7 +9,6 @@ import numpy as np
 from hpo_cli.arrays import Floats, Ints, Truth
 from hpo_cli.config.sections import Cv
 from hpo_cli.data.folds import make_folds
-from hpo_cli.data.masks import mask_of
 from hpo_cli.data.splits import codes_of
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError
@@ -18,6 +17,7 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.metrics import Scorer, weights_of
 from hpo_cli.problem import Problem
+from hpo_cli.space.masks import mask_of
 
 FOLDS = 3  # the fewest that train on most of the rows
 FEWEST_ROWS = 40  # on fewer, no gap could be told from noise
@@ -60,10 +60,7 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
     needed = weights * y if problem.has_log_link else weights
     if not all(weights[fold.valid].any() and needed[fold.train].any() for fold in folds):
         return None
-    problem = replace(
-        problem, classes=len(sample.schema.target.classes), monotone=(), categorical=tuple(sample.schema.categorical),
-        features=sample.matrix.shape[1], also_report=(), seed=0, has_text=bool(sample.texts),
-    )  # fmt: skip
+    problem = replace(problem, table=sample, directions={}, also_report=(), seed=0)
     candidate = family_named(REFERENCE_FAMILY).candidate(_SETTINGS | settings, problem)
     validation = CrossValidation(candidate, Trainers(sample, 1), folds, problem, lambda to: to.rounds <= _MOST_ROUNDS)
     rows = np.concatenate([fold.valid for fold in folds])

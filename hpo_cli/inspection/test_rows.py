@@ -16,22 +16,21 @@ from hpo_cli.errors import InputError, counted
 from hpo_cli.inspection.choosing import cv_under
 from hpo_cli.inspection.copies import copies_in, with_copies
 from hpo_cli.inspection.missing_codes import refuse_missing_codes
-from hpo_cli.inspection.setup import Setup
 from hpo_cli.io.reading import read_file
-from hpo_cli.problem import check_scorable
+from hpo_cli.problem import Problem, check_scorable
 
 _KEY = ("data", "test")
 _SHORTEST_STRETCH = 20  # of rows that are in both files in the same order, which no chance gives
 
 
-def with_rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], findings: list[Finding]) -> Setup:
-    """The setup with the test file's rows, or with those that the folds set aside."""
+def with_rows_for_the_verdict(config: Config, problem: Problem, notices: list[str], findings: list[Finding]) -> Problem:
+    """The problem with the test file's rows, or with those that the folds set aside."""
     data = config.table
     if data.test is None:
-        holdout = setup.folds.holdout
-        return setup if holdout is None else replace(setup, test=setup.table.take(holdout.valid))
-    table = setup.whole_table
-    cv = cv_under(config, setup.problem.choices)
+        holdout = problem.folds.holdout
+        return problem if holdout is None else replace(problem, test=problem.table.take(holdout.valid))
+    table = problem.whole_table
+    cv = cv_under(config, problem.choices)
     try:
         test = apply_schema(read_file(data.test, data), table.schema, data, cv, notices)
     except InputError as error:
@@ -46,11 +45,11 @@ def with_rows_for_the_verdict(config: Config, setup: Setup, notices: list[str], 
         text = f"{len(test) - len(new):,} of the test file's {counted(len(test), 'row')} are copies of training rows"
         findings.append(Finding("test", (), f"{text}, and are left out of its score."))
         test = test.take(new)
-    check_scorable(setup.problem, test.truth, "the test file", _KEY)
+    check_scorable(problem, test.truth, "the test file", _KEY)
     test = replace(test, splits=replace(test.splits, copies=copies_in(test)))
-    if setup.seen is None:
-        return replace(setup, test=test)
-    return replace(setup, test=test.narrowed(test.schema.only(setup.table.schema.names)), whole_test=test)
+    if problem.seen is None:
+        return replace(problem, test=test)
+    return replace(problem, test=test.narrowed(test.schema.only(problem.table.schema.names)), whole_test=test)
 
 
 def _new_rows(test: Table, table: Table) -> Ints:

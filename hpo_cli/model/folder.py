@@ -24,7 +24,8 @@ from hpo_cli.files import as_json, replacing, write_text
 from hpo_cli.metrics import Threshold
 from hpo_cli.model.background import Background
 from hpo_cli.model.by_group import ModelByGroup
-from hpo_cli.model.predictor import Loaded, Member, Model
+from hpo_cli.model.member import Member
+from hpo_cli.model.predictor import Loaded, Model
 from hpo_cli.model.repeats import Repeats
 
 FORMAT = 4  # earlier ones are the same without some fields, whose defaults stand for them
@@ -120,7 +121,7 @@ def _with_files_written(folder: Path, fitted: Fitted) -> _Description:
     for member, saved in fitted.members:
         suffix = family_named(member.family).suffix
         if members and members[-1].trial == member.trial:  # the first of a trial's members holds their transforms
-            member = member.described()
+            member = member.unlearned()
         members.append(member.model_copy(update={"file": f"trial-{member.trial}-{_checksum(saved)}{suffix}"}))
         with replacing(folder / members[-1].file) as scratch:
             scratch.write_bytes(saved)

@@ -5,17 +5,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import BaseModel
 
 from hpo_cli.arrays import Floats, Inputs, Predict
-from hpo_cli.candidate import Candidate
 from hpo_cli.config.sections import FileOptions
-from hpo_cli.data.masks import mask_of
 from hpo_cli.data.schema import Encoder, Schema
-from hpo_cli.errors import InputError, counted, listing
+from hpo_cli.errors import InputError
 from hpo_cli.evaluation.combining import COMBINERS
 from hpo_cli.evaluation.intervals import Intervals
 from hpo_cli.families import family_named
@@ -24,65 +21,14 @@ from hpo_cli.metrics import Threshold, Thresholds, predicted_codes
 from hpo_cli.model.background import Background
 from hpo_cli.model.explaining import Explainer, Explanation
 from hpo_cli.model.familiar_rows import FamiliarRows
+from hpo_cli.model.member import Member, describe
 from hpo_cli.model.repeats import Repeats
-from hpo_cli.transforms import TRANSFORMS, Transforms, around, stored_transforms, transforms_in
+from hpo_cli.transforms import Transforms, around, transforms_in
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _log = logging.getLogger("hpo_cli")
-
-
-class Member(BaseModel, extra="allow", frozen=True):
-    """Its other keys are its transforms, as they are stored. The mask is not among them, since `columns` gives it."""
-
-    trial: int
-    family: str
-    share: float
-    params: dict[str, Any]
-    file: str = ""
-    columns: tuple[str, ...] | None = None  # None: all of the model's
-    companion: str | None = None
-
-    @classmethod
-    def of(
-        cls,
-        companion: str | None,
-        trial: int,
-        share: float,
-        candidate: Candidate,
-        transforms: Transforms,
-        schema: Schema,
-    ) -> Self:
-        """`transforms` are the candidate's, as they were fitted on a table of that schema."""
-        params, stored = family_named(candidate.family).export(candidate), stored_transforms(transforms)
-        columns = tuple(schema.narrowed(stored.pop("mask")).names) if "mask" in stored else None
-        return cls(
-            trial=trial,
-            family=candidate.family,
-            share=share,
-            params=params,
-            columns=columns,
-            companion=companion,
-            **stored,
-        )
-
-    def described(self) -> Self:
-        """Without its file and what its transforms learned, which may be megabytes."""
-        kept = {
-            key: value for key, value in self if key != "file" and not (key in TRANSFORMS and TRANSFORMS[key].learns)
-        }
-        return type(self)(**kept)
-
-
-def describe(members: Sequence[Member]) -> str:
-    trials = list(dict.fromkeys(member.trial for member in members))
-    columns = {name for member in members for name in member.columns or ()}
-    needs = f", on {counted(len(columns), 'column')}" if columns else ""
-    if len(members) == 1:
-        return f"trial {trials[0]} alone{needs}"
-    sources = f"{'trials' if len(trials) > 1 else 'trial'} {listing(trials, 10)}"
-    return f"an average of {counted(len(members), 'model')}, from {sources}{needs}"
 
 
 @dataclass(frozen=True)
@@ -102,9 +48,9 @@ def _loaded_again(member: Member, saved: bytes) -> Loaded:
 def _by_trial(loaded: Sequence[Loaded], schema: Schema) -> Iterator[tuple[Transforms, list[Loaded]]]:
     """A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
     for _, group in itertools.groupby(loaded, lambda one: one.member.trial):
-        first = (seeds := list(group))[0].member
-        mask = None if first.columns is None else mask_of(name in first.columns for name in schema.names)
-        yield transforms_in(dict(first, mask=mask)), seeds
+        seeds = list(group)
+        first = seeds[0].member
+        yield transforms_in(dict(first, mask=first.mask_in(schema))), seeds
 
 
 def all_classes(probabilities: Floats) -> Floats:

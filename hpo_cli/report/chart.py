@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.search.trial import TrialRecord
 
 BLUE, ORANGE, GREY, RED, GREEN = "#2563eb", "#ea580c", "#a8b0bd", "#dc2626", "#059669"
 COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777", "#475569")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from hpo_cli.report.chart import COLORS, GREEN, GREY, ORANGE, Chart, Trace, axis, bars, dots, points
 from hpo_cli.results.generations import Generation, generations, share_keeping
 from hpo_cli.results.trials import default_pick
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.search.trial import TrialRecord
 from hpo_cli.study.study import Study
 
 _MOST_COLUMNS = 60

@@ -14,7 +14,7 @@ from hpo_cli.report.evolution_charts import column_charts, front_charts, generat
 from hpo_cli.report.quality_charts import quality_charts
 from hpo_cli.report.search_charts import parameter_charts, search_charts
 from hpo_cli.results.diagnostics import out_of_fold
-from hpo_cli.results.overview import about_the_data, about_the_model
+from hpo_cli.results.overview import about_the_model
 from hpo_cli.results.parameters import edges
 from hpo_cli.results.summary import summarize
 from hpo_cli.results.trials import export_record
@@ -35,8 +35,8 @@ def write_report(study: Study, path: Path) -> None:
     failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,
-        target=study.schema.target if study.has_table else None,
-        data=about_the_data(study) if study.has_table else None,
+        target=summary.subject.target(study),
+        data=summary.subject.about_the_data(study),
         plain_words=about_the_model(study, oof),
         notes={
             _DRIVERS: "An effect is how the prediction moves as one column changes and the others stay. "

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hpo_cli.metrics import METRICS
 from hpo_cli.report.chart import BLUE, GREEN, GREY, ORANGE, RED, Chart, Trace, axis, bars, dots, named_axis, points
 from hpo_cli.results.parameters import importances, searched_in
+from hpo_cli.results.subject import subject_of
+from hpo_cli.search.ranking import estimated_scores
+from hpo_cli.search.trial import TrialRecord
 from hpo_cli.space.joint import MODEL
 from hpo_cli.space.parameters import Parameter, Range
 from hpo_cli.space.syntax import inline
-from hpo_cli.study.ranking import estimated_scores
-from hpo_cli.study.record import TrialRecord
 from hpo_cli.study.study import Study
 
 _MOST_LINES = 120
@@ -79,8 +79,7 @@ def _best_against_time(study: Study) -> Chart:
         points([*times, max(clock.values())], [*best, best[-1]], "best so far", "lines", line=steps),
     ]
     layout = {"xaxis": axis("seconds of search", rangemode="tozero"), "yaxis": axis(study.settings.metric)}
-    note = "Cross-validated scores. The best of many is a lucky one." if study.has_table else ""
-    return Chart("Best score against time", traces, layout, note)
+    return Chart("Best score against time", traces, layout, subject_of(study).about_scores)
 
 
 def _thinned(trials: Sequence[TrialRecord]) -> Sequence[TrialRecord]:
@@ -89,7 +88,7 @@ def _thinned(trials: Sequence[TrialRecord]) -> Sequence[TrialRecord]:
 
 def _looks(study: Study) -> list[tuple[str, Sequence[TrialRecord], str]]:
     ranked = study.ranked
-    pruned = [trial for trial in study.trials("pruned") if trial.companion is None]
+    pruned = [trial for trial in study.trials("pruned") if trial.track is None]
     return [("pruned", pruned, GREY), ("complete", ranked[1:], BLUE), ("best", ranked[:1], ORANGE)]
 
 
@@ -100,16 +99,12 @@ def _lines(lines: Sequence[Sequence[Sequence[Any]]], name: str, color: str) -> T
     return points((x for x, _ in joined), (y for _, y in joined), name, "lines", hoverinfo="skip", **style)
 
 
-def _curve(study: Study, trial: TrialRecord) -> Sequence[Sequence[float]]:
-    reports = sorted(trial.reports.items())
-    return trial.curve if study.has_table else reports[:: -1 - len(reports) // _MOST_LINES][::-1]
-
-
 def _learning_curves(study: Study) -> Chart | None:
+    subject = subject_of(study)
     traces = []
     for name, trials, color in _looks(study):
-        shown = [trial for trial in _thinned(trials) if _curve(study, trial)]
-        curves = [_curve(study, trial) for trial in shown]
+        shown = [trial for trial in _thinned(trials) if subject.curve(trial)]
+        curves = [subject.curve(trial) for trial in shown]
         if curves:
             traces.append(_lines(curves, name, color))
         if curves and name == "pruned":
@@ -117,12 +112,9 @@ def _learning_curves(study: Study) -> Chart | None:
             traces.append(dots(shown, x, y, "pruned here", symbol="x", color=RED, size=6))
     if not traces:
         return None
-    metric = study.settings.metric
-    if not study.has_table:
-        return Chart("Learning curves", traces, {"xaxis": axis("step"), "yaxis": axis(metric)}, "As reported.")
-    measure = metric if metric in METRICS and METRICS[metric].rows else "the loss that stops training"
-    layout = {"xaxis": axis("round", type="log"), "yaxis": axis(measure)}
-    return Chart("Learning curves", traces, layout, "On the first fold, which every trial trains.")
+    step, scale, measure = subject.curve_axes(study.settings.metric)
+    layout = {"xaxis": axis(step, type=scale), "yaxis": axis(measure)}
+    return Chart("Learning curves", traces, layout, subject.about_curves)
 
 
 def _place(parameter: Parameter, value: Any) -> float | None:

@@ -104,8 +104,9 @@ def compare_out_of_fold(studies: Sequence["Study"]) -> Comparison:
 
 
 def _require_paired(study: "Study", first: "Study") -> None:
-    if not study.has_table:
-        raise InputError(f"{study.name!r} tunes a function, which has no rows to compare on. Use hpo status.")
+    from hpo_cli.results.subject import subject_of  # comparing on a file needs no study, and so no Optuna
+
+    subject_of(study).require_rows(study)
     result, ours, theirs = study.result, study.settings.identity, first.settings.identity
     if result is None:
         raise InputError(f"{study.name!r} has no model yet. Run it to its end with hpo run.")

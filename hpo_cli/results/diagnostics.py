@@ -6,7 +6,7 @@ import numpy as np
 
 from hpo_cli.arrays import Floats, Ints, Truth
 from hpo_cli.metrics import Costs, Threshold, auc, predicted_codes, weight_by_score, weights_of
-from hpo_cli.model.predictor import describe
+from hpo_cli.model.member import describe
 from hpo_cli.study.study import Study
 
 _CURVE_POINTS = 200

@@ -7,9 +7,9 @@ from statistics import mean
 
 import numpy as np
 
-from hpo_cli.data.masks import flags_of, size_of
-from hpo_cli.study.ranking import estimated_scores
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.search.ranking import estimated_scores
+from hpo_cli.search.trial import TrialRecord
+from hpo_cli.space.masks import flags_of, size_of
 from hpo_cli.study.study import STRATEGY, Study
 
 

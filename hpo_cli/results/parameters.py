@@ -9,12 +9,12 @@ from typing import Any
 
 import optuna
 
-from hpo_cli.families import family_named
-from hpo_cli.families.base import Family
+from hpo_cli.families import vocabulary_of
+from hpo_cli.families.base import Vocabulary
+from hpo_cli.search.mirror import Mirror, new_trial
+from hpo_cli.search.ranking import estimated_scores
 from hpo_cli.space.parameters import Choice, Parameter, Range
 from hpo_cli.space.syntax import declaration_of, inline
-from hpo_cli.storage.optuna_tables import Mirror, new_trial
-from hpo_cli.study.ranking import estimated_scores
 from hpo_cli.study.study import Study
 
 _LEAST_TRIALS = 8  # fewer say nothing of a parameter
@@ -53,10 +53,9 @@ def importances(study: Study) -> dict[str, float]:
     scores = estimated_scores(study)
     if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not searched_in(study):
         return {}
-    mirror = Mirror()
-    mirror.identify(study.name, maximize=[False])
+    mirror = Mirror(maximize=[False])
     for number in sorted(scores)[:: math.ceil(len(scores) / _IMPORTANCE_TRIALS)]:
-        trial, shown = study.ledger.trials[number], new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
+        trial, shown = study.trial(number).stored, new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
         shown.params, shown.distributions = trial.params, trial.distributions
         shown.value = study.sign * scores[number]
         mirror.put(shown)
@@ -67,20 +66,22 @@ def importances(study: Study) -> dict[str, float]:
     found = {}
     # An imported study may have drawn one name in ways that do not compare.
     with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-        found = optuna.importance.get_param_importances(optuna.Study(study.name, mirror), evaluator=evaluator)
+        found = optuna.importance.get_param_importances(mirror.study(), evaluator=evaluator)
     return {name: float(share) for name, share in found.items()}
 
 
 def edges(study: Study) -> list[Edge]:
     """Ranges whose best trial sits at one end, with the runners-up near it, and which could go further."""
-    if len(study.finished) < _LEAST_TRIALS or not study.ranked or not study.has_table:
+    if len(study.finished) < _LEAST_TRIALS or not study.ranked:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
-    family, found = family_named(leaders[0].candidate.family), []
-    space = study.space.families[family.name]
+    family_name = str(study.family_of(leaders[0]))
+    family = vocabulary_of(family_name)
+    space = study.space.families[family_name]
+    found = []
     rate = family.floored_rate(space)  # its best value tells of the budget
     for parameter in space.searched:
-        domain, name = parameter.domain, study.space.flat_name(family.name, parameter.name)
+        domain, name = parameter.domain, study.space.flat_name(family_name, parameter.name)
         values = [trial.params.get(name) for trial in leaders]
         if parameter == rate or not isinstance(domain, Range) or values[0] is None:
             continue
@@ -93,7 +94,7 @@ def edges(study: Study) -> list[Edge]:
     return found
 
 
-def _widened(family: Family, parameter: Parameter, domain: Range, side: str) -> Range | None:
+def _widened(family: Vocabulary, parameter: Parameter, domain: Range, side: str) -> Range | None:
     end, outward = (domain.low, -1) if side == "low" else (domain.high, 1)
     reach = end * 4**outward if domain.log else end + outward * (domain.high - domain.low)
     # Where the full reach is too far, its limit is one of these, or lies close to 0.

@@ -10,7 +10,8 @@ from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
 from hpo_cli.errors import HpoError, counted, counts_in_words, number, printable
 from hpo_cli.evaluation.verdict import Verdict
-from hpo_cli.model.predictor import describe
+from hpo_cli.model.member import describe
+from hpo_cli.results.subject import Subject, subject_of
 from hpo_cli.results.trials import as_columns, default_pick, describe_trial, describe_trials, exported_params
 from hpo_cli.study.departure import departure_of
 from hpo_cli.study.study import Study, open_study, study_names
@@ -45,6 +46,7 @@ class Summary:
     not_reproducible: str | None = None  # the reason, if the same config could give other trials
     changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
     records: list[dict[str, Any]] = field(default_factory=list)  # every trial, in what `run` gives
+    subject: Subject = field(default_factory=Subject, compare=False)  # for how its figures are worded
 
     @property
     def model_folder(self) -> Path:
@@ -62,7 +64,11 @@ class Summary:
 
     def as_json(self) -> dict[str, Any]:
         verdict = self.verdict and asdict(self.verdict) | {"sentence": self.verdict.sentence}
-        fields = {name: value for name, value in asdict(replace(self, records=[])).items() if name != "records"}
+        fields = {
+            name: value
+            for name, value in asdict(replace(self, records=[])).items()
+            if name not in ("records", "subject")
+        }
         return fields | {"folder": str(self.folder), "verdict": verdict}
 
     def trials_dataframe(self) -> "pd.DataFrame":
@@ -114,7 +120,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         direction="maximize" if study.settings.objectives[0].maximize else "minimize",
         trials=study.counts | ({"imported": len(imported)} if (imported := study.imported) else {}),
         best=describe_trial(study, ranked[0]) if ranked else None,
-        params=exported_params(study, ranked[0]) if ranked else None,
+        params=exported_params(ranked[0]) if ranked else None,
         verdict=result.verdict if result else None,
         predicts_with=describe(result.members) if result else None,
         model_trials=result.basis["trials"] if result else None,
@@ -123,6 +129,7 @@ def summarize(study: Study, folder: Path) -> Summary:
         findings=study.findings,
         gain_over_export=result.gain_over_export if result else None,
         not_reproducible=departure_of(study),
+        subject=subject_of(study),
     )
 
 

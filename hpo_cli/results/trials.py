@@ -1,13 +1,15 @@
 """Trials, and the export of one, as plain data."""
 
+from dataclasses import asdict
 from typing import Any
 
-from hpo_cli.data.masks import size_of
+from hpo_cli.candidate import Candidate
 from hpo_cli.errors import HpoError, InputError
-from hpo_cli.families import family_named
-from hpo_cli.study.record import TrialRecord
+from hpo_cli.families import vocabulary_of
+from hpo_cli.results.subject import subject_of
+from hpo_cli.search.trial import TrialRecord
+from hpo_cli.space.masks import size_of
 from hpo_cli.study.study import Study
-from hpo_cli.transforms import with_schemas
 
 
 def objectives_of(study: Study, trial: TrialRecord) -> dict[str, float]:
@@ -21,24 +23,23 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
         "state": trial.state,
         # A pruned trial's last report covers only some folds or rounds, and could pass for the best score.
         "score": trial.score if trial.state == "complete" else None,
-        "model": study.space.family_of(trial.params),
-        "params": study.space.unpack(trial.params)[1],
+        "model": study.family_of(trial),
+        "params": study.space_of(trial.track).unpack(trial.params)[1],
         "seconds": trial.seconds,
     }
-    if trial.has_candidate and study.has_table:
-        record["rounds"] = trial.candidate.rounds
+    record |= subject_of(study).details(trial)
     if trial.state == "complete" and study.is_pareto:
         record["objectives"] = objectives_of(study, trial)
     if trial.mask is not None:
         record |= {"n_features": size_of(trial.mask), "features": study.schema.narrowed(trial.mask).names}
     if trial.state == "pruned":
         record |= {"pruned_at": trial.last_step, "partial_score": trial.score if trial.scores else None}
-    if trial.companion is not None:
-        record["companion"] = trial.companion
+    if trial.track is not None:
+        record["companion"] = trial.track
     if study.space.is_open:
         record |= {"user_attrs": trial.own_attributes} | ({} if trial.is_feasible else {"feasible": False})
-    if trial.sample:
-        record["sample"] = dict(zip(("fold_rows", "final_rows"), trial.sample, strict=True))
+    if trial.fidelity is not None:
+        record["sample"] = asdict(trial.fidelity)
     if trial.repeat_of is not None:
         record["repeat_of"] = trial.repeat_of
     optional = {
@@ -87,7 +88,7 @@ def complete_trial(study: Study, number: int | None = None) -> TrialRecord:
         return ranked[0]
     if not 0 <= number < len(trials):
         raise InputError(f"There is no trial {number}. hpo trials lists those of {study.name!r}.")
-    if not trials[number].has_candidate:
+    if trials[number].recipe is None:
         state = trials[number].state
         raise InputError(f"Trial {number} is {state}, so it has no score or number of rounds. Choose a complete one.")
     return trials[number]
@@ -100,42 +101,25 @@ def default_pick(study: Study) -> str:
 
 def export_record(study: Study, number: int | None = None) -> dict[str, Any]:
     trial = complete_trial(study, number)
-    if trial.companion is not None:
+    if trial.track is not None:
         fix = f"hpo fit --trial {trial.number} saves its model."
         raise InputError(f"Trial {trial.number} is a companion, which its parameters alone do not describe. {fix}")
-    candidate = trial.candidate
     record = {
         "study": study.name,
         "trial": trial.number,
-        "model": candidate.family,
+        "model": study.family_of(trial),
         "metric": study.settings.metric,
         "score": trial.score,
-        "params": exported_params(study, trial),
+        "params": exported_params(trial),
     }
     if study.space.is_open:
         record["user_attrs"] = trial.own_attributes
     if study.is_pareto:
         front = [{"trial": trial.number} | objectives_of(study, trial) for trial in study.front]
         record |= {"objectives": objectives_of(study, trial), "pareto_front": front, "pick": default_pick(study)}
-    if not study.has_table:
-        return record
-    schema = study.schema.narrowed(candidate.mask)
-    optional = {
-        "classes": schema.target.labels,
-        "threshold": study.threshold_of(trial),
-        "also_report": study.other_scores_of(trial),
-    }
-    record |= {"features": schema.features, **{key: value for key, value in optional.items() if value}}
-    if isinstance(record.get("threshold"), list):
-        record["decision"] = "Divide each class's probability by its threshold, and predict the class with the most."
-    record["columns"] = schema.encoding()
-    for name, transform, given in with_schemas(candidate.transforms, study.schema):
-        record |= {name: steps} if (steps := transform.exported(given)) else {}
-    if findings := study.findings:
-        record["findings"] = [finding.as_json() for finding in findings]
-    return record
+    return record | subject_of(study).exported(study, trial)
 
 
-def exported_params(study: Study, trial: TrialRecord) -> dict[str, Any]:
-    candidate = trial.candidate
-    return family_named(candidate.family).export(candidate) if study.has_table else candidate.params
+def exported_params(trial: TrialRecord) -> dict[str, Any]:
+    candidate = Candidate.from_stored(trial.recipe)
+    return vocabulary_of(candidate.family).export(candidate)

@@ -32,6 +32,15 @@ class JointSpace:
         model = [Parameter(MODEL, Choice(tuple(self.families)))] if self.is_mixed else []
         return Space((*model, *(flat for family in self.families for flat in self._flattened(family))))
 
+    def key_of(self, family: str, name: str) -> tuple[str, ...]:
+        """Where a config declares the parameter."""
+        return ("space", name) if family == FUNCTION else ("space", family, name)
+
+    @property
+    def way_to_search_more(self) -> str:
+        """A sentence for a space that has nothing to search, if there is a built-in one to add."""
+        return "" if FUNCTION in self.families else " To search around it, add base: auto."
+
     def flat_name(self, family: str, name: str) -> str:
         return f"{family}.{name}" if self.is_mixed else name
 

@@ -214,3 +214,13 @@ def declarations_of(space: Space) -> dict[str, Any]:
 
 def parse_space(declarations: Mapping[str, Any], key: Key = ()) -> Space:
     return build_space((parse_parameter(name, given, (*key, name)) for name, given in declarations.items()), key)
+
+
+def as_declared(declared: Any, key: tuple[str, ...]) -> dict[str, Any]:
+    """One family's part of a config's space in one spelling, with `auto` left as it is."""
+    return {
+        name: "auto"
+        if (name, str(given).lower()) == ("base", "auto")
+        else declaration_of(parse_parameter(name, given, (*key, name)))
+        for name, given in (declared if isinstance(declared, Mapping) else {"base": declared}).items()
+    }

@@ -8,6 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 from optuna.trial import FrozenTrial
 
+from hpo_cli.search.mirror import Snapshot
 from hpo_cli.storage import optuna_tables as tables
 from hpo_cli.storage.database import Answer, Database
 
@@ -20,30 +21,6 @@ _ARRAYS = sa.Table(
     sa.Column("npy", sa.LargeBinary, nullable=False),
 )
 _PREFIX = "hpo:"
-
-
-class Snapshot:
-    """A study's trials in memory."""
-
-    def __init__(self) -> None:
-        self.mirror = tables.Mirror()
-        self.ended: list[FrozenTrial] = []  # as they came to be known. It only grows, or is replaced
-        self.unfinished: dict[int, tuple[object, object]] = {}  # by number: its state and start, as last seen
-
-    def remember(self, trial: FrozenTrial) -> None:
-        self.mirror.put(trial)
-        if trial.state.is_finished():
-            self.unfinished.pop(trial.number, None)
-            self.ended.append(trial)
-        else:
-            self.unfinished[trial.number] = (trial.state, tables.utc(trial.datetime_start))
-
-    def cut_to(self, count: int) -> None:
-        """Keeps the first trials, which must be the first to have ended too."""
-        del self.mirror.trials[count:]
-        self.unfinished = {}
-        if count < len(self.ended):
-            self.ended = self.ended[:count]
 
 
 class Ledger:
@@ -74,7 +51,7 @@ class Ledger:
 
     @property
     def trials(self) -> Sequence[FrozenTrial]:
-        return self.snapshot.mirror.trials
+        return self.snapshot.trials
 
     def _transact(self, work: Callable[[sa.Connection], Answer], write: bool = False) -> Answer:
         def holding(connection: sa.Connection) -> Answer:

@@ -1,28 +1,22 @@
-"""Optuna's private storage: its tables, and its copy of a study in memory.
+"""Optuna's private tables.
 
 Optuna writes a trial one value and one transaction at a time. Written whole, a trial is either there or not after
 a kill, and costs far less. The rows are those that Optuna itself would write.
 """
 
-import copy
 import json
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 import optuna
 import sqlalchemy as sa
-from optuna.distributions import BaseDistribution, distribution_to_json, json_to_distribution
-from optuna.storages import BaseStorage, InMemoryStorage
-from optuna.storages._in_memory import _StudyInfo
+from optuna.distributions import distribution_to_json
 from optuna.storages._rdb import models
-from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
+
+from hpo_cli.search.mirror import directions_of, distribution_from, new_trial, utc
 
 _TABLES = models.BaseModel.metadata.tables
 _STUDIES, _TRIALS, _PARAMS = _TABLES["studies"], _TABLES["trials"], _TABLES["trial_params"]
@@ -49,12 +43,6 @@ _SELECT_TRIALS = (
     .order_by(_TRIALS.c.number)
 )
 _IDS_PER_QUERY = 500
-_distribution = lru_cache(1000)(json_to_distribution)
-
-# So that no one above storage need import Optuna to hold a trial.
-StoredTrial = FrozenTrial
-StoredState = TrialState
-History = Callable[[list[FrozenTrial]], list[FrozenTrial]]
 
 
 def known_revisions() -> list[str]:
@@ -86,7 +74,7 @@ def study_ids(connection: sa.Connection) -> dict[str, int]:
 
 def insert_study(connection: sa.Connection, name: str, maximize: Sequence[bool]) -> int:
     study_id = _new_id(connection.execute(_STUDIES.insert(), {"study_name": name}))
-    rows = [{"study_id": study_id, "direction": way, "objective": at} for at, way in enumerate(_directions(maximize))]
+    rows = [{"study_id": study_id, "direction": way, "objective": at} for at, way in enumerate(directions_of(maximize))]
     connection.execute(_TABLES["study_directions"].insert(), rows)
     return study_id
 
@@ -98,10 +86,6 @@ def _new_id(inserted: sa.CursorResult[Any]) -> int:
 
 def rename_study(connection: sa.Connection, name: str, new_name: str) -> None:
     connection.execute(_STUDIES.update().where(_STUDIES.c.study_name == name), {"study_name": new_name})
-
-
-def _directions(maximize: Sequence[bool]) -> list[StudyDirection]:
-    return [StudyDirection.MAXIMIZE if higher else StudyDirection.MINIMIZE for higher in maximize]
 
 
 def read_study_attrs(connection: sa.Connection, study_id: int, prefix: str) -> dict[str, Any]:
@@ -132,7 +116,7 @@ def read_trials(connection: sa.Connection, rows: Sequence[Any]) -> list[FrozenTr
     for start in range(0, len(rows), _IDS_PER_QUERY):
         ids = {"ids": [row.trial_id for row in rows[start : start + _IDS_PER_QUERY]]}
         for row in connection.execute(_SELECT[_PARAMS], ids):
-            trial, distribution = trials[row.trial_id], _distribution(row.distribution_json)
+            trial, distribution = trials[row.trial_id], distribution_from(row.distribution_json)
             trial.distributions[row.param_name] = distribution
             trial.params[row.param_name] = distribution.to_external_repr(row.param_value)
         for row in connection.execute(_SELECT[_VALUES], ids):
@@ -184,92 +168,5 @@ def _details_of(trial: FrozenTrial) -> dict[sa.Table, list[dict[str, Any]]]:
     return details
 
 
-def utc(local: datetime | None) -> datetime | None:
-    return local and local.astimezone(UTC).replace(tzinfo=None)
-
-
 def _local(stored: datetime | None) -> datetime | None:
     return stored and stored.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
-
-
-def is_feasible(trial: FrozenTrial) -> bool:
-    return all(value <= 0 for value in trial.constraints.values())
-
-
-def storable(choice: Any) -> Any:
-    """A categorical choice as JSON can hold it, and as it will be in another process."""
-    choice = choice.tolist() if isinstance(choice, np.generic | np.ndarray) else choice
-    if choice is None or isinstance(choice, bool | int | float | str):
-        return choice
-    if isinstance(choice, list | tuple):
-        return json.dumps(list(map(storable, choice)))
-    return getattr(choice, "__name__", None) or re.sub(r" at 0x\w+", "", repr(choice))
-
-
-def storable_choices(choices: Sequence[Any]) -> list[Any]:
-    plain = list(map(storable, choices))
-    is_a_twin = [own is not choices[at] and own in plain[:at] for at, own in enumerate(plain)]
-    return [f"{own} #{at}" if is_a_twin[at] else own for at, own in enumerate(plain)]
-
-
-def value_within(distribution: BaseDistribution, given: object) -> list[Any]:
-    """The given value in the distribution's own type, or nothing if it lies outside."""
-    try:
-        internal = distribution.to_internal_repr(storable(given))
-    except ValueError:
-        return []
-    return [distribution.to_external_repr(internal)] if distribution._contains(internal) else []
-
-
-def new_trial(
-    number: int, state: TrialState, started: datetime | None = None, finished: datetime | None = None
-) -> FrozenTrial:
-    return FrozenTrial(number, state, None, started, finished, {}, {}, {}, {}, {}, trial_id=number)
-
-
-def interned(distributions: dict[str, BaseDistribution]) -> dict[str, BaseDistribution]:
-    """As the objects that trials read from storage share, which compare at no cost."""
-    return {name: _distribution(distribution_to_json(own)) for name, own in distributions.items()}
-
-
-class Mirror(InMemoryStorage):
-    """A copy of one study for Optuna's samplers and pruners to work on. A trial's id here is its number."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._studies[0] = _StudyInfo("", [StudyDirection.MINIMIZE])  # create_new_study would log a line
-        self._prev_waiting_trial_number[0] = 0
-        self._view: History | None = None
-
-    def identify(self, name: str, maximize: Sequence[bool]) -> None:
-        self._studies[0].name, self._studies[0].directions = name, _directions(maximize)
-        self._study_name_to_id = {name: 0}
-
-    @property
-    def trials(self) -> list[FrozenTrial]:
-        return self._studies[0].trials
-
-    def put(self, trial: FrozenTrial) -> None:
-        self.trials[trial.number : trial.number + 1] = [trial]
-        self._trial_id_to_study_id_and_number[trial.number] = (0, trial.number)
-
-    @contextmanager
-    def seen_through(self, view: History | None) -> Iterator[None]:
-        """Within the block, Optuna sees the trials as `view` presents them."""
-        outer, self._view = self._view, view
-        try:
-            yield
-        finally:
-            self._view = outer
-
-    def get_best_trial(self, study_id: int) -> FrozenTrial:
-        return BaseStorage.get_best_trial(self, study_id)  # the one in memory is kept only by its own setters
-
-    def create_new_trial(self, study_id: int, template_trial: FrozenTrial | None = None) -> int:
-        raise RuntimeError("under hpo, an objective cannot add trials to its study. Use the config's enqueue.")
-
-    def get_all_trials(self, study_id: int, deepcopy: bool = True, states: Any = None) -> list[FrozenTrial]:
-        if self._view is None:
-            return super().get_all_trials(study_id, deepcopy, states)
-        shown = [trial for trial in self._view(self.trials) if states is None or trial.state in states]
-        return copy.deepcopy(shown) if deepcopy else shown

@@ -17,8 +17,9 @@ from hpo_cli.config.address import Address
 from hpo_cli.errors import InputError, listing, suggestion
 from hpo_cli.files import is_sqlite
 from hpo_cli.operating_system import sqlite_uri
+from hpo_cli.search.mirror import is_feasible, storable_choices
 from hpo_cli.storage.database import Database
-from hpo_cli.storage.optuna_tables import is_feasible, storable_choices, stored_revision
+from hpo_cli.storage.optuna_tables import stored_revision
 
 
 @dataclass(frozen=True)

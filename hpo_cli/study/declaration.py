@@ -12,7 +12,7 @@ from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError
 from hpo_cli.problem import Choices
 from hpo_cli.space.joint import JointSpace
-from hpo_cli.space.syntax import declaration_of, declarations_of, inline, parse_parameter
+from hpo_cli.space.syntax import declarations_of, inline
 
 _COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
@@ -27,12 +27,12 @@ def declaration_of_config(config: Config) -> dict[str, Any]:
             declared[key] = {"name": str(code), "code": _digest(code)}
     if config.direction:
         declared["direction"] = config.declared_direction
-    if config.data is not None:
-        declared["data"].pop("test", None)  # a run may change it
-        if config.data.path is not None:
-            declared["data"]["path"] = Path(os.path.relpath(config.data.path, config.studies_dir)).as_posix()
+    reading = declared.get("data", {})
+    reading.pop("test", None)  # a run may change it
+    if "path" in reading:
+        reading["path"] = Path(os.path.relpath(reading["path"], config.studies_dir)).as_posix()
     plain: dict[str, Any] = json.loads(json.dumps(declared, default=str))
-    return plain | {"space": declared_spaces(config)}
+    return plain | {"space": config.declared_spaces}
 
 
 def _digest(reference: Reference) -> str | None:
@@ -56,22 +56,6 @@ def reopens_a_choice(declared: Mapping[str, Any], choices: Choices, config: Conf
     asks_for_folds = declared.get("cv") != now.get("cv") and not says_the_folds
     asks_for_ids = "ids" in declared.get("data", {}) and "ids" not in now["data"]
     return asks_for_folds or asks_for_ids or any(declared.get(key) != now.get(key) for key in _COMPANION_KEYS)
-
-
-def declared_spaces(config: Config) -> dict[str, Any]:
-    """As written, since what `auto` stands for is stored with the study."""
-    if config.code is not None:
-        return _as_declared(config.space, ("space",))
-    return {family: _as_declared(declared, ("space", family)) for family, declared in config.space.items()}
-
-
-def _as_declared(declared: Any, key: tuple[str, ...]) -> dict[str, Any]:
-    return {
-        name: "auto"
-        if (name, str(given).lower()) == ("base", "auto")
-        else declaration_of(parse_parameter(name, given, (*key, name)))
-        for name, given in (declared if isinstance(declared, Mapping) else {"base": declared}).items()
-    }
 
 
 def differences(path: str, then: Any, now: Any) -> Iterator[str]:

@@ -11,11 +11,12 @@ def changes_strategy(study: Study, config: Config) -> bool:
 
 
 def departure_of(study: Study, config: Config | None = None) -> str | None:
-    """Why it has not, or would not after a run of `config`."""
-    if any(trial.owner and (trial.seen is None or trial.cut_short) for trial in study.trials()):
-        return "some trials ran freely"
-    if any(not trial.owner for trial in study.trials("complete", "pruned")):
+    """Why the study does not have those trials, or would not after a run of `config`. None if it does."""
+    if any(trial.origin or trial.seconds is None for trial in study.trials("complete", "pruned")):
         return "some trials come from Optuna"
+    begun = (trial for trial in study.trials() if trial.origin is None and (trial.owner or trial.seconds is not None))
+    if any(trial.seen is None or trial.cut_short for trial in begun):
+        return "some trials ran freely"
     if any(trial.kills and trial.seconds is None for trial in study.trials("failed")):
         return "a trial failed after its workers were killed"
     has_changed = study.ledger.get(CHANGED_STRATEGY) or (config is not None and changes_strategy(study, config))

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from hpo_cli.config.config import Config
+from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
 from hpo_cli.errors import listing
 from hpo_cli.metrics import METRICS
+from hpo_cli.problem import Problem
 from hpo_cli.study.declaration import differences, refuse_changes
 from hpo_cli.study.settings import Settings, store_settings
 from hpo_cli.study.study import STRATEGY, Study
@@ -17,6 +19,33 @@ NEW_STUDY = (
     "Undo the change to go on with it, or start anew with hpo run --restart, which sets it aside under another name "
     "and tries its best trials first. To keep both, give the config another name and start_from."
 )
+
+
+def identity_of(problem: Problem) -> dict[str, Any]:
+    """What may not change in a table's problem while its study goes on."""
+    schema = problem.schema
+    ranks_by_labels = any(METRICS[name].labels for name in (problem.metric, *problem.objectives) if name in METRICS)
+    costs = problem.decision.costs
+    with_group = problem.seen and fingerprint_of_table(problem.seen.table)["features"][problem.choices.group]
+    return {
+        "table": fingerprint_of_table(problem.table),
+        "task": problem.task,
+        "positive": schema.target.classes[1].casefold() if problem.task == "binary" else None,
+        "loss": problem.loss.model_dump(exclude_none=True),
+        "metric": problem.metric,
+        "monotone": {name: way for name, way in zip(schema.features, problem.monotone, strict=False) if way},
+        # Other metrics do not depend on the cut, which is then free to change.
+        "threshold": problem.decision.threshold if ranks_by_labels else None,
+        "costs": vars(costs) if costs and ranks_by_labels else None,
+        "seed": problem.seed,
+        "the second search's group": with_group,
+        "folds": {"kind": problem.folds.description, "rows": fingerprint_of_folds(problem.folds)},
+    }
+
+
+def of_a_table(study: Study | None) -> Study | None:
+    """The study, unless it tunes the user's own code."""
+    return study if study is not None and "table" in study.settings.identity else None
 
 
 def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:

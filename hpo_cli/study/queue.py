@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from hpo_cli.search.trial import Point, Proposal, TrialRecord
 from hpo_cli.space.parameters import Values
-from hpo_cli.study.record import Point, TrialRecord
 from hpo_cli.study.study import Study
 
 
@@ -24,7 +24,7 @@ def enqueue(study: Study, points: Iterable[Values]) -> None:
     def add() -> None:
         for values in points:
             if not any(trial.is_enqueued and trial.preset == values for trial in study.trials()):
-                trial = TrialRecord.waiting(study.trial_count, Point(values))
+                trial = TrialRecord.waiting(study.trial_count, Proposal(Point(values)))
                 trial.preset, trial.is_enqueued = values, True
                 study.save(trial)
 

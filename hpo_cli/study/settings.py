@@ -1,5 +1,6 @@
 """What is settled when a study is created, and how each stored format of it is read."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,32 +8,23 @@ from pydantic import TypeAdapter
 
 from hpo_cli.config.sections import Loss
 from hpo_cli.errors import InputError
+from hpo_cli.families import REFERENCE_FAMILY
 from hpo_cli.metrics import METRICS
 from hpo_cli.problem import Choices
+from hpo_cli.search.history import Criterion
+from hpo_cli.space.joint import JointSpace
+from hpo_cli.space.syntax import parse_space
 from hpo_cli.storage.ledger import Ledger
-from hpo_cli.study.lag import Lag
 
 FORMAT = 4
-
-
-@dataclass(frozen=True)
-class Criterion:
-    """One of the scores by which a study ranks its trials."""
-
-    name: str
-    maximize: bool
-
-    @property
-    def sign(self) -> int:
-        """Scores times this are losses: lower is better."""
-        return -1 if self.maximize else 1
+DeclaredSpaces = dict[str, dict[str, Any]]  # by family
 
 
 @dataclass(frozen=True)
 class Settings:
     identity: dict[str, Any]  # what may not change while the study goes on
     objectives: tuple[Criterion, ...]  # the first one ranks trials
-    spaces: dict[str, dict[str, Any]]  # by family
+    spaces: DeclaredSpaces
     # These two are None in a study of the user's own function.
     loss: Loss | None = None
     folds: str | None = None
@@ -40,7 +32,8 @@ class Settings:
     choices: Choices = field(default_factory=Choices)
     # The config's keys that `identity` follows from, to notice an edit without the table. None before format 3.
     declared: dict[str, Any] | None = None
-    lag: Lag | None = None  # None before format 3, when every search ran freely
+    # By name, and then by family, for the companions that do not share LightGBM's.
+    companion_spaces: dict[str, DeclaredSpaces] = field(default_factory=dict)
 
     @property
     def metric(self) -> str:
@@ -49,6 +42,22 @@ class Settings:
     @property
     def directions(self) -> list[bool]:
         return [objective.maximize for objective in self.objectives]
+
+
+def parsed_spaces(declared: DeclaredSpaces) -> JointSpace:
+    return JointSpace({family: parse_space(parameters) for family, parameters in declared.items()})
+
+
+def companion_spaces(
+    names: Iterable[str], plain: JointSpace, declared: Mapping[str, DeclaredSpaces]
+) -> dict[str, JointSpace]:
+    """Each companion's space: the one that is `declared` for it, or else the plain track's for LightGBM."""
+    return {
+        name: parsed_spaces(declared[name])
+        if name in declared
+        else JointSpace({REFERENCE_FAMILY: plain.families[REFERENCE_FAMILY]})
+        for name in names
+    }
 
 
 _SETTINGS = TypeAdapter(Settings)

@@ -1,12 +1,9 @@
 """What hpo stores about a study, and opening or creating one."""
 
-from bisect import insort
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from heapq import merge
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,22 +13,21 @@ from hpo_cli.arrays import Floats
 from hpo_cli.config.address import Address
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.folds import IN_TIME
-from hpo_cli.data.masks import size_of
 from hpo_cli.data.schema import Schema
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.combining import COMBINERS, DEFAULT_COMBINER
 from hpo_cli.evaluation.effects import Effect
-from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence
+from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.verdict import Verdict
 from hpo_cli.metrics import METRIC_OF_LOSS, METRICS, USUAL_THRESHOLD, Decision, Scorer, Threshold
-from hpo_cli.model.predictor import Member
-from hpo_cli.space.joint import FUNCTION, JointSpace
-from hpo_cli.space.syntax import parse_space
+from hpo_cli.model.member import Member
+from hpo_cli.search.history import CONTENDERS, History
+from hpo_cli.search.ranking import worth_keeping
+from hpo_cli.search.trial import TrialRecord
 from hpo_cli.storage.database import Database
 from hpo_cli.storage.ledger import Ledger
-from hpo_cli.storage.optuna_tables import Mirror, rename_study, study_ids
-from hpo_cli.study.record import STATES, State, TrialRecord
-from hpo_cli.study.settings import Settings, read_settings, store_settings
+from hpo_cli.storage.optuna_tables import rename_study, study_ids
+from hpo_cli.study.settings import Settings, companion_spaces, parsed_spaces, read_settings, store_settings
 
 SHELVES = ("evidence", "trials", "untuned", "test")
 # Keys of the ledger. The first three are as of the last run.
@@ -60,40 +56,21 @@ _FINDINGS = TypeAdapter(list[Finding])
 _DECISION = TypeAdapter(Decision)
 
 
-class Study:
+class Study(History):
+    """A history that is stored, as of its ledger's last look, with all else that hpo keeps beside the trials."""
+
     def __init__(self, name: str, ledger: Ledger) -> None:
         self.name = name
         self.ledger = ledger
-        self.snapshot = ledger.snapshot
-        self.settings = ledger.read(lambda: read_settings(ledger, name))
-        self.sign = self.settings.objectives[0].sign
-        self._sorted: tuple[object, int] = (None, 0)  # the snapshot's ended trials, and how many of them
-        self._failed: list[TrialRecord] = []
-        self._finished: list[TrialRecord] = []
-        self._ranked: defaultdict[str | None, list[TrialRecord]] = defaultdict(list)  # by companion
-        self.mirror.identify(name, self.settings.directions)
-
-    @property
-    def mirror(self) -> Mirror:
-        return self.snapshot.mirror
-
-    @property
-    def has_table(self) -> bool:
-        return FUNCTION not in self.settings.spaces
-
-    @property
-    def is_varied(self) -> bool:
-        """Whether its trials are of several kinds of model."""
-        return self.space.is_mixed or bool(self.settings.choices.companions)
+        self.settings = settings = ledger.read(lambda: read_settings(ledger, name))
+        space = parsed_spaces(settings.spaces)
+        companions = companion_spaces(settings.choices.companions, space, settings.companion_spaces)
+        super().__init__(ledger.snapshot, settings.objectives, space, companions)
 
     @property
     def is_in_time(self) -> bool:
         """Whether its folds score later rows. Every format says so in their description."""
         return IN_TIME in (self.settings.folds or "")
-
-    @property
-    def is_pareto(self) -> bool:
-        return len(self.settings.objectives) > 1
 
     @property
     def population(self) -> int | None:
@@ -137,93 +114,8 @@ class Study:
     def schema(self) -> Schema:
         return TypeAdapter(Schema).validate_python(self.ledger.get("schema"))
 
-    @cached_property
-    def space(self) -> JointSpace:
-        return JointSpace({family: parse_space(declared) for family, declared in self.settings.spaces.items()})
-
-    @property
-    def trial_count(self) -> int:
-        return len(self.mirror.trials)
-
-    def trial(self, number: int) -> TrialRecord:
-        return TrialRecord(self.mirror.trials[number])
-
-    def trials(self, *states: State) -> list[TrialRecord]:
-        """Those in any of the states, or all, as of the ledger's last look."""
-        if states and {"complete", "pruned"}.isdisjoint(states):
-            self._sort_out()
-            few = [*map(self.trial, sorted(self.snapshot.unfinished)), *self._failed]
-            return [trial for trial in few if trial.state in states]
-        return [trial for trial in map(TrialRecord, self.mirror.trials) if not states or trial.state in states]
-
-    def unfinished_before(self, number: int) -> list[int]:
-        return [earlier for earlier in self.snapshot.unfinished if earlier < number]
-
     def save(self, trial: TrialRecord) -> None:
         self.ledger.save(trial.stored)
-
-    @property
-    def counts(self) -> dict[str, int]:
-        counts = Counter(stored.state for stored in self.mirror.trials)
-        return {name: counts[stored] for stored, name in STATES.items()}
-
-    def _sort_out(self) -> None:
-        """Looks only at what is new, so that a long study's trials cost no more than its first."""
-        if self._sorted[0] is not (ended := self.snapshot.ended):
-            self._sorted, self._finished, self._ranked, self._failed = (ended, 0), [], defaultdict(list), []
-        for trial in map(TrialRecord, ended[self._sorted[1] :]):
-            if trial.state == "failed" or trial.seconds is not None:
-                insort(self._failed if trial.state == "failed" else self._finished, trial, key=lambda one: one.number)
-            if trial.has_candidate and trial.repeat_of is None and (not self.space.is_open or trial.is_feasible):
-                insort(self._ranked[trial.companion], trial, key=self._rank)
-        self._sorted = (ended, len(ended))
-
-    @property
-    def finished(self) -> list[TrialRecord]:
-        """The trials that count towards the budget. Those that Optuna itself added were scored in some other way."""
-        self._sort_out()
-        return self._finished
-
-    def _rank(self, trial: TrialRecord) -> tuple[object, ...]:
-        return self.losses_of(trial), size_of(trial.mask or ""), trial.number
-
-    def ranked_as(self, companion: str | None) -> list[TrialRecord]:
-        """Complete trials, best first, without repeats; of equals, the one with fewer columns, then the earlier."""
-        self._sort_out()
-        return self._ranked[companion]
-
-    @property
-    def ranked(self) -> list[TrialRecord]:
-        """Those that are no companions, and so can be exported."""
-        return self.ranked_as(None)
-
-    @property
-    def contenders(self) -> list[TrialRecord]:
-        """For the ensemble: the best trials, with companions among them."""
-        return self.best_of_each(KEPT_TRIALS)
-
-    def best_of_each(self, count: int | None) -> list[TrialRecord]:
-        """So many of the plain trials and of each companion's, or all, in one ranking."""
-        tracks = (self.ranked_as(name)[:count] for name in (None, *self.settings.choices.companions))
-        return list(merge(*tracks, key=self._rank))
-
-    def loss_of(self, trial: TrialRecord) -> float:
-        return float(self.sign * trial.score)
-
-    def losses_of(self, trial: TrialRecord) -> tuple[float, ...]:
-        """By objective. Fold scores that are equal but for the order in which they were added up count as equal."""
-        pairs = zip(self.settings.objectives, trial.scores, strict=True)
-        return tuple(float(f"{objective.sign * value:.12g}") for objective, value in pairs)
-
-    @property
-    def front(self) -> list[TrialRecord]:
-        """The trials that no other beats in one objective while matching them in the rest, best first."""
-        found: dict[tuple[float, ...], TrialRecord] = {}
-        for trial in self.ranked:
-            losses = self.losses_of(trial)
-            if not any(all(theirs <= ours for theirs, ours in zip(other, losses, strict=True)) for other in found):
-                found[losses] = trial
-        return list(found.values())
 
     @property
     def result(self) -> Result | None:
@@ -275,6 +167,12 @@ class Study:
     def predictions(self) -> dict[int, Floats]:
         """Out-of-fold predictions of the best trials, on the evidence's rows, by trial number."""
         return dict(sorted((int(number), array) for number, array in self.ledger.arrays("trials").items()))
+
+    @property
+    def predictions_to_average(self) -> dict[int, Floats]:
+        """Those that an ensemble is chosen from."""
+        spare = worth_keeping(self)[CONTENDERS:]
+        return {number: predictions for number, predictions in self.predictions.items() if number not in spare}
 
     def blend_of(self, members: Sequence[Member]) -> Floats:
         stored = self.predictions

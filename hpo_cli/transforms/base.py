@@ -1,46 +1,26 @@
 """What every transform is."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from hpo_cli.arrays import Floats, Inputs, Truth
-from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
-
-if TYPE_CHECKING:
-    from hpo_cli.problem import Problem
 
 # What a family can take. All hold targets in 32 bits, and all but "doubles" hold features so too.
 # "standard" is for estimators whose penalties and tolerances assume a target of mean 0 and deviation 1.
 Tolerance = Literal["doubles", "singles", "standard"]
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a trial asks for, beside its parameters."""
-
-    mask: Mask | None = None
-    companion: str | None = None
-    tolerance: Tolerance = "singles"
-
-
-class Transform(ABC):
+class Transform:
     """A step between a table and a family, which knows nothing of it. It is a frozen dataclass of plain data, so
     that it is stored with a trial and saved with a model. Each method's default changes nothing."""
 
     learns: ClassVar[bool] = False  # if so, it is fitted anew for each fold
-
-    @classmethod
-    @abstractmethod
-    def chosen(cls, problem: "Problem", request: Request) -> Self | None:
-        """The one for a trial, if the trial needs one."""
 
     def fitted(self, training_rows: Table) -> tuple[Self, Floats | None]:
         """With those rows' new matrix, if it must differ from what `inputs` gives, so as not to hold their targets."""

@@ -6,18 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from hpo_cli.arrays import Floats, Inputs
-from hpo_cli.data.masks import Mask
 from hpo_cli.data.schema import Schema
-from hpo_cli.transforms.base import Request, Transform
+from hpo_cli.space.masks import Mask
+from hpo_cli.transforms.base import Transform
 
 
 @dataclass(frozen=True)
 class ColumnMask(Transform):
     mask: Mask
-
-    @classmethod
-    def chosen(cls, problem: object, request: Request) -> Self | None:
-        return None if request.mask is None else cls(request.mask)
 
     def schema_after(self, schema: Schema) -> Schema:
         return schema.narrowed(self.mask)

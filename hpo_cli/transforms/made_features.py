@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,11 +14,8 @@ from hpo_cli.arrays import Flags, Floats, Inputs
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.metrics import weights_of
-from hpo_cli.transforms.base import Request, Transform
+from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.learning import inner_folds, sampled, targets_of, with_numbers
-
-if TYPE_CHECKING:
-    from hpo_cli.problem import Problem
 
 _NUMBERS, _CATEGORIES = 7, 5  # the strongest of each, whose pairs are tried
 _FEWEST_VALUES = 7  # a number with fewer is treated as a category
@@ -104,10 +101,6 @@ class MadeFeatures(Transform):
 
     made: tuple[Made, ...] = ()
     learns = True
-
-    @classmethod
-    def chosen(cls, problem: "Problem", request: Request) -> Self | None:
-        return cls() if request.companion == "features" else None
 
     def fitted(self, training_rows: Table) -> tuple[Self, Floats]:
         table, screen = training_rows, _Screen(training_rows)

@@ -4,7 +4,7 @@ Trees get ordinary numbers as they are, which keeps the export's steps few."""
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from hpo_cli.arrays import Floats, Inputs, Truth, unit_weights, with_odds
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError
-from hpo_cli.transforms.base import Request, Tolerance, Transform
-
-if TYPE_CHECKING:
-    from hpo_cli.problem import Problem
+from hpo_cli.transforms.base import Tolerance, Transform
 
 # XGBoost makes no split that gains under 1e-6, and squares must fit in 32 bits.
 _TARGET_SPREADS = (0.05, 1e6)
@@ -51,11 +48,6 @@ class Scaling(Transform):
     never_negative: bool = False
     log: bool = False
     odds: tuple[float, ...] = ()  # factors that undo a reweighting: one for each class, or of two for the positive one
-
-    @classmethod
-    def chosen(cls, problem: "Problem", request: Request) -> "Scaling | None":
-        scaling = problem.choices.scalings.get(request.tolerance)
-        return None if scaling == cls() else scaling
 
     @property
     def effect_on_training(self) -> object:

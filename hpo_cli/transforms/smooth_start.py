@@ -7,7 +7,7 @@ import itertools
 import operator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from hpo_cli.arrays import Floats, Inputs, Ints
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.metrics import weights_of
-from hpo_cli.transforms.base import Request, Transform
+from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.learning import sampled, targets_of
-
-if TYPE_CHECKING:
-    from hpo_cli.problem import Problem
 
 # Quantiles. Beyond the outer ones the model is flat, so outliers do no harm.
 _KNOTS = (0.005, 0.2, 0.4, 0.6, 0.8, 0.995)
@@ -150,10 +147,6 @@ class SmoothStart(Transform):
     gains: list[float] = field(default_factory=list)  # by feature, on the scale of LightGBM's
     centre: list[float] = field(default_factory=list)  # the mean of each additive term
     learns = True
-
-    @classmethod
-    def chosen(cls, problem: "Problem", request: Request) -> Self | None:
-        return cls(request.companion == "kernel") if request.companion in ("splines", "kernel") else None
 
     def fitted(self, training_rows: Table) -> tuple[Self, None]:
         table = training_rows

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,11 +10,8 @@ from hpo_cli.arrays import Flags, Floats, Inputs, Ints
 from hpo_cli.data.schema import Schema
 from hpo_cli.data.table import Table
 from hpo_cli.metrics import weights_of
-from hpo_cli.transforms.base import Request, Transform
+from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.learning import inner_folds, targets_of, with_numbers
-
-if TYPE_CHECKING:
-    from hpo_cli.problem import Problem
 
 _PENALTY = 2.0  # rows have length 1, so one penalty suits long and short texts
 _FEWEST_ROWS = 2  # for a term; one that a single row has can only be memorised
@@ -53,10 +50,6 @@ class TextScores(Transform):
 
     models: tuple[TextModel, ...] = ()
     learns = True
-
-    @classmethod
-    def chosen(cls, problem: "Problem", request: Request) -> Self | None:
-        return cls() if problem.has_text and (request.companion or problem.choices.all_trials_read_text) else None
 
     def fitted(self, training_rows: Table) -> tuple[Self, Floats]:
         from sklearn.linear_model import Ridge

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from hpo_cli.workers.pool import Pool
 
 if TYPE_CHECKING:
-    from hpo_cli.study.job import Job
+    from hpo_cli.objectives.base import Job
 
 
 class InProcess(Pool):

@@ -10,21 +10,33 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, Literal
+from typing import IO, TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from hpo_cli.operating_system import fatal_signal, kill_group, memory_of, start_python, was_killed
 from hpo_cli.storage import write_ahead_log
-from hpo_cli.workers.process import receive, send
+from hpo_cli.workers.process import LEADS_A_GROUP, OWN_PROCESS, receive, send
 
 if TYPE_CHECKING:
-    from hpo_cli.study.job import Job
+    from hpo_cli.objectives.base import Job
 
-# What of the user's code a worker runs: none, their metric on a table, or their function.
-Work = Literal["table", "metric", "function"]
 # OpenMP's threads spin while they wait for each other, which on a busy machine makes a fit many times slower.
 _OPENMP = {"OMP_WAIT_POLICY": "passive"}
 _pools: "WeakSet[Pool]" = WeakSet()
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a worker must be ready for. The defaults are for hpo's own code alone."""
+
+    imports: tuple[str, ...] = ("hpo_cli.objectives.table.objective", "lightgbm")  # made while the parent reads
+    runs_users_code: bool = False  # which may need all parts of a library
+    may_start_processes: bool = False  # which must end with it
+    threads: int | None = None  # for code that takes them from the environment. None: hpo hands them out itself
+
+    @property
+    def flags(self) -> list[str]:
+        return [OWN_PROCESS] * (not self.runs_users_code) + [LEADS_A_GROUP] * self.may_start_processes
 
 
 @dataclass(frozen=True)
@@ -35,14 +47,14 @@ class Crash:
 
 
 class _Process:
-    def __init__(self, replies: queue.SimpleQueue[tuple[int, Any]], work: Work, own_threads: int, slot: int) -> None:
+    def __init__(self, replies: queue.SimpleQueue[tuple[int, Any]], work: Work, slot: int) -> None:
         # hpo gives its libraries their threads. The user's code has only these variables, unless the user set them.
-        threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(own_threads))
-        variables = threads | dict(os.environ) if work == "function" else os.environ | threads
+        threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(work.threads or 1))
+        variables = threads | dict(os.environ) if work.threads else os.environ | threads
         self.is_stopped = False
-        self._leads_a_group = work == "function"  # so that what the user's code starts ends with its worker
+        self._leads_a_group = work.may_start_processes
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        arguments = ["-P", "-m", "hpo_cli.workers.process", work]
+        arguments = ["-P", "-m", "hpo_cli.workers.process", *work.flags, *work.imports]
         self._popen = start_python(arguments, _OPENMP | variables, self._log, self._leads_a_group)
         self.pid = self._popen.pid
         assert self._popen.stdin is not None and self._popen.stdout is not None
@@ -84,13 +96,11 @@ class _Process:
 
 
 class Pool:
-    """Each worker has a slot, and makes its calls in order. A call is a function of the job, and is sent by pickle.
+    """Each worker has a slot, and makes its calls in order. A call is a function of the job, and is sent by pickle."""
 
-    `own_threads` is each worker's share of the CPUs, if it runs the user's function."""
-
-    def __init__(self, size: int, work: Work = "table", own_threads: int = 1) -> None:
+    def __init__(self, size: int, work: Work | None = None) -> None:
         self._replies: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
-        self._start = partial(_Process, self._replies, work, own_threads if work == "function" else 1)
+        self._start = partial(_Process, self._replies, work or Work())
         self._processes = [self._start(slot) for slot in range(size)]
         self._job: Job | None = None
         _pools.add(self)

@@ -20,6 +20,10 @@ from hpo_cli.errors import HpoError
 from hpo_cli.lean_import import claim_process
 from hpo_cli.operating_system import HANGUPS, after_fork, kill_group
 
+# The flags among its arguments. The others are modules to import.
+OWN_PROCESS = "--own-process"
+LEADS_A_GROUP = "--leads-a-group"
+
 
 def send(pipe: IO[bytes], payload: bytes) -> None:
     pickle.dump(payload, pipe)
@@ -38,7 +42,7 @@ def _listen(tasks: int, inbox: queue.SimpleQueue[bytes]) -> None:
         for message in receive(pipe):
             inbox.put(message)
     # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
-    if "function" in sys.argv:
+    if LEADS_A_GROUP in sys.argv:
         kill_group(os.getpid())
     os._exit(0)
 
@@ -56,10 +60,10 @@ def main() -> None:
     # The end of the replies is how this process's death is noticed, so no fork may hold them open.
     after_fork(lambda: os.dup2(nowhere, replies.fileno()))
 
-    if "table" in sys.argv:
+    if OWN_PROCESS in sys.argv:
         claim_process()
     # What the job and its calls will need is imported while the parent reads the table.
-    for module in ("hpo_cli.trials.loop", *(() if "function" in sys.argv else ("hpo_cli.trials.table", "lightgbm"))):
+    for module in ("hpo_cli.workers.loop", *(name for name in sys.argv[1:] if not name.startswith("-"))):
         import_module(module)
     job = pickle.loads(inbox.get())
     while True:

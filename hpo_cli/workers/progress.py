@@ -1,31 +1,32 @@
 """How far a search has come, and how long the rest may take."""
 
-import time
-
 from hpo_cli.listener import Progress
-from hpo_cli.study.job import Job
-from hpo_cli.study.stopping import trials_of_all_generations
-from hpo_cli.study.study import Study
+from hpo_cli.search.history import History
+from hpo_cli.search.terms import Terms
 
 
 class ProgressMeter:
-    def __init__(self, job: Job, study: Study) -> None:
-        self._job = job
-        self._study = study
-        self._total = min(filter(None, (job.trial_budget, trials_of_all_generations(job, study))), default=None)
-        self._began, self._finished_before = time.time(), len(study.finished)
+    def __init__(self, terms: Terms, history: History) -> None:
+        self._budget = terms.budget
+        self._total = terms.most_trials
+        self._history = history
+        self._elapsed_before = terms.budget.elapsed
+        self._finished_before = len(history.finished)
 
     def read(self, phase: str) -> Progress:
-        study, job, now = self._study, self._job, time.time()
-        finished, ranked = len(study.finished), study.contenders
-        shares, waits = [0.0], []
-        if job.deadline is not None:
-            shares.append((now - job.started) / (job.deadline - job.started))
-            waits.append(max(0.0, job.deadline - now))
+        history = self._history
+        elapsed = self._budget.elapsed
+        finished = len(history.finished)
+        shares = [0.0]
+        waits = []
+        if (timeout := self._budget.timeout) is not None:
+            shares.append(elapsed / timeout)
+            waits.append(max(0.0, timeout - elapsed))
         if self._total is not None:
             shares.append(finished / self._total)
             if finished > self._finished_before:
-                pace = (now - self._began) / (finished - self._finished_before)
+                pace = (elapsed - self._elapsed_before) / (finished - self._finished_before)
                 waits.append(max(0, self._total - finished) * pace)
-        best = ranked[0].score if ranked else None
-        return Progress(phase, study.counts, study.settings.metric, best, min(1, max(shares)), min(waits, default=None))
+        best = next((trial.score for trial in history.contenders), None)
+        metric = history.criteria[0].name
+        return Progress(phase, history.counts, metric, best, min(1, max(shares)), min(waits, default=None))

@@ -13,15 +13,12 @@ from hpo_cli.operating_system import available_memory
 from hpo_cli.workers.pool import Pool, Work
 
 if TYPE_CHECKING:
-    from hpo_cli.inspection.setup import Setup
-    from hpo_cli.study.job import Plan
+    from hpo_cli.objectives.base import Objective
 
 # More trials at once than this leave the sampler too little to learn from; further CPUs become threads.
 _MOST_AUTOMATIC_WORKERS = 8
 MAX_FUNCTION_WORKERS = 256
-# For a worker's libraries, each cell and each prediction. LightGBM on five folds took about two thirds of this.
-_WORKER_BYTES, _CELL_BYTES, _PREDICTION_BYTES = 250_000_000, 32, 160
-_COMPANION_BYTES, _COMPANION_ROW_BYTES = 300_000_000, 8000  # for the folds' own tables: at most, and for each row
+_WORKER_BYTES = 250_000_000  # for its libraries
 
 
 def worker_count(config: Config, notices: list[str]) -> int:
@@ -34,19 +31,16 @@ def worker_count(config: Config, notices: list[str]) -> int:
     if wanted is not None and wanted > most:
         notices.append(f"Using {counted(most, 'worker')}, not {wanted}: there are no more usable CPUs.")
     workers = min(wanted or _MOST_AUTOMATIC_WORKERS, most, config.trial_budget or most)
-    return workers_that_fit(config, workers, None, notices)
+    return workers_that_fit(config, workers, 0, notices)
 
 
-def workers_that_fit(config: Config, workers: int, setup: "Setup | None", notices: list[str], held: int = 0) -> int:
-    """As many of them as memory holds, unless the config names a number. They hold `held` bytes already."""
+def workers_that_fit(config: Config, workers: int, extra: int, notices: list[str], held: int = 0) -> int:
+    """As many workers as memory holds, unless the config names a number.
+
+    Each needs `extra` bytes for its objective, and together they have `held` bytes already."""
     if config.workers is not None:
         return workers
-    needed = _WORKER_BYTES
-    if setup is not None:
-        table = setup.table
-        needed += _CELL_BYTES * table.matrix.size + _PREDICTION_BYTES * len(table) * table.schema.target.outputs
-        if setup.problem.choices.companions and not config.against_companions:
-            needed += min(_COMPANION_BYTES, _COMPANION_ROW_BYTES * len(table))
+    needed = _WORKER_BYTES + extra
     room = max(0, available_memory() + held)
     fitting = max(1, min(workers, room // needed))
     if fitting < workers:
@@ -57,21 +51,29 @@ def workers_that_fit(config: Config, workers: int, setup: "Setup | None", notice
     return fitting
 
 
-def fit_pool(pool: Pool, plan: "Plan", notices: list[str]) -> int:
-    """Workers start before the table is read, so those that memory cannot hold are stopped before they get it."""
-    if plan.setup is not None:
-        pool.shrink(workers_that_fit(plan.config, len(pool), plan.setup, notices, pool.memory()))
+def fit_pool(pool: Pool, objective: "Objective", notices: list[str]) -> int:
+    """Stops the workers that memory cannot hold, before they get the objective. Gives how many are left."""
+    if extra := objective.footprint.bytes:
+        pool.shrink(workers_that_fit(objective.config, len(pool), extra, notices, pool.memory()))
     return len(pool)
 
 
-def work_of(config: Config) -> Work:
+def work_of(config: Config, threads: int = 1) -> Work:
     if config.code is not None:
-        return "function"
-    return "metric" if isinstance(config.metric, Reference) else "table"
+        return Work((), runs_users_code=True, may_start_processes=True, threads=threads)
+    return Work(runs_users_code=isinstance(config.metric, Reference))
 
 
 def start_pool(config: Config, workers: int) -> Pool:
-    return Pool(workers, work_of(config), max(1, joblib.cpu_count() // workers))
+    return Pool(workers, work_of(config, max(1, joblib.cpu_count() // workers)))
+
+
+def threads_for(objective: "Objective", workers: int) -> int:
+    """Of each worker."""
+    footprint = objective.footprint
+    if not footprint.is_same_on_any_threads and objective.config.keeps_lag_on(workers):
+        return 1
+    return thread_count(workers, footprint.cells)
 
 
 def cpu_share() -> int:

@@ -1,24 +1,19 @@
 """Keeps one command's workers busy, replaces those that die, and picks up what other commands drop."""
 
-import math
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any, TypeVar
 
 from hpo_cli.errors import HpoError, listing
-from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
-from hpo_cli.study.job import Job
+from hpo_cli.objectives.base import Job
+from hpo_cli.search.scheduler import untried_families
+from hpo_cli.search.stopping import stop_reason
+from hpo_cli.search.trial import State, TrialRecord
 from hpo_cli.study.queue import owner_name, recover, requeue, tries
-from hpo_cli.study.ranking import untried_families
-from hpo_cli.study.record import State, TrialRecord
-from hpo_cli.study.stopping import stop_reason
 from hpo_cli.study.study import Study, open_study
-from hpo_cli.study.time_budget import TimeBudget, closing_seconds
 from hpo_cli.workers.heartbeat import Heartbeat, dismiss
 from hpo_cli.workers.pool import Crash, Pool
 from hpo_cli.workers.progress import ProgressMeter
@@ -27,7 +22,8 @@ T = TypeVar("T")
 Call = Callable[[Job], T]
 _POLL_SECONDS = 0.25
 # How long workers get to stop by themselves once the search's time is up: a share of the timeout, and the least.
-_GRACE_SHARE, _LEAST_GRACE_SECONDS = 0.02, 0.25
+_GRACE_SHARE = 0.02
+_LEAST_GRACE_SECONDS = 0.25
 
 
 @contextmanager
@@ -46,11 +42,13 @@ class Supervisor:
     def __init__(self, job: Job, study: Study, pool: Pool, listener: Listener) -> None:
         self._job = job
         self._study = study
+        self._terms = job.terms(study)
+        self._budget = job.budget
         self._pool = pool
         self._listener = listener
-        self._meter = ProgressMeter(job, study)
+        self._meter = ProgressMeter(self._terms, study)
         self._heartbeat = Heartbeat(study, job.token, job.config.takeover_after)
-        self._late_since: float | None = None
+        self._is_past_grace: Callable[[], bool] | None = None
         self._calls: list[deque[tuple[Call[Any], Future[Any]]]] = [deque() for _ in range(len(pool))]
         self._idle_deaths = [(0, 0)] * len(pool)  # by slot: at which state of the study, and how many
         pool.assign(job)
@@ -96,10 +94,11 @@ class Supervisor:
 
     def fit(self, calls: Sequence[Call[T]]) -> dict[int, T]:
         """Results by position, of those that end in time for the run to close. The first may take a little longer."""
-        job, results, closing = self._job, list[Future[T]](), closing_seconds(self._job)
+        budget = self._budget
+        results: list[Future[T]] = []
         while len(results) < len(calls) or any(self._calls):
-            has_one = bool(results) and results[0].done()
-            if time.time() >= ((job.deadline or math.inf) - closing if has_one else job.last_moment - closing / 2):
+            seconds_for_a_first = budget.until(budget.last_moment) - budget.workload.closing_seconds / 2
+            if (budget.seconds_to_closing if results and results[0].done() else seconds_for_a_first) <= 0:
                 break
             for slot in sorted(range(len(self._pool)), key=self._pool.is_stopped):
                 if len(results) < len(calls) and not self._calls[slot]:
@@ -109,7 +108,7 @@ class Supervisor:
         return {position: result.result() for position, result in enumerate(results) if result.done()}
 
     def _goes_on(self) -> bool:
-        return stop_reason(self._job, self._study) is None
+        return stop_reason(self._terms, self._study) is None
 
     def _of_others(self, *states: State) -> list[TrialRecord]:
         return [trial for trial in self._study.trials(*states) if trial.token != self._job.token]
@@ -125,24 +124,27 @@ class Supervisor:
                     self.submit(search, slot)
 
     def _is_overdue(self) -> bool:
-        is_late = TimeBudget(self._job, self._study).seconds_left() <= 0
-        self._late_since = (self._late_since or time.time()) if is_late else None
-        grace = max(_LEAST_GRACE_SECONDS, _GRACE_SHARE * (self._job.config.timeout or 0))
-        return self._late_since is not None and time.time() > self._late_since + grace
+        budget = self._budget
+        if budget.seconds_left(self._study) > 0:
+            self._is_past_grace = None
+            return False
+        if self._is_past_grace is None:
+            self._is_past_grace = budget.alarm(max(_LEAST_GRACE_SECONDS, budget.share(_GRACE_SHARE)))
+        return self._is_past_grace()
 
     def _is_blocked(self) -> bool:
         """Whether slow estimators hold this command's workers, while another family might give a model in time.
 
         Each family's fair share is an equal part of the timeout, and an estimator gets half of that."""
-        study, timeout = self._study, self._job.config.timeout
-        if timeout is None or not study.has_table or study.ranked or not untried_families(study):
+        study = self._study
+        budget = self._budget
+        if budget.timeout is None or study.ranked or not untried_families(study, self._terms):
             return False
-        own = [trial for trial in study.trials("running") if trial.token == self._job.token]
-        share, now = timeout / (2 * len(study.space.families)), datetime.now()
-        return bool(own) and all(
-            not family_named(str(study.space.family_of(trial.params))).rounds_name
-            and (now - (trial.started or now)).total_seconds() > share
-            for trial in own
+        running = [trial for trial in study.trials("running") if trial.token == self._job.token]
+        too_long_ago = budget.clock() - budget.share(1 / (2 * len(study.space.families)))
+        return bool(running) and all(
+            not self._terms.guide.can_be_cut_short(str(study.family_of(trial))) and not trial.began_after(too_long_ago)
+            for trial in running
         )
 
     def _watch(self) -> None:

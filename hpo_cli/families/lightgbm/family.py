@@ -7,7 +7,6 @@ from typing import Any
 
 from hpo_cli.arrays import Predict
 from hpo_cli.candidate import Candidate
-from hpo_cli.data.masks import Mask
 from hpo_cli.data.table import Table
 from hpo_cli.errors import Key
 from hpo_cli.families.base import Shap, Stopping, Trainer, boosting_stopping
@@ -20,6 +19,7 @@ from hpo_cli.metrics import METRIC_OF_LOSS
 from hpo_cli.problem import Problem
 from hpo_cli.query_metrics import DEPTH_MARGIN, TRAINED_DEPTH
 from hpo_cli.space.parameters import Parameter, Space, Values
+from hpo_cli.transforms import Transforms
 
 _OBJECTIVES = {loss: loss for loss in METRIC_OF_LOSS}
 _OBJECTIVES |= {"squared_error": "regression", "absolute_error": "regression_l1"}
@@ -146,10 +146,8 @@ class LightGbm(ListedFamily):
         histograms = problem.rows * (columns + 12) * math.log2(1 + leaves)
         return histograms * trees, leaves * columns * trees, trees
 
-    def candidate(
-        self, values: Values, problem: Problem, mask: Mask | None = None, companion: str | None = None
-    ) -> Candidate:
-        made = super().candidate(values, problem, mask, companion)
+    def candidate(self, values: Values, problem: Problem, added: Transforms | None = None) -> Candidate:
+        made = super().candidate(values, problem, added)
         # These two change the scale of the raw scores, and a start is on the usual one.
         unfit = ("reg_sqrt", "sigmoid") if "smooth" in made.transforms else ()
         return replace(made, params={name: value for name, value in made.params.items() if name not in unfit})

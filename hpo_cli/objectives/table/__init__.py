@@ -1,0 +1,1 @@
+"""Tuning models on a table, and making the final model of the best."""
