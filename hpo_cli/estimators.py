@@ -148,7 +148,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         with _as_value_errors(), tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
             self.summary_ = self._study(keys | frame_keys(frame), Path(self.folder or Path(scratch, "study")))
             self.model_ = load_model(self.summary_.model_folder)
-        self.best_params_, self.verdict_ = self.summary_.params, self.summary_.verdict
+        self.best_params_ = self.summary_.params
+        self.verdict_ = self.summary_.verdict
         return self
 
     def _workers(self) -> int:
@@ -247,7 +248,9 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay in one fold."""
-        frame, name, y = self._frame(X, reset=True), _name_of(y), self._target(y, None)
+        frame = self._frame(X, reset=True)
+        name = _name_of(y)
+        y = self._target(y, None)
         check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         if len(sizes) < 2 or sizes.min() < 2:
@@ -256,7 +259,8 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             )
             raise ValueError(f"y has only {found}. Cross-validation needs two classes or more, with two rows each.")
         keys: dict[str, object] = {"task": "binary" if len(sizes) == 2 else "multiclass", "data.target": name}
-        positive, labels = self._section("data").get("positive"), self.classes_.tolist()
+        positive = self._section("data").get("positive")
+        labels = self.classes_.tolist()
         if positive is not None and positive not in labels:
             raise ValueError(f"data.positive is {positive!r}, and y has {labels}.")
         if positive is not None:
@@ -297,7 +301,9 @@ class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay in one fold."""
-        frame, name, y = self._frame(X, reset=True), _name_of(y), self._target(y, np.float64)
+        frame = self._frame(X, reset=True)
+        name = _name_of(y)
+        y = self._target(y, np.float64)
         return self._fit(frame, y, sample_weight, groups, {"task": "regression", "data.target": name}, len(y) // 2)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -49,7 +49,8 @@ def _pinball(y: Floats, p: Floats, loss: Loss) -> Floats:
 
 
 def _huber(y: Floats, p: Floats, loss: Loss) -> Floats:
-    threshold, error = loss.alpha or HUBER_THRESHOLD, np.abs(y - p)
+    threshold = loss.alpha or HUBER_THRESHOLD
+    error = np.abs(y - p)
     return np.where(error <= threshold, error**2 / 2, threshold * (error - threshold / 2))
 
 
@@ -64,7 +65,9 @@ def _gamma(y: Floats, p: Floats, _: Loss) -> Floats:
 
 
 def _tweedie(y: Floats, p: Floats, loss: Loss) -> Floats:
-    one, two, p = 1 - loss.tweedie_power, 2 - loss.tweedie_power, np.maximum(p, _TINY)
+    one = 1 - loss.tweedie_power
+    two = 2 - loss.tweedie_power
+    p = np.maximum(p, _TINY)
     return np.asarray(2 * (y**two / (one * two) - y * p**one / one + p**two / two))
 
 
@@ -97,7 +100,8 @@ def auc(positives: Floats, negatives: Floats) -> float:
 
 
 def _ks(positives: Floats, negatives: Floats) -> float:
-    found, wrong = positives.cumsum(), negatives.cumsum()
+    found = positives.cumsum()
+    wrong = negatives.cumsum()
     return _ratio(np.abs(found * wrong[-1] - wrong * found[-1]).max(), found[-1] * wrong[-1])
 
 
@@ -322,7 +326,9 @@ class Scorer:
 
     def row_losses(self, truth: Truth, p: Floats) -> Floats:
         """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
-        metric, loss, y = self.metric, self.loss, truth.y
+        metric = self.metric
+        loss = self.loss
+        y = truth.y
         if metric.queries is not None:
             # The first places alone move in jumps, and stopping on them would mostly find luck.
             depth = max(loss.at or 0, query_metrics.TRAINED_DEPTH)
@@ -336,7 +342,8 @@ class Scorer:
         return self.prepare(truth, p, threshold)(weights_of(truth))
 
     def prepare(self, truth: Truth, p: Floats, threshold: Thresholds = None) -> Weighted:
-        metric, y = self.metric, truth.y
+        metric = self.metric
+        y = truth.y
         if not np.isfinite(p).all():
             return lambda w: math.nan
         if self.own is not None and metric is self.own.metric:
@@ -404,7 +411,9 @@ def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: F
 def _prepare_labels(
     statistic: Callable[[Floats, Floats, Floats], float], y: Floats, p: Floats, threshold: Thresholds
 ) -> Weighted:
-    actual, called, count = y.astype(np.int64), predicted_codes(p, threshold), 2 if p.ndim == 1 else p.shape[1]
+    actual = y.astype(np.int64)
+    called = predicted_codes(p, threshold)
+    count = 2 if p.ndim == 1 else p.shape[1]
 
     def by_class(codes: Ints, w: Floats) -> Floats:
         return np.bincount(codes, w, count).astype(np.float64, copy=False)

@@ -26,7 +26,8 @@ class Notebook(Listener):
 
     def progress(self, progress: Progress) -> None:
         if time.monotonic() > self._shown[0] + _REFRESH_SECONDS or progress.phase != self._shown[1]:
-            self._shown, text = (time.monotonic(), progress.phase), " · ".join(progress.parts)
+            self._shown = (time.monotonic(), progress.phase)
+            text = " · ".join(progress.parts)
             html = f'{progress.phase} <progress value="{progress.share_done:.3f}"></progress> {escape(text)}'
             self._show({"text/html": html, "text/plain": f"{progress.phase}: {text}"})
 

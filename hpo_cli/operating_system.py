@@ -19,7 +19,8 @@ from typing import IO
 HANGUPS = tuple(getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name))
 SQLITE_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 _SIGKILL = 9
-_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 # By controller, which has no name in cgroup v2: the file with the limit, and the statistic of what cannot be evicted.
 _MEMORY_CONTROLS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 # With those by which a virtual machine or a container sees its host's folders.
@@ -38,7 +39,8 @@ def start_python(
     program = sys.executable
     if sys.platform == "win32" and sys.prefix != sys.base_prefix:
         # A virtual environment's python.exe is a launcher, with a process id of its own. As multiprocessing does:
-        program, environment = sys._base_executable, {**environment, "__PYVENV_LAUNCHER__": program}
+        environment = {**environment, "__PYVENV_LAUNCHER__": program}
+        program = sys._base_executable
     return subprocess.Popen(
         [program, *arguments],
         stdin=subprocess.PIPE,

@@ -203,7 +203,8 @@ def expected_task(config: Config) -> Expected:
 
 def define_problem(config: Config, cells: Cells, table: Table, chosen: Loss | None = None) -> Problem:
     """`chosen` is hpo's own choice of a loss, for a config that names none."""
-    target, has_exposure = table.schema.target, table.exposure is not None
+    target = table.schema.target
+    has_exposure = table.exposure is not None
     usual = TASKS[target.task].usual_loss(has_exposure)
     loss = config.loss or chosen or Loss.model_validate({"name": usual})
     kind = TASKS[target.task].of
@@ -256,7 +257,9 @@ def own_metric_of(config: Config, weighted: bool, has_classes: bool) -> OwnMetri
 
 def _tried_own_metric(config: Config, table: Table) -> OwnMetric | None:
     """Tried once on made-up predictions, so that a slip in it is not found by a hundred failed trials."""
-    truth, classes, rng = table.truth, len(table.schema.target.classes), np.random.default_rng(0)
+    truth = table.truth
+    classes = len(table.schema.target.classes)
+    rng = np.random.default_rng(0)
     if (own := own_metric_of(config, truth.weight is not None, bool(classes))) is None:
         return None
     guesses = rng.dirichlet(np.ones(classes), len(table)) if classes else (truth.y + truth.y.mean()) / 2

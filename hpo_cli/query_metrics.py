@@ -40,15 +40,20 @@ Statistic = Callable[[Ranked, int], tuple[Floats, Floats, Flags]]
 
 
 def ndcg(rows: Ranked, at: int) -> tuple[Floats, Floats, Flags]:
-    gains, discounts = 2**rows.relevance - 1, (rows.place < at) / np.log2(rows.place + 2)
-    achieved, ideal = rows.mean_of_ties(gains), gains[np.lexsort((-gains, rows.query))]
+    gains = 2**rows.relevance - 1
+    discounts = (rows.place < at) / np.log2(rows.place + 2)
+    achieved = rows.mean_of_ties(gains)
+    ideal = gains[np.lexsort((-gains, rows.query))]
     return rows.sums(achieved * discounts), rows.sums(ideal * discounts), rows.differ(gains)
 
 
 def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats, Flags]:
-    hits, index = (rows.relevance > 0).astype(np.float64), np.arange(len(rows.place))
-    earlier, first = np.cumsum(hits) - hits, np.searchsorted(rows.tie, rows.tie)
-    size, share = np.bincount(rows.tie)[rows.tie], rows.mean_of_ties(hits)
+    hits = (rows.relevance > 0).astype(np.float64)
+    index = np.arange(len(rows.place))
+    earlier = np.cumsum(hits) - hits
+    first = np.searchsorted(rows.tie, rows.tie)
+    size = np.bincount(rows.tie)[rows.tie]
+    share = rows.mean_of_ties(hits)
     among_ties = (index - first) * (share * size - 1) / np.maximum(size - 1, 1)
     precision = (earlier[first] - earlier[index - rows.place] + among_ties + 1) / (rows.place + 1)
     return rows.sums(share * precision * (rows.place < at)), rows.sums(hits).clip(max=at), rows.differ(hits)
@@ -61,7 +66,8 @@ def by_row(
     With `skips_level`, neither has one that is perfect in any order."""
     order = np.lexsort((-scores, query))
     starts = np.append(True, np.diff(query[order]) != 0)
-    number, tie = np.cumsum(starts) - 1, np.cumsum(starts | np.append(True, np.diff(scores[order]) != 0)) - 1
+    number = np.cumsum(starts) - 1
+    tie = np.cumsum(starts | np.append(True, np.diff(scores[order]) != 0)) - 1
     place = np.arange(len(order)) - np.flatnonzero(starts)[number]
     achieved, most, order_matters = statistic(Ranked(relevance[order], number, place, tie), at)
     counts = order_matters if skips_level else most > 0

@@ -19,7 +19,7 @@ import yaml
 
 from hpo_cli.cli.commands import app
 from hpo_cli.commands.lifecycle import opened, settle_population
-from hpo_cli.commands.plan import job_for, read_objective, objective_for
+from hpo_cli.commands.plan import job_for, objective_for, read_objective
 from hpo_cli.config.load import load_config
 from hpo_cli.data.profile import Profile
 from hpo_cli.errors import HpoError
@@ -29,8 +29,8 @@ from hpo_cli.model.background import Background
 from hpo_cli.model.folder import Fitted, save_model
 from hpo_cli.model.member import Member
 from hpo_cli.results.trials import describe_trials
-from hpo_cli.tracks import TRACKS
 from hpo_cli.study.study import open_study, study_names
+from hpo_cli.tracks import TRACKS
 from hpo_cli.workers import loop
 
 ROOT = Path(__file__).parent.parent

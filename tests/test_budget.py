@@ -14,10 +14,10 @@ from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
+from hpo_cli.objectives.table.final_fits import FitSchedule
+from hpo_cli.search.budget import OutOfTime, TimeBudget
 from hpo_cli.search.rate_floor import RateFloor
 from hpo_cli.search.trial import Point
-from hpo_cli.search.budget import OutOfTime, TimeBudget
-from hpo_cli.objectives.table.final_fits import FitSchedule
 from hpo_cli.workers import resources
 
 

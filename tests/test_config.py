@@ -85,7 +85,11 @@ def test_a_config_as_people_type_it(project, monkeypatch, encoding):
     lines = ["data: {path: ~/my données/t 1.csv, target: ' Y', positive: no}", "sampler: CMA-ES", "pruner: ASHA"]
     project.config.write_bytes("\r\n".join([*lines, "timeout: 1h 10m", "metric: AUC", "cv:"]).encode(encoding))
     objective = project.objective()
-    assert (objective.config.sampler.name, objective.config.pruner.name, objective.config.timeout) == ("cmaes", "asha", 4200)
+    assert (objective.config.sampler.name, objective.config.pruner.name, objective.config.timeout) == (
+        "cmaes",
+        "asha",
+        4200,
+    )
     assert objective.problem.table.schema.target.classes == ("yes", "no")
 
 

@@ -115,13 +115,11 @@ def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(nam
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
     frame = table("regression")
-    problem = (
-        project.write(frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))).problem()
-    )
+    problem = project.write(
+        frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))
+    ).problem()
     data, before = problem.table, problem.table.matrix.copy()
-    chosen = (
-        TRANSFORMS[name].chosen(problem, Request("1011", kind)) for kind in problem.choices.companions
-    )
+    chosen = (TRANSFORMS[name].chosen(problem, Request("1011", kind)) for kind in problem.choices.companions)
     transform, of_training_rows = next(filter(None, chosen)).fitted(data)
     assert TRANSFORMS[name].from_stored(json.loads(json.dumps(transform.stored()))) == transform
     after = transformed(data, transform)
@@ -154,9 +152,7 @@ class Centre(Transform):
 
 def test_a_transform_that_learns_sees_only_the_training_rows_of_each_fold(project):
     problem = project.write(table("regression")).problem()
-    candidate = replace(
-        family_named("lightgbm").candidate({"num_iterations": 1}, problem), transforms={"c": Centre()}
-    )
+    candidate = replace(family_named("lightgbm").candidate({"num_iterations": 1}, problem), transforms={"c": Centre()})
     trainers, y = Trainers(problem.table, 1), problem.table.truth.y
     for fold in problem.folds.folds:
         assert trainers.start(candidate, fold)[1] == {"c": Centre(y[fold.train].mean())}

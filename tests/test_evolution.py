@@ -6,9 +6,9 @@ from support import SMALL_SPACE, choices, floats, ints, wide_table
 
 from hpo_cli.search.samplers.columns import Columns
 from hpo_cli.search.samplers.evolution.genome import Genome
+from hpo_cli.search.trial import Point
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.syntax import parse_space
-from hpo_cli.search.trial import Point
 
 SPACES = {
     "one": {

@@ -18,10 +18,10 @@ from hpo_cli.errors import InputError
 from hpo_cli.evaluation import evidence
 from hpo_cli.families import family_named
 from hpo_cli.metrics import Conventions, Scorer
+from hpo_cli.objectives.table.objective import setup_for
 from hpo_cli.problem import Choices
 from hpo_cli.study.identity import adopt
 from hpo_cli.study.settings import store_settings
-from hpo_cli.objectives.table.objective import setup_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

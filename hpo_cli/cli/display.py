@@ -45,7 +45,8 @@ def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]], is_cut:
         table.add_column(_text(name), overflow="fold", no_wrap=position < len(header))
     for row in rows:
         table.add_row(*(_text(number(cell)) for cell in row))
-    console, is_bounded = Console(), sys.stdout.isatty()
+    console = Console()
+    is_bounded = sys.stdout.isatty()
     for line in Console(width=None if is_bounded and not is_cut else 10_000).render_lines(table, pad=False):
         text = Text.assemble(*((part.text, part.style or "") for part in line))
         text.rstrip()
@@ -172,9 +173,12 @@ def show_assessment(found: "Assessment", by: str) -> None:
     if found.drift == []:
         _say("No column has drifted.")
     if found.by:
-        metric, has_one_total, rows = next(iter(found.metrics)), len(found.totals) == 1, []
+        metric = next(iter(found.metrics))
+        has_one_total = len(found.totals) == 1
+        rows = []
         for group in found.by:
-            own, total = group.metrics[metric], next(iter(group.totals.values()), None)
+            own = group.metrics[metric]
+            total = next(iter(group.totals.values()), None)
             sums = (total.actual, total.predicted, _ratio(total)) if total and has_one_total else ()
             rows.append((group.value[:40], group.rows, own.score, _span(own.interval), *sums))
         _say("")

@@ -28,7 +28,9 @@ def init(
     from hpo_cli.cli.display import Terminal
     from hpo_cli.commands.starter import write_starter
 
-    path, notices, terminal = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml"), list[str](), Terminal()
+    path = output or Path(f"{data.name.partition('.')[0] or 'config'}.yaml")
+    notices = list[str]()
+    terminal = Terminal()
     with options.without_a_config():
         objective = write_starter(data.expanduser(), target, options.data_options_of(assignments), path, notices)
     for notice in notices:
@@ -103,7 +105,8 @@ def worker(
     from hpo_cli.cli.display import Terminal, show_summary
     from hpo_cli.commands.run import work
 
-    terminal, limits = Terminal(), {"n_trials": trials, "timeout": timeout, "workers": options.count_or_word(workers)}
+    terminal = Terminal()
+    limits = {"n_trials": trials, "timeout": timeout, "workers": options.count_or_word(workers)}
     try:
         with closing(terminal):
             summary = work(

@@ -23,7 +23,8 @@ class Checked:
 
 
 def check(loaded: LoadedConfig) -> Checked:
-    config, notices = loaded.config, list[str]()
+    config = loaded.config
+    notices = list[str]()
     objective = objective_for(without_running(config), loaded.address, notices)
     workers = worker_count(config, notices)
     if extra := objective.footprint.bytes:
@@ -31,11 +32,13 @@ def check(loaded: LoadedConfig) -> Checked:
     if config.name in study_names(loaded.address):
         with open_study(loaded.address, config.name) as study:
             require_same(study, objective.settings().identity, NEW_STUDY)
-            space, action = study.space, f"continue the study, which has {counted(len(study.finished), 'trial')},"
+            space = study.space
+            action = f"continue the study, which has {counted(len(study.finished), 'trial')},"
             order = describe_order(objective, study, workers)
     else:
         points_to_start_from(objective, notices)
-        space, action = objective.space, "start a new study"
+        space = objective.space
+        action = "start a new study"
         order = describe_order(objective, None, workers)
     reading, columns = objective.describe_reading()
     lines = [

@@ -32,7 +32,8 @@ def points_to_start_from(objective: Objective, notices: list[str]) -> list[Value
 
 def seeds_from(stock: StockStudy, objective: Objective, notices: list[str]) -> list[Values]:
     """The stock study's best trials, each moved into the ranges of the family that knows most of its parameters."""
-    space, names = objective.space, {name for trial in stock.best_first for name in trial.params}
+    space = objective.space
+    names = {name for trial in stock.best_first for name in trial.params}
     known = {
         family: names if space.is_open else names_known(names, space, family, canonical_name)
         for family in space.families
@@ -43,7 +44,8 @@ def seeds_from(stock: StockStudy, objective: Objective, notices: list[str]) -> l
         raise InputError(f"The space has no parameter of {stock.name!r}: {drawn}.")
     if unknown := sorted(names - known[family]):
         notices.append(f"The space does not search these, which are left out: {listing(unknown)}.")
-    points, unset = list[Values](), vocabulary_of(family).defaults()
+    points = list[Values]()
+    unset = vocabulary_of(family).defaults()
     for trial in stock.best_first:
         values = unset | _by_canonical_name(family, trial.params)
         if (point := nearest_point(values, space, family, canonical_name)) and point not in points:

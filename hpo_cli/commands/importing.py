@@ -24,7 +24,8 @@ _ENDED = ("complete", "pruned", "failed")
 
 def import_study(loaded: LoadedConfig, source: Address, name: str | None, notices: list[str]) -> str:
     """Says what was done. A trial that was imported before is not imported again."""
-    config, address = loaded.config, loaded.address
+    config = loaded.config
+    address = loaded.address
     stock = read_stock_study(source, name, config.name)
     objective = objective_for(without_running(config), address, notices)
     is_own = objective.space.is_open
@@ -63,9 +64,12 @@ def _adopt(study: Study, stock: StockStudy) -> int:
     """The same objective scored them, so they count as this study's own."""
     new = _new(stock, {trial.origin for trial in study.trials()})
     for origin, theirs in new.items():
-        trial, state = TrialRecord(new_trial(study.trial_count, theirs.state)), TrialRecord(theirs).state
-        stored, ended = trial.stored, theirs.datetime_complete or datetime.now()
-        stored.params, stored.distributions = theirs.params, theirs.distributions
+        trial = TrialRecord(new_trial(study.trial_count, theirs.state))
+        state = TrialRecord(theirs).state
+        stored = trial.stored
+        ended = theirs.datetime_complete or datetime.now()
+        stored.params = theirs.params
+        stored.distributions = theirs.distributions
         stored.intermediate_values = theirs.intermediate_values
         stored.system_attrs = {key: note for key, note in theirs.system_attrs.items() if key.startswith("constraints")}
         trial.fail("it failed in the study that it was imported from")
@@ -73,8 +77,10 @@ def _adopt(study: Study, stock: StockStudy) -> int:
             trial.own_attributes = theirs.user_attrs
             with suppress(ValueError):  # an infinitely good score stays a failure
                 end_with(trial, theirs.values if state == "complete" else None, study)
-        stored.datetime_start, stored.datetime_complete = theirs.datetime_start or ended, ended
-        trial.origin, trial.seconds = origin, round((ended - stored.datetime_start).total_seconds(), 4)
+        stored.datetime_start = theirs.datetime_start or ended
+        stored.datetime_complete = ended
+        trial.origin = origin
+        trial.seconds = round((ended - stored.datetime_start).total_seconds(), 4)
         study.save(trial)
     return len(new)
 

@@ -133,7 +133,8 @@ def take_over_from_the_last_run(job: Job, study: Study, notices: list[str]) -> N
 
 def set_aside(objective: Objective, address: Address, notices: list[str]) -> list[Values]:
     """For --restart: renames the config's study and its folder. Gives those of its best trials that fit its space."""
-    config, taken = objective.config, study_names(address)
+    config = objective.config
+    taken = study_names(address)
     names = (f"{config.name}-{number}" for number in itertools.count(1))
     name = next(free for free in names if free not in taken and not (config.studies_dir / free).exists())
     with locked(config.folder), open_study(address, config.name) as study:

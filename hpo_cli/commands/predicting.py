@@ -36,7 +36,8 @@ def predict_file(
     model: Model, answers: Answers, path: Path, options: FileOptions, copy: Sequence[str], output: TextIO
 ) -> list[str]:
     """Writes CSV, and gives notices."""
-    encoder, target = Encoder(model.schema, options), model.schema.target
+    encoder = Encoder(model.schema, options)
+    target = model.schema.target
     rows = empty_rows = 0
     about_the_file: Sequence[str] = ()
     for batch, cells in enumerate(_in_pieces(read_batches(path, encoder.options), answers.values_per_row)):

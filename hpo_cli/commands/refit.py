@@ -54,7 +54,8 @@ def fit_trial(
     config: Config, study: Study, number: int | None, data: Path | None, folder: Path | None, notices: list[str]
 ) -> tuple[int, Path]:
     """Gives the trial's number and the folder of its model."""
-    options, trial = config.table, _trial_to_train(study, number)
+    options = config.table
+    trial = _trial_to_train(study, number)
     if folder is None:
         is_first = number is None and data is None and not (config.model_folder / DESCRIPTION).exists()
         name = f"trial-{trial.number}" + (f"-{data.stem}" if data else "")
@@ -168,12 +169,15 @@ def out_of_fold_columns(config: Config, study: Study) -> dict[str, Sequence[obje
     """Storage keeps a bounded sample of predictions, so the best trial's folds are trained again."""
     trial = _trial_to_train(study)
     problem = _the_studys_problem(config, study, "Undo the change to get the study's own folds.")
-    table, folds, candidate = problem.table, problem.folds.folds, Candidate.from_stored(trial.recipe)
+    table = problem.table
+    folds = problem.folds.folds
+    candidate = Candidate.from_stored(trial.recipe)
     trainers = Trainers(table, thread_count(1, table.matrix.size))
     predictions = CrossValidation(candidate, trainers, folds, problem).finish().predictions
     scored = np.concatenate([fold.valid for fold in folds])
     rows = np.concatenate([scored, np.setdiff1d(np.arange(len(table)), scored)])  # then those that only ever train
-    target, y = table.schema.target, table.truth.y[rows]
+    target = table.schema.target
+    y = table.truth.y[rows]
     repeats = [fold.repeat for fold in folds for _ in fold.valid]
     columns: dict[str, Sequence[object]] = {
         "row": table.positions[rows].tolist(),

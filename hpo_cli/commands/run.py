@@ -51,7 +51,8 @@ def run(
     >>> summary = hpo_cli.run({"data": {"target": "churn"}}, data=frame, timeout="1m")
     >>> model = hpo_cli.load_model(summary.model_folder)
     """
-    started, notices = started or time.time(), list[str]()
+    started = started or time.time()
+    notices = list[str]()
     loaded = _load(config, {**(overrides or {}), **frame_keys(data)}, n_trials=trials, timeout=timeout, workers=workers)
     with loaded.document.locating_errors():
         if resume and restart:
@@ -72,7 +73,8 @@ def work(
     config: ConfigLike, overrides: Mapping[str, object], listener: Listener, started: float, **limits: object
 ) -> "Summary":
     """Runs trials of a study beside any other commands, and fits no final model. `limits` are top-level keys."""
-    loaded, notices = _load(config, overrides, **limits), list[str]()
+    loaded = _load(config, overrides, **limits)
+    notices = list[str]()
     with (
         loaded.document.locating_errors(),
         closing(start_pool(loaded.config, worker_count(loaded.config, notices))) as pool,

@@ -38,7 +38,8 @@ class SavedModel:
 
     @classmethod
     def of_config(cls, loaded: LoadedConfig) -> "SavedModel":
-        folder, reading = loaded.config.model_folder, loaded.config.table
+        folder = loaded.config.model_folder
+        reading = loaded.config.table
         if not folder.exists():
             message = f"There is no model in {folder} yet. hpo run makes it, or hpo fit from the trials so far."
             if earlier := _model_set_aside(loaded.config):
@@ -66,7 +67,8 @@ class SavedModel:
         if self.name not in study_names(self.address):
             return model
         with open_study(self.address, self.name) as study:
-            scorer, result = study.scorer, study.result
+            scorer = study.scorer
+            result = study.result
             known = replace(model.background, loss=scorer.loss, metrics=(scorer.name,))
             if self.loaded is not None:
                 known = replace(known, group=self.loaded.config.cv.group, time=self.loaded.config.cv.time)

@@ -54,7 +54,8 @@ def _rows_to_check(saved: SavedModel, encoder: Encoder, data: Path | None) -> Ce
         cells = read_builtin(str(table.builtin))
     else:
         raise InputError("An ONNX model is checked on rows before it is written. Name the config, or give --data FILE.")
-    rows, target = np.arange(len(cells.rows)), encoder.schema.target
+    rows = np.arange(len(cells.rows))
+    target = encoder.schema.target
     if data is None and encoder.schema.exposure:  # a row with no target was not trained on, and may lack one
         rows = rows[~np.isnan(read_target(encoder.reader(cells), target, cells.find(target.name)))]
     return cells.take(np.sort(np.random.default_rng(0).permutation(rows)[:_CHECKED_ROWS]))

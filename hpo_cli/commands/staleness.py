@@ -16,7 +16,8 @@ if TYPE_CHECKING:  # predict must not wait for Optuna
 
 def edits_since(study: "Study", config: Config) -> list[str]:
     """An edit that changes nothing, such as writing out what hpo chose, is none. Only the table can show that."""
-    then, now = study.settings.declared, declaration_of_config(config)
+    then = study.settings.declared
+    now = declaration_of_config(config)
     if then == now:
         return []
     from hpo_cli.commands.plan import read_objective, without_running
@@ -50,7 +51,8 @@ def refuse_another_cut(then: Decision, config: Config) -> None:
 def refuse_a_stale_model(loaded: LoadedConfig) -> None:
     """A model works without its study, which may not have come along."""
     config = loaded.config
-    then, now = config_of_model(config.model_folder), declaration_of_config(config)
+    then = config_of_model(config.model_folder)
+    now = declaration_of_config(config)
     if then == now:
         return
     from hpo_cli.study.study import open_study, study_names

@@ -57,7 +57,8 @@ def tune(
     most_threads: int | None = None,
 ) -> Summary:
     """Runs a study to its end, and gives its summary. `most_threads` limits each worker."""
-    config, address = loaded.config, loaded.address
+    config = loaded.config
+    address = loaded.address
     if scheduler is not None and address.path is not None:
         raise InputError(f"--cluster needs storage that every worker can reach. {lifecycle.SQLITE_IS_LOCAL}")
     if resume:
@@ -96,7 +97,8 @@ def tune(
 
 
 def _search_and_finish(job: Job, study: Study, pool: Pool, listener: Listener, cluster: Cluster | None) -> None:
-    config, folder = job.config, job.config.folder
+    config = job.config
+    folder = job.config.folder
 
     def is_up_to_date() -> bool:
         has_files = all((folder / name).exists() for name in ("best.json", "report.html"))

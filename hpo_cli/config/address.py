@@ -37,9 +37,11 @@ def _password_apart(text: str) -> tuple[str | None, str | None]:
     start = found.start(1) if (found := _QUERY.search(text)) else len(text)
     if (parts := _POSTGRES.fullmatch(text[:start])) is None:
         return None, None
-    (user, password, place), query = parts.groups(), text[start:]
+    (user, password, place) = parts.groups()
+    query = text[start:]
     if option := _PASSWORD_OPTION.search(query):
-        password, query = option[1], _PASSWORD_OPTION.sub("", query).rstrip("?&")
+        password = option[1]
+        query = _PASSWORD_OPTION.sub("", query).rstrip("?&")
     return f"postgresql://{user + '@' if user else ''}{place}{query}", password
 
 

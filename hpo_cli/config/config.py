@@ -103,7 +103,8 @@ class Config(Section):
             raise refusal(
                 "write a name, or for ranking {name: ndcg, at: 10}, or the same with map.", "metric"
             ) from None
-        loss, at = given.get("loss") or "lambdarank", None if metric.at == USUAL_DEPTH else metric.at
+        loss = given.get("loss") or "lambdarank"
+        at = None if metric.at == USUAL_DEPTH else metric.at
         depth = {"loss": (dict(loss) if isinstance(loss, Mapping) else {"name": loss}) | {"at": at}}
         is_implied = metric.at is None or (at is None and not given.get("loss"))
         return {**given, "metric": metric.name, **({} if is_implied else depth)}

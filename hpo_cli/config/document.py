@@ -134,7 +134,8 @@ class _Reader:
     def _mapping(self, node: yaml.Node, key: Key) -> Mapping[str, Any]:
         mapping = {}
         for name_node, value_node in node.value:
-            name, line = name_node.value, name_node.start_mark.line + 1
+            name = name_node.value
+            line = name_node.start_mark.line + 1
             if not isinstance(name, str):
                 raise self._error(line, "a key must be a plain name.")
             if name == "<<":

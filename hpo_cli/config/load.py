@@ -38,10 +38,14 @@ class LoadedConfig:
 
 def load_config(source: ConfigLike, overrides: Mapping[str, object] | None = None) -> LoadedConfig:
     if isinstance(source, Mapping):
-        document, folder, name = Document("config", copy.deepcopy(dict(source))), Path(), "study"
+        document = Document("config", copy.deepcopy(dict(source)))
+        folder = Path()
+        name = "study"
     else:
         path = Path(source).expanduser()
-        document, folder, name = read_document(path), path.parent, path.stem
+        document = read_document(path)
+        folder = path.parent
+        name = path.stem
     for dotted_key, value in (overrides or {}).items():
         document.override(dotted_key, value)
     if document.data.get("name") is None:

@@ -123,7 +123,9 @@ class ThresholdOptions(WaitingOptions):
         return self
 
 
-_SAMPLERS, _PRUNERS, _FAMILIES = "hpo_cli.search.samplers", "hpo_cli.search.pruners", "hpo_cli.families"
+_SAMPLERS = "hpo_cli.search.samplers"
+_PRUNERS = "hpo_cli.search.pruners"
+_FAMILIES = "hpo_cli.families"
 SAMPLERS: dict[str, tuple[type[Options], str]] = {
     "auto": (Options, f"{_SAMPLERS}.from_optuna:Auto"),
     "tpe": (TpeOptions, f"{_SAMPLERS}.from_optuna:Tpe"),

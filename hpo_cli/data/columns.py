@@ -84,7 +84,8 @@ class Column:
         finite = np.isfinite(values)
         if self.kind in ("category", "boolean") or not finite.any():
             return replace(self, filled=round(float(finite.mean()), 4))
-        low, high = values.min(where=finite, initial=np.inf), values.max(where=finite, initial=-np.inf)
+        low = values.min(where=finite, initial=np.inf)
+        high = values.max(where=finite, initial=-np.inf)
         return replace(self, span=(float(low), float(high)), filled=round(float(finite.mean()), 4))
 
 
@@ -135,7 +136,9 @@ class ColumnReader:
         if column.kind == "category":
             values = self._codes(column, name, self.words(name))
         elif column.kind == "text":
-            column, values = replace(column, span=None), lengths_of(self.words(name))  # a longer text is no surprise
+            # a longer text is no surprise
+            column = replace(column, span=None)
+            values = lengths_of(self.words(name))
         elif column.kind == "boolean":
             values = self._booleans(name, self.words(name))
         elif column.kind == "date":

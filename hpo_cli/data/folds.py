@@ -45,12 +45,14 @@ class Folds:
 
 def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
     """The table's splits say what the folds go by, and `cv` how many they are and how long."""
-    count, spare = cv.folds or (5 if len(table) < LARGE_ROWS else 3), int(bool(cv.holdout))
+    count = cv.folds or (5 if len(table) < LARGE_ROWS else 3)
+    spare = int(bool(cv.holdout))
     if len(table) < count + spare:
         raise InputError(
             f"{count} folds need at least {count + spare} rows, and there are {len(table)}.", ("cv", "folds")
         )
-    splits, rng = table.splits, np.random.default_rng(seed)
+    splits = table.splits
+    rng = np.random.default_rng(seed)
     if splits.time is not None:
         folds = _by_time(splits.time, cv, count + spare)
         if splits.group is not None:
@@ -66,9 +68,12 @@ def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
     classes = TASKS[table.schema.target.task].strata(table.truth.y)
     scheme: Scheme = "stratified" if table.schema.target.has_classes else "plain"
     description = f"{count} {'stratified' if scheme == 'stratified' else 'shuffled'} folds"
-    group, units, needed = table.splits.group, table.splits.units(), count + bool(cv.holdout)
+    group = table.splits.group
+    units = table.splits.units()
+    needed = count + bool(cv.holdout)
     if group is not None:
-        scheme, description = "group", f"{count} folds grouped by {group}"
+        scheme = "group"
+        description = f"{count} folds grouped by {group}"
     if group is not None and units is not None and (found := int(units.max()) + 1) < needed:
         raise InputError(f"{count} folds need at least {needed} groups, and there are {found}.", ("cv", "group"))
 
@@ -148,7 +153,8 @@ def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generat
 
 
 def _own(split: Split, cv: Cv) -> Folds:
-    names, values = split.levels, split.values
+    names = split.levels
+    values = split.values
     if not 2 <= len(names) <= MAX_OWN_FOLDS:
         message = f"the column must name 2 to {MAX_OWN_FOLDS} folds, not {len(names):,}. For groups, use cv.group."
         raise InputError(message, ("cv", "fold"))
@@ -178,7 +184,8 @@ def _by_time(time: Split, cv: Cv, count: int) -> Folds:
                 ("cv", "time"),
             )
         train_start = _before(times, train_end, cv.window) if cv.window else 0
-        trains, validates = (train_start <= place) & (place < train_end), (start <= place) & (place < end)
+        trains = (train_start <= place) & (place < train_end)
+        validates = (start <= place) & (place < end)
         folds.insert(0, _fold(str(index), 0, trains, validates))
         end = start
     return Folds("time", tuple(folds), f"{count} {IN_TIME} {time}")
@@ -186,7 +193,8 @@ def _by_time(time: Split, cv: Cv, count: int) -> Folds:
 
 def _of_new_groups(by_time: Folds, group: Split, rng: np.random.Generator) -> Folds:
     """Each period scores the groups that are new in it, and its share of the others, whose past is withheld."""
-    groups, folds = codes_of(group.values), []
+    groups = codes_of(group.values)
+    folds = []
     hands = (rng.permutation(int(groups.max()) + 1) % len(by_time.folds))[groups]
     for index, fold in enumerate(by_time.folds):
         valid = fold.valid[(hands[fold.valid] == index) | ~np.isin(groups[fold.valid], groups[fold.train])]

@@ -42,7 +42,8 @@ class Novelty:
     def count(self, column: "Column", values: Floats) -> None:
         if column.name == self._ignored:
             return
-        name, known = column.name, values[np.isfinite(values)]
+        name = column.name
+        known = values[np.isfinite(values)]
         self._columns[name] = column
         self._rows[name] += len(values)
         self._known_rows[name] += len(known)
@@ -60,7 +61,8 @@ class Novelty:
 
     def _lacking(self) -> Iterator[str]:
         for name, column in self._columns.items():
-            rows, given = self._rows[name], self._known_rows[name] + self._unseen_rows[name]
+            rows = self._rows[name]
+            given = self._known_rows[name] + self._unseen_rows[name]
             if (usual := (column.filled or 0) * rows) >= _FEWEST_ROWS and given < usual / 4:
                 yield f"{name!r} has a value in {given:,} of {rows:,} rows, against {column.filled:.0%} in training."
             elif "hour" in column.parts and given >= _FEWEST_ROWS and not self._timed_rows[name]:

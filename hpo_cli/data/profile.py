@@ -12,10 +12,12 @@ from hpo_cli.data.fingerprint import row_keys
 from hpo_cli.data.table import Table
 from hpo_cli.data.text import text_keys
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 10_000, 500_000
+_SAMPLE_ROWS = 10_000
+_SAMPLE_CELLS = 500_000
 _BINS = 10
 # The population stability index's usual bound for a shift that matters, and the allowance for chance, in deviations.
-_DRIFT, _CHANCE = 0.1, 4
+_DRIFT = 0.1
+_CHANCE = 4
 _FEWEST_COMPARED = 3
 _HASHES = 2000  # the smallest, which are a random sample of the rows that a later file can be held against
 
@@ -74,7 +76,8 @@ def _sample(table: Table) -> Table:
 
 def _watched(table: Table) -> Iterator[tuple[Column, Floats]]:
     """A later date is no drift. The exposure and the target may drift as any column may."""
-    schema, target = table.schema, table.schema.target
+    schema = table.schema
+    target = table.schema.target
     yield from ((column, values) for column, values in table.by_column() if column.kind != "date")
     if schema.exposure is not None and table.exposure is not None:
         yield Column(schema.exposure, "number"), table.exposure / schema.exposure_scale
@@ -94,7 +97,8 @@ class Profile:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        sample, categorical = _sample(table), set(table.schema.categorical)
+        sample = _sample(table)
+        categorical = set(table.schema.categorical)
         columns = {own.name: Distribution.of(own, values) for own, values in _watched(sample)}
         typical = [
             _typical(values[np.isfinite(values)], at in categorical) for at, values in enumerate(sample.matrix.T)
@@ -105,11 +109,13 @@ class Profile:
 
     def drift_in(self, table: Table) -> list[Drift]:
         """The columns whose distribution has moved by more than chance, the furthest first."""
-        sample, found = _sample(table), []
+        sample = _sample(table)
+        found = []
         for column, values in _watched(sample):
             if (known := self.columns.get(column.name)) is None:
                 continue
-            then, now = np.array(known.shares), _shares(column, known.bounds, values)
+            then = np.array(known.shares)
+            now = _shares(column, known.bounds, values)
             floor = 0.5 / min(self.rows, len(sample))  # half a row, for an empty bin
             terms = (now - then) * np.log((now + floor) / (then + floor))
             # With no shift, the index is chi-squared over the rows (Yurdakul, 2018).
@@ -124,7 +130,8 @@ class Profile:
 
     def share_seen(self, table: Table) -> float:
         """About what share of the rows equal a training row, target included."""
-        known, hashes = np.array([int(word, 16) for word in self.hashes.split()], np.uint64), _hashes(table)
+        known = np.array([int(word, 16) for word in self.hashes.split()], np.uint64)
+        hashes = _hashes(table)
         comparable = hashes[hashes <= known.max()]
         return (
             float(np.isin(comparable, known).mean()) if len(comparable) >= min(_FEWEST_COMPARED, len(hashes)) else 0.0

@@ -19,7 +19,8 @@ def read_queries(reader: ColumnReader, name: str, splits: Splits) -> tuple[Ints,
     read = read_splits(reader, Cv().model_copy(update={"group": name}), ()).group
     assert read is not None
     queries = codes_of(read.values)
-    sizes, first = np.bincount(queries), np.unique(queries, return_index=True)[1]
+    sizes = np.bincount(queries)
+    first = np.unique(queries, return_index=True)[1]
     if sizes.max() > _MOST_ROWS:
         raise InputError(f"{name!r} has a query of {sizes.max():,} rows, and the limit is {_MOST_ROWS:,}.", _KEY)
     if sizes.max() == 1:

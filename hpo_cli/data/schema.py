@@ -132,7 +132,9 @@ class Encoder:
         numeric = [schema.weight, schema.exposure, *(own.name for own in schema.columns if own.kind == "number")]
         used = {found for name in numeric if name and (found := cells.lookup(name))}
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
-        reader.novelty, reader.date_orders, self._mark = self.novelty, self._date_orders, reader.mark
+        reader.novelty = self.novelty
+        reader.date_orders = self._date_orders
+        self._mark = reader.mark
         return reader
 
     def inputs(self, cells: Cells) -> Inputs:
@@ -161,7 +163,8 @@ class Encoder:
         return matrix_of(columns, len(cells.rows))
 
     def _check_places(self, cells: Cells) -> None:
-        width, found = self.schema.width, len(cells.columns)
+        width = self.schema.width
+        found = len(cells.columns)
         lacks_the_target = found + 1 == width and self.schema.target.name == f"column_{width}"
         if width and self.options.header is False and cells.form and found != width and not lacks_the_target:
             raise InputError(

@@ -96,7 +96,8 @@ def joined_time(parts: Sequence[Floats]) -> Floats:
 
 def read_splits(reader: ColumnReader, cv: Cv, features: Sequence[Column], allows_blanks: bool = False) -> Splits:
     """A time is read as its feature is, if it is one of the `features`."""
-    cells, dates = reader.cells, {column.name: column for column in features if column.kind == "date"}
+    cells = reader.cells
+    dates = {column.name: column for column in features if column.kind == "date"}
 
     def checked(name: str, values: Floats) -> Floats:
         if not allows_blanks and not (known := np.isfinite(values)).all():
@@ -109,7 +110,9 @@ def read_splits(reader: ColumnReader, cv: Cv, features: Sequence[Column], allows
         column, values = reader.infer(name := cells.find(given), categorical=True)
         return Split((name,), checked(name, values), column.levels)
 
-    names, parts, in_seconds = tuple(map(cells.find, cv.time)), [], False
+    names = tuple(map(cells.find, cv.time))
+    parts = []
+    in_seconds = False
     for name in names:
         column, values = reader.relearn(dates[name]) if name in dates else reader.infer(name)
         if (time := as_time(column, values)) is None:

@@ -69,9 +69,11 @@ class Table:
         """For checks that ask which rows are alike. Two texts of one length are not."""
         if not self.texts:
             return self
-        matrix, columns = self.matrix.copy(), {column.name: column for column in self.schema.columns}
+        matrix = self.matrix.copy()
+        columns = {column.name: column for column in self.schema.columns}
         for name, keys in zip(self.texts, text_keys(self.texts), strict=True):
-            values, codes = matrix[:, self.schema.features.index(name)], codes_of(keys)
+            values = matrix[:, self.schema.features.index(name)]
+            codes = codes_of(keys)
             values[:] = np.where(np.isnan(values), np.nan, codes)
             columns[name] = Column(name, "category", tuple(map(str, range(int(codes.max()) + 1))))
         return replace(self, schema=replace(self.schema, columns=tuple(columns.values())), matrix=matrix, texts={})

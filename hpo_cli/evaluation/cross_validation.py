@@ -147,7 +147,8 @@ class CrossValidation:
         """Trains whatever `steps` has not, and gives the result."""
         if not self._runs:
             list(self.steps("rounds"))
-        scorer, candidate = self._problem.scorer, replace(self._candidate, rounds=self._best_rounds)
+        scorer = self._problem.scorer
+        candidate = replace(self._candidate, rounds=self._best_rounds)
         self._factor *= self._best_factor()
         scaling = _scaling_of(candidate)
         if self._factor != 1:
@@ -182,10 +183,12 @@ class CrossValidation:
 
     def first_fold_curve(self) -> list[tuple[int, float]]:
         """The metric by round on the one fold that every trial has trained, pruned or not."""
-        run, scorer = self._runs[0], self._problem.scorer
+        run = self._runs[0]
+        scorer = self._problem.scorer
         rounds = list(run.losses)
         shown = sorted({rounds[index] for index in np.linspace(0, len(rounds) - 1, _CURVE_POINTS).astype(int)})
-        total, w = scorer.metric.total, weights_of(run.truth)
+        total = scorer.metric.total
+        w = weights_of(run.truth)
         if scorer.metric.rows is not None:
             points = [(at, total(run.losses[at] * w.sum(), run.truth.y, w)) for at in shown]
         else:
@@ -204,7 +207,8 @@ class CrossValidation:
 
     def _grow(self) -> Iterator[int]:
         """Early stopping on the mean loss of the folds started so far."""
-        patience, averages = self._stopping.patience, self._stopping.averages
+        patience = self._stopping.patience
+        averages = self._stopping.averages
         gain_share = _LEAST_GAIN_OF_AVERAGE if averages else _LEAST_GAIN
         least = last_gain = least_gain = math.inf
         gained_at = 0
@@ -219,11 +223,13 @@ class CrossValidation:
                 return
             loss = sum(self._loss_at(run, rounds) for run in self._runs) / len(self._runs)
             if loss < least or patience is None or averages or rounds == 1:
-                least, self._best_rounds = loss, rounds
+                least = loss
+                self._best_rounds = rounds
             if rounds == 1:
                 least_gain = _LEAST_GAIN_OF_FIRST * abs(loss)
             if rounds == 1 or loss < last_gain - max(least_gain, gain_share * abs(last_gain)):
-                last_gain, gained_at = loss, rounds
+                last_gain = loss
+                gained_at = rounds
             yield rounds
             if patience is not None and rounds - gained_at >= max(patience, gained_at // 7):
                 return

@@ -8,8 +8,12 @@ import numpy as np
 from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.data.table import Table
 
-_ROWS, _POOL, _GRID_ROWS = 20, 200, 2000  # few, as every final fit pays for them
-_TRIED, _SHOWN = 9, 6
+# few, as every final fit pays for them
+_ROWS = 20
+_POOL = 200
+_GRID_ROWS = 2000
+_TRIED = 9
+_SHOWN = 6
 _QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98)
 _MOST_CLASSES = 5
 
@@ -24,7 +28,8 @@ class Effect:
 def effects_of(predict: Callable[[Inputs], Floats], table: Table, importances: Sequence[float]) -> list[Effect]:
     """Of one model's most important features."""
     sample = table.take(np.random.default_rng(0).choice(len(table), min(_GRID_ROWS, len(table)), replace=False))
-    schema, outputs = table.schema, [0]
+    schema = table.schema
+    outputs = [0]
     if schema.target.outputs > 1:
         outputs = sorted(np.argsort(-np.bincount(sample.truth.y.astype(np.int64)))[:_MOST_CLASSES].tolist())
     strongest = (at for at in np.argsort(importances)[::-1][:_TRIED].tolist() if importances[at] > 0)

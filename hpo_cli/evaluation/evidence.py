@@ -48,7 +48,8 @@ def kept_rows(table: Table, folds: Folds) -> Ints:
 
 
 def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
-    time, units = table.splits.time, table.splits.units()
+    time = table.splits.time
+    units = table.splits.units()
     units = table.truth.query if units is None else units
     place = codes_of(time.values[rows] if time else rows if units is None else units[rows])
     count = int(place.max()) + 1

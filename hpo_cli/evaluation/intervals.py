@@ -23,8 +23,12 @@ from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
 
 _LEVELS = np.array([*np.arange(1, 100) / 100, 0.995, 0.999])
-_MOST_ROWS, _MOST_ROUNDS, _SIZE_FOLDS = 8000, 50, 3  # these bound the time
-_FEWEST_ROWS, _FEWEST_BLOCKS = 20, 4
+# these bound the time
+_MOST_ROWS = 8000
+_MOST_ROUNDS = 50
+_SIZE_FOLDS = 3
+_FEWEST_ROWS = 20
+_FEWEST_BLOCKS = 4
 _PARTS = 5  # each is covered by the others' errors, or by those before it
 _LEAST_SIZE = 0.05  # of the mean error. Rows that were predicted exactly would otherwise get no room at all
 _MANY_GROUPS = 100  # with fewer, each end would cost a group of its own, so both are set by the errors' sizes
@@ -150,7 +154,8 @@ def calibrate(
     if table is not None:  # repeated folds predict a row several times
         rows = rows[np.unique(table.positions[rows], return_index=True)[1]]
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
-    errors, blocks = (truth.y - predictions)[rows], np.unique(evidence.blocks[rows], return_inverse=True)[1]
+    errors = (truth.y - predictions)[rows]
+    blocks = np.unique(evidence.blocks[rows], return_inverse=True)[1]
     if len(rows) < _FEWEST_ROWS or (count := int(blocks.max()) + 1) < _FEWEST_BLOCKS:
         return None
     unit = float(np.abs(errors).mean()) or 1e-300
@@ -232,7 +237,8 @@ def _ends(scores: Floats, periods: Ints | None, levels: Floats) -> tuple[Floats,
     """Half of what a level leaves out lies on each side. Errors may grow with time, so the last period can widen it."""
     ordered = np.sort(scores)
     outside = np.maximum(np.floor((1 - levels) / 2 * (len(scores) + 1) + 1e-9).astype(np.int64), 1)
-    lower, upper = ordered[outside - 1], ordered[-outside]
+    lower = ordered[outside - 1]
+    upper = ordered[-outside]
     if periods is None:
         return lower, upper
     latest = scores[periods == periods.max()]
@@ -249,7 +255,8 @@ def _size_model(clues: Floats, categorical: list[int], sizes: Floats, folds: lis
     columns = tuple(Column(str(at), "category" if at in categorical else "number") for at in range(clues.shape[1]))
     table = Table(Schema(columns, Target("error", "regression")), clues, Truth(sizes), None, np.arange(len(sizes)))
     problem = Problem(table, Loss(name="gamma"), "gamma_deviance")
-    trainers, candidate = Trainers(table, 1), family_named(REFERENCE_FAMILY).candidate(_SIZE_MODEL, problem)
+    trainers = Trainers(table, 1)
+    candidate = family_named(REFERENCE_FAMILY).candidate(_SIZE_MODEL, problem)
     outcome = CrossValidation(candidate, trainers, folds, problem, lambda to: to.rounds <= _MOST_ROUNDS).finish()
     blind = np.full(len(sizes), sizes[folds[0].train].mean())
     blind[np.concatenate([fold.valid for fold in folds])] = outcome.predictions

@@ -13,10 +13,14 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
 
-_FITS, _LEAST_FITS = 10, 2  # at least one of each kind
+# at least one of each kind
+_FITS = 10
+_LEAST_FITS = 2
 _ROW_SHARE = 0.8  # so that the fits differ, and a column's luck averages out
 _TEXT_RELEVANCE = 3.0  # well above luck
-_MOST_CELLS, _LEAST_ROWS = 250_000, 1000  # of one fit, so that screening stays short on any table
+# of one fit, so that screening stays short on any table
+_MOST_CELLS = 250_000
+_LEAST_ROWS = 1000
 _SHARED = {"learning_rate": 0.15, "min_data_in_leaf": 5, "max_bin": 31}
 # Greedy trees single out strong columns, and random ones find those that matter only together.
 _KINDS = (

@@ -57,15 +57,19 @@ class Trainers:
         """On all rows, or on as many as the candidate says."""
         if candidate.most_rows is not None and candidate.most_rows < len(self.table):
             return Trainers(self.table.take(sampled(self.table, candidate.most_rows)), self._threads).fit(candidate)
-        stage, schema = self._stage(candidate, None), self.table.schema
-        fitted, transforms = stage.trainers[candidate.family].fit(candidate), {**candidate.transforms, **stage.learned}
-        importances, predict = fitted.importances, around([fitted.predict], transforms, schema)
+        stage = self._stage(candidate, None)
+        schema = self.table.schema
+        fitted = stage.trainers[candidate.family].fit(candidate)
+        transforms = {**candidate.transforms, **stage.learned}
+        importances = fitted.importances
+        predict = around([fitted.predict], transforms, schema)
         for _, transform, given in reversed([*with_schemas(transforms, schema)]):
             importances = transform.importances_before(importances, given)
         return FittedCandidate(fitted.saved, importances, transforms, lambda rows: predict(rows)[0])
 
     def _stage(self, candidate: Candidate, fold: Fold | None) -> _Stage:
-        stage, key = self._plain, tuple[object, ...]()
+        stage = self._plain
+        key = tuple[object, ...]()
         for name, step in candidate.transforms.items():
             if step.effect_on_training is not None:
                 key += (repr(step.effect_on_training), step.learns and fold and (fold.repeat, fold.name))

@@ -19,7 +19,8 @@ Interval = tuple[float, float]
 IsLate = Callable[[], bool]
 Method = Literal["bbc-cv", "test", "holdout", "none"]
 # Intervals come from the resamples' deviation, which 80 give within about 8%. On a test file they cost far less.
-_RESAMPLES, _TEST_RESAMPLES = 80, 300
+_RESAMPLES = 80
+_TEST_RESAMPLES = 300
 _LEAST_RESAMPLES = 16  # however late it is
 _RESAMPLED_ROWS = 1_500_000  # in all; a large file gets fewer resamples, and its intervals are narrow anyway
 _LEAST_BLOCKS = 4  # fewer show nothing of their spread
@@ -160,7 +161,8 @@ def alternative_of(name: str, where: str, verdict: Verdict, scorer: Scorer, shif
 
 def expected_cost(verdict: Verdict, decision: Decision, truth: Truth) -> ExpectedCost | None:
     """From a verdict whose metric is the cost."""
-    costs, share = decision.costs, float(np.average(truth.y, weights=truth.weight))
+    costs = decision.costs
+    share = float(np.average(truth.y, weights=truth.weight))
     if costs is None or decision.cut is None or verdict.tuned is None or verdict.tuned_interval is None:
         return None
     always = (1 - share) * costs.false_positive, share * costs.false_negative
@@ -180,7 +182,8 @@ def best_constant(table: Table, scorer: Scorer) -> Floats:
     classes = len(table.schema.target.classes)
     if classes:
         shares = np.bincount(table.truth.y.astype(np.int64), weights_of(table.truth), classes)
-        shares, cut = shares / shares.sum(), scorer.decision.cut
+        shares = shares / shares.sum()
+        cut = scorer.decision.cut
         if cut is None or scorer.metric.labels is None:
             return np.asarray(shares[1] if classes == 2 else shares)
         # The cut is the model's. A constant is free to name whichever class does better.
@@ -193,7 +196,8 @@ def best_constant(table: Table, scorer: Scorer) -> Floats:
     exposure = np.ones(len(table)) if table.exposure is None else table.exposure
     mean = weights_of(table.truth) @ table.truth.y / (weights_of(table.truth) @ exposure)
     rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLE_ROWS]
-    truth, exposure = table.truth.take(rows), exposure[rows]
+    truth = table.truth.take(rows)
+    exposure = exposure[rows]
 
     def loss(rate: float) -> float:
         return float(np.nan_to_num(scorer.sign * scorer.score(truth, rate * exposure), nan=np.inf))
@@ -226,13 +230,15 @@ def verdict_from_folds(
 
     Once it is late, fewer resamples do, and the interval widens to match. A `judge` scores the choice
     by another metric than that by which it is made."""
-    scorer, truth = judge or combiner.scorer, combiner.evidence.truth
+    scorer = judge or combiner.scorer
+    truth = combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
     as_chosen = combiner.blend(combiner.choose(np.ones(combiner.block_count), allowed))
     in_hindsight = [scorer.prepare(truth, p, scorer.threshold(truth, p)) for p in (as_chosen, *yardsticks)]
     scores = []
     for counts in _resamples(combiner.block_count, _RESAMPLES, is_late):
-        inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
+        inside = combiner.row_weights(counts)
+        outside = combiner.row_weights((counts == 0).astype(np.float64))
         contenders = [combiner.blend(combiner.choose(counts, allowed)), *yardsticks]
         blind = [scorer.prepare(truth, p, scorer.threshold(Truth(truth.y, inside), p)) for p in contenders]
         scores.append([[score(outside) for score in side] for side in (blind, in_hindsight)])
@@ -242,7 +248,8 @@ def verdict_from_folds(
     if len(pairs) < _LEAST_RESAMPLES // 2:
         return verdict
     # Luck is what hindsight gains on the same rows, so the chance of which rows were drawn cancels out.
-    samples, lucks = pairs[:, 0], (pairs[:, 0] - pairs[:, 1]).mean(axis=0)
+    samples = pairs[:, 0]
+    lucks = (pairs[:, 0] - pairs[:, 1]).mean(axis=0)
     centres = np.array([score(weights_of(truth)) for score in in_hindsight]) + lucks
     # Early stopping and pruning chose on these rows too, and cannot be repeated. On noise, they add about half as
     # much luck again as the final choice does.
@@ -265,7 +272,8 @@ def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, p
     errors = _students_t(len(scores) - 1) * math.sqrt(1 + 1 / len(scores))
     if scorer.metric.bounds == (0, math.inf) and scores.min() > 0:  # a loss grows by factors
         reach = math.exp(errors * np.log(scores).std(ddof=1))
-        low, high = verdict.tuned / reach, verdict.tuned * reach
+        low = verdict.tuned / reach
+        high = verdict.tuned * reach
     else:
         reach = errors * float(scores.std(ddof=1))
         low, high = np.clip([verdict.tuned - reach, verdict.tuned + reach], *scorer.metric.bounds).tolist()
@@ -284,7 +292,8 @@ def verdict_from_test(
 
     The gain is over the last of them or, with `or_constant`, over the constant if that is better."""
     prepared = [scorer.prepare(evidence.truth, predictions, threshold) for predictions, threshold in contenders]
-    weights, block_count = weights_of(evidence.truth), int(evidence.blocks.max()) + 1
+    weights = weights_of(evidence.truth)
+    block_count = int(evidence.blocks.max()) + 1
     count = int(np.clip(_RESAMPLED_ROWS // len(weights), 2 * _LEAST_RESAMPLES, _TEST_RESAMPLES))
     resampled = (weights * counts[evidence.blocks] for counts in _resamples(block_count, count, is_late))
     samples = np.array([[score(drawn) for score in prepared] for drawn in resampled])
@@ -359,7 +368,8 @@ def gain_over_one(combiner: Combiner, allowed: Callable[[set[int]], bool], plain
     """Of the ensemble over the best of the `plain` trials. Both are chosen on a resample, and scored on the rest."""
     gains = []
     for counts in _resamples(combiner.block_count, _LEAST_RESAMPLES, None):
-        inside, outside = combiner.row_weights(counts), combiner.row_weights((counts == 0).astype(np.float64))
+        inside = combiner.row_weights(counts)
+        outside = combiner.row_weights((counts == 0).astype(np.float64))
         alone = min(plain, key=lambda number: combiner.metric_loss((number,), inside))
         gains.append(
             combiner.metric_loss((alone,), outside) - combiner.metric_loss(combiner.choose(counts, allowed), outside)

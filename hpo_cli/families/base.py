@@ -27,7 +27,8 @@ from hpo_cli.transforms.text_scores import TextScores
 _SNAPSHOT_BYTES = 64 << 20  # for each fold
 _MOST_ROUNDS = 10_000  # early stopping ends a fit long before, at any rate of the built-in spaces
 # Early stopping waits until the rates of the rounds without a gain add up to this, and for at least so many rounds.
-_PATIENCE_AT_RATE_ONE, _LEAST_PATIENCE = 1.5, 15
+_PATIENCE_AT_RATE_ONE = 1.5
+_LEAST_PATIENCE = 15
 
 
 class OtherVersionError(Exception):
@@ -190,7 +191,8 @@ class Family(Vocabulary, ABC):
         return self.seed_name in candidate.params
 
     def reseeded(self, candidate: Candidate, offset: int) -> Candidate:
-        params, name = candidate.params, self.seed_name
+        params = candidate.params
+        name = self.seed_name
         return replace(candidate, params=params | {name: params[name] + offset}) if name in params else candidate
 
     # The rest are hints for the search, which works without them.

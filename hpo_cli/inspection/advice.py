@@ -25,7 +25,8 @@ def advise(table: Table) -> list[Finding]:
 
 
 def _about_column(column: Column, values: Floats) -> Finding | None:
-    name, missing = column.name, np.isnan(values)
+    name = column.name
+    missing = np.isnan(values)
     if np.nanmin(values) == np.nanmax(values) and not missing.any():
         return Finding("constant", (name,), f"{name!r} is constant, so it tells nothing. Add it to data.drop.")
     by_key = {level.casefold().rstrip("."): level for level in column.levels}

@@ -126,7 +126,8 @@ def _calendar(year: Column, years: Floats, columns: dict[Column, Floats]) -> lis
 def _is_in_order(time: Floats) -> bool:
     """Throughout, or within each run of rows, as when a table goes shop by shop. Rows in no order give a half."""
     steps = np.diff(time[~np.isnan(time)])
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    rises = np.count_nonzero(steps > 0)
+    falls = np.count_nonzero(steps < 0)
     return bool(rises + falls and max(rises, falls) >= 0.75 * (rises + falls))
 
 

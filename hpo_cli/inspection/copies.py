@@ -77,7 +77,8 @@ def _copies(columns: list[Floats], y: Floats) -> Ints | None:
     codes = codes_of(keys.view(np.int64))
     if codes.max() + 1 < _FEWEST_DISTINCT:
         return None
-    alike, copied = len(y) - int(codes.max()) - 1, _surplus_rows(codes, y)
+    alike = len(y) - int(codes.max()) - 1
+    copied = _surplus_rows(codes, y)
     # Copies share their target. Rows that are alike by nature often do not, and are about as many once each column
     # is shuffled by itself. New rows will match those too, so keeping them together would understate the model.
     if 2 * copied < alike:

@@ -30,19 +30,27 @@ _ALSO_KINDS = vocabulary(
 )
 _PLACES = vocabulary("location place")
 _CODE = re.compile(r"[^\W\d]*[\W_]?\d+|[0-9a-fA-F-]{8,}")
-_FEWEST_NAMED, _FEWEST_CODES, _FEWEST_WORDS, _MANY = 8, 10, 20, 100  # weaker signs need more values
+# weaker signs need more values
+_FEWEST_NAMED = 8
+_FEWEST_CODES = 10
+_FEWEST_WORDS = 20
+_MANY = 100
 _OWN_SHARE = 0.8  # of a column's variance, for it to be an entity's own
 _FEW_ROWS = 50  # for each one; an ordinary level mostly has more
 # A table may have only some of the things that were numbered.
 _FIRST_NUMBERS = 5
 _THINNED = 3
 _FEWEST_JUMPS = 5  # one or two are thresholds of a measurement
-_SAMPLE_ROWS, _MOST_ATTRIBUTES, _MOST_NUMBERS = 5000, 30, 200  # these bound the time
+# these bound the time
+_SAMPLE_ROWS = 5000
+_MOST_ATTRIBUTES = 30
+_MOST_NUMBERS = 200
 
 
 def entity_candidates(table: Table) -> list[Split]:
     """The likeliest first: those that are named as entities, and then those of more values."""
-    found, numbers = [], 0
+    found = []
+    numbers = 0
     for column, values in table.by_column():
         is_named = _is_named_as_entity(column.name)
         is_a_place = mentions(column.name, _PLACES) and not is_named
@@ -80,7 +88,8 @@ def _repeat_evenly(sizes: np.ndarray, rows: int, is_named: bool) -> bool:
 
 
 def _look_like_entities(table: Table, column: Column, values: Floats, sizes: np.ndarray, is_named: bool) -> bool:
-    is_small, is_balanced = sizes.mean() <= _FEW_ROWS, sizes.std() < sizes.mean() / 2
+    is_small = sizes.mean() <= _FEW_ROWS
+    is_balanced = sizes.std() < sizes.mean() / 2
     is_in_runs = np.count_nonzero(np.diff(values)) <= 1.5 * len(sizes) < len(values)
     if column.kind == "number":
         if is_named or len(sizes) < _FEWEST_WORDS or not (is_small or is_in_runs):
@@ -126,10 +135,12 @@ def _numbers_are_codes(table: Table, values: Floats) -> bool:
         return False
     y = table.truth.y[rows]
     if table.schema.target.has_classes:
-        gaps, usual = np.diff(y) != 0, 1 - float(((np.bincount(y.astype(np.int64)) / len(y)) ** 2).sum())
+        gaps = np.diff(y) != 0
+        usual = 1 - float(((np.bincount(y.astype(np.int64)) / len(y)) ** 2).sum())
     else:
         ranks = np.searchsorted(np.sort(y), y)
-        gaps, usual = np.diff(ranks) ** 2, 2 * float(ranks.var())
+        gaps = np.diff(ranks) ** 2
+        usual = 2 * float(ranks.var())
     between = gaps[~is_same]
     if np.count_nonzero(between) >= _FEWEST_JUMPS and between.mean() > max(usual / 2, 1.5 * gaps[is_same].mean()):
         return True

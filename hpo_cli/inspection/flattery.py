@@ -16,7 +16,9 @@ from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold,
 from hpo_cli.problem import Problem
 
 _MOST_CANDIDATES = 2  # of each kind
-_BLOCKS, _PERIODS = 24, 12  # for a standard error; and so that each fold scores two periods
+# for a standard error; and so that each fold scores two periods
+_BLOCKS = 24
+_PERIODS = 12
 _LEVEL_ROWS = 20_000  # enough to see the target's level wander
 # Each is a loss so many times as high, by so many standard errors. A large gap needs less proof.
 Bars = tuple[tuple[float, float], ...]
@@ -26,7 +28,9 @@ _WORSE_WITH_SHARED_ERRORS = ((1.03, 0.0),)
 _GIVES_AWAY = 10  # times the loss. One label for each patient looks just like a code that is set after the event
 _SHARED_ERRORS = 4.0  # standard errors
 _SHARED_SHARE = 0.03  # of the errors' variance
-_ONE_TIME, _LONG_SERIES = 1.1, 20  # times for each entity
+# times for each entity
+_ONE_TIME = 1.1
+_LONG_SERIES = 20
 
 
 @dataclass(frozen=True)
@@ -103,10 +107,12 @@ def _gap_in_time(table: Table, problem: Problem, clock: Split) -> Gap | None:
 
 def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None = None) -> Gap | None:
     """None unless folds by `splits` are clearly worse than shuffled ones, or than those by `against`."""
-    group, clock = splits.group, splits.time
+    group = splits.group
+    clock = splits.time
     names = (*(group.names if group else ()), *(clock.names if clock else ()))
     sample = sample_of(replace(table, splits=replace(splits, copies=table.splits.copies)), always=names)
-    own, horizon = sample.splits, None
+    own = sample.splits
+    horizon = None
     if own.time is not None:
         # The later half is scored, in folds that train on as many rows as the shuffled ones do, on average.
         periods = _periods(own.time.values, _PERIODS)
@@ -172,7 +178,8 @@ def _as_category(sample: Table, group: Split | None) -> Table:
     """With many rounds, a model learns each of an entity's numbers by heart. A quick one needs them as levels."""
     if group is None:
         return sample
-    matrix, name = sample.matrix.copy(), group.names[0]
+    matrix = sample.matrix.copy()
+    name = group.names[0]
     position = sample.schema.features.index(name)
     matrix[:, position] = np.where(np.isnan(matrix[:, position]), np.nan, codes_of(matrix[:, position]))
     columns = tuple(replace(own, kind="category") if own.name == name else own for own in sample.schema.columns)
@@ -200,11 +207,13 @@ def _how_much_worse(
 
 def _errors_are_shared(predicted: Predicted, sets: Ints) -> bool:
     """Whether two rows of one set err alike: by some standard errors, and by a share of the variance that matters."""
-    y, values = predicted.truth.y, predicted.values
+    y = predicted.truth.y
+    values = predicted.values
     errors = y - values if values.ndim == 1 else (y == np.median(y).round()) - values[:, int(np.median(y).round())]
     errors = errors - errors.mean()
     sizes, sums, squares, fourths = (np.bincount(sets, errors**power) for power in (0, 1, 2, 4))
-    products, by_chance = (sums**2 - squares).sum(), math.sqrt(2 * max(0.0, (squares**2 - fourths).sum()))
+    products = (sums**2 - squares).sum()
+    by_chance = math.sqrt(2 * max(0.0, (squares**2 - fourths).sum()))
     return bool(products > max(_SHARED_ERRORS * by_chance, _SHARED_SHARE * errors.var() * (sizes**2 - sizes).sum()))
 
 

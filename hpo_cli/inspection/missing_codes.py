@@ -17,7 +17,8 @@ def refuse_missing_codes(name: str, y: Floats, accepted: Collection[float], key:
     distinct, counts = np.unique(y, return_counts=True)
     for count in range(min(_MOST_CODES, len(distinct) - _FEWEST_MEASURED), 0, -1):
         for ends in (slice(count), slice(-count, None)):
-            codes, rest = distinct[ends], np.delete(distinct, ends)
+            codes = distinct[ends]
+            rest = np.delete(distinct, ends)
             if set(codes.tolist()).isdisjoint(accepted) and _are_codes(
                 codes, counts[ends], rest, np.delete(counts, ends)
             ):
@@ -32,11 +33,13 @@ def refuse_missing_codes(name: str, y: Floats, accepted: Collection[float], key:
 
 def _are_codes(codes: Floats, counts: np.ndarray, rest: Floats, rest_counts: np.ndarray) -> bool:
     """A spike at 0 is none, and a cap has measured values right up to it."""
-    is_low, are_usual = codes[0] < rest[0], all(_CODES.fullmatch(f"{code:.15g}") for code in codes)
+    is_low = codes[0] < rest[0]
+    are_usual = all(_CODES.fullmatch(f"{code:.15g}") for code in codes)
     if not are_usual and not (is_low and (codes < 0).all() and (codes == np.floor(codes)).all() and counts.min() > 1):
         return False
     nearest = rest[: _FEWEST_MEASURED * 2] if is_low else rest[-_FEWEST_MEASURED * 2 :]
-    gap, step = rest[0] - codes[-1] if is_low else codes[0] - rest[-1], float(np.diff(nearest).max())
+    gap = rest[0] - codes[-1] if is_low else codes[0] - rest[-1]
+    step = float(np.diff(nearest).max())
     if is_low and codes[-1] < 0 <= rest[0]:  # the only negative values, and no mere tail of the others
         return bool(gap > 1.5 * step or (len(codes) == 1 and len(rest) > 10 and counts[0] > 2 * rest_counts[0]))
     spread = rest[-1] - rest[0]

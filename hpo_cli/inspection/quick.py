@@ -21,9 +21,14 @@ from hpo_cli.space.masks import mask_of
 
 FOLDS = 3  # the fewest that train on most of the rows
 FEWEST_ROWS = 40  # on fewer, no gap could be told from noise
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROUNDS = 4000, 30, 5, 30  # these bound the time
+# these bound the time
+_MOST_ROWS = 4000
+_MOST_COLUMNS = 30
+_MOST_CLASSES = 5
+_MOST_ROUNDS = 30
 _FEWEST_UNITS = 200  # groups in a sample, so that large ones do not leave too few
-_LOOKUP_CELLS, _LOOKUP_BINS = 1_000_000, 24
+_LOOKUP_CELLS = 1_000_000
+_LOOKUP_BINS = 24
 # Quick to learn, and as ready to memorise a level as a tuned model would be.
 _SETTINGS = {
     "learning_rate": 0.25, "num_leaves": 20, "min_data_in_leaf": 5, "lambda_l2": 1.0, "max_bin": 127,
@@ -56,7 +61,8 @@ def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **s
         folds = make_folds(sample, Cv.model_construct(folds=FOLDS, horizon=horizon), seed=0).folds
     except InputError:
         return None
-    y, weights = sample.truth.y, weights_of(sample.truth)
+    y = sample.truth.y
+    weights = weights_of(sample.truth)
     needed = weights * y if problem.has_log_link else weights
     if not all(weights[fold.valid].any() and needed[fold.train].any() for fold in folds):
         return None
@@ -75,7 +81,9 @@ def reading_texts(problem: Problem) -> Problem:
 
 def sample_of(table: Table, always: tuple[str, ...] = ()) -> Table:
     """Whole groups and sets of copies, the most common classes, and the strongest columns with those in `always`."""
-    rng, rows, target = np.random.default_rng(0), np.arange(len(table)), table.schema.target
+    rng = np.random.default_rng(0)
+    rows = np.arange(len(table))
+    target = table.schema.target
     common = (
         np.sort(np.argsort(-np.bincount(table.truth.y.astype(np.int64)), kind="stable")[:_MOST_CLASSES])
         if target.has_classes
@@ -103,12 +111,14 @@ def strongest_first(sample: Table) -> list[str]:
     sample = sample.take(
         np.arange(0, len(sample), max(1, min(len(sample) // 200, sample.matrix.size // _LOOKUP_CELLS)))
     )
-    y, rows = sample.truth.y, len(sample)
+    y = sample.truth.y
+    rows = len(sample)
     targets = np.array(
         [y == code for code in np.unique(y)] if sample.schema.target.has_classes else [codes_of(y)], float
     )
     targets -= targets.mean(axis=1, keepdims=True)
-    total, strength = float((targets**2).sum()) or 1.0, {}
+    total = float((targets**2).sum()) or 1.0
+    strength = {}
     for column, values in sample.by_column():
         bins = codes_of(np.nan_to_num(values, nan=-np.inf))
         if column.kind != "category":

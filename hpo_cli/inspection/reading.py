@@ -79,7 +79,8 @@ def _read_training_cells(config: Config) -> Cells:
 
 
 def _kept_columns(config: Config, cells: Cells, table: Table) -> tuple[int, ...]:
-    features, names = table.schema.names, {cells.find(name, ("keep",)) for name in config.keep}
+    features = table.schema.names
+    names = {cells.find(name, ("keep",)) for name in config.keep}
     if unseen := sorted(names.difference(features)):
         raise InputError(f"{unseen[0]!r} is not a feature. Remove it here, or let the model see it.", ("keep",))
     return tuple(index for index, name in enumerate(features) if name in names)

@@ -154,5 +154,6 @@ def _square_root_suits(table: Table, problem: Problem) -> bool:
     sample = sample_of(replace(table, splits=replace(table.splits, fold=None)))
     if (fit := out_of_fold(sample, problem, reg_sqrt=True)) is None:
         return False
-    weights, errors = weights_of(fit.truth), np.sqrt(fit.truth.y) - np.sqrt(np.maximum(fit.values, 0))
+    weights = weights_of(fit.truth)
+    errors = np.sqrt(fit.truth.y) - np.sqrt(np.maximum(fit.values, 0))
     return bool(weights @ errors**2 < _ROOT_SHORTFALL * (weights @ fit.truth.y))

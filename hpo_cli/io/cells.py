@@ -152,7 +152,8 @@ def name_columns(source: str, header: Sequence[str], columns: Sequence[pa.Chunke
                 seen[name] += 1
                 numbered = f"{name}.{seen[name]}"
             taken.add(numbered)
-            named[numbered], repeats[numbered] = column, name
+            named[numbered] = column
+            repeats[numbered] = name
     if not named:
         raise InputError(f"{source} has no named column. Its first row must hold the column names.")
     first_named = next(position for position, name in enumerate(names) if name and not _INDEX_NAME.fullmatch(name))

@@ -54,7 +54,8 @@ class _Dialect(NamedTuple):
         return b"".join(b" ".join(row) + b"\n" for row in rows)
 
     def rows(self, lines: bytes) -> Iterator[list[str]]:
-        stream, trims = io.TextIOWrapper(io.BytesIO(lines), "utf-8", newline=""), self.delimiter != " "
+        stream = io.TextIOWrapper(io.BytesIO(lines), "utf-8", newline="")
+        trims = self.delimiter != " "
         return csv.reader(stream, delimiter=self.delimiter, escapechar=self.escape or None, skipinitialspace=trims)
 
 
@@ -67,7 +68,8 @@ def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[
     refuse_other_formats(path, text)
     csv.field_size_limit(max(csv.field_size_limit(), 8 * BATCH_BYTES))
     dialect = _dialect(path, text, options.delimiter)
-    lines, delimiter = dialect.as_csv(text), dialect.delimiter
+    lines = dialect.as_csv(text)
+    delimiter = dialect.delimiter
     head = list(islice(dialect.rows(lines), HEAD_ROWS))
     if len(raw) > BATCH_BYTES and 1 < len(head) < HEAD_ROWS:
         head.pop()  # cut short
@@ -104,7 +106,8 @@ def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], float]]:
     elif path.suffix.lower() == ".gz":
         # gzip stores the size only modulo 4 GB, so the first part stands for the whole.
         with path.open("rb") as packed, suppress(EOFError, gzip.BadGzipFile):
-            start, size = packed.read(1 << 17), 0
+            start = packed.read(1 << 17)
+            size = 0
             for block in iter(gzip.GzipFile(fileobj=io.BytesIO(start)).read1, b""):
                 size += len(block)
         with gzip.open(path) as text:
@@ -165,7 +168,8 @@ def _dialect(path: Path, text: str, given: str | None) -> _Dialect:
     marks = given or (",;\t| " if is_spaced else ",;\t|")
     # Two spaces in a row hold a blank value, unless the rows are as even without such values.
     rows = list(_Dialect(" ").rows("\n".join(lines[:60]).encode()))
-    widths, filled = {len(row) for row in rows}, {sum(map(bool, row)) for row in rows}
+    widths = {len(row) for row in rows}
+    filled = {sum(map(bool, row)) for row in rows}
     is_aligned = widths != filled and len(filled) <= len(widths)
     escapes = ("\\", "") if _ESCAPED.search(sample) else ("",)
     return max(
@@ -178,7 +182,10 @@ class _Parser:
     """Feeds Arrow block by block. Its own streaming calls Python from a thread, which can hang the process at exit."""
 
     def __init__(self, path: Path, dialect: _Dialect, header: list[str], rows_above: int) -> None:
-        self.path, self.dialect, self._width, self._rows_above = path, dialect, len(header), rows_above
+        self.path = path
+        self.dialect = dialect
+        self._width = len(header)
+        self._rows_above = rows_above
         self._last_named = max((place for place, name in enumerate(header) if name), default=0)
         self._first_longer: tuple[int, int] | None = None  # a row's number and width
         self._ends_in_blanks = False
@@ -186,7 +193,8 @@ class _Parser:
     def batches(self, encoding: str) -> Iterator[tuple[pa.Table, Ints]]:
         # Inside quotes or not, this makes a block's last row too wide. So Arrow hands it back, for the next block.
         marker = '"'.join([self.dialect.delimiter * (self._width + 1)] * 2).encode()
-        rest, done = b"", 0
+        rest = b""
+        done = 0
         with _unpacked(self.path) as (stream, _), io.TextIOWrapper(stream, encoding, newline="") as text:
             while (lines := text.read(BATCH_BYTES) + text.readline(BATCH_BYTES)) or rest:
                 if len(rest) > 4 * BATCH_BYTES:
@@ -198,12 +206,14 @@ class _Parser:
 
     def _parsed(self, *pieces: bytes) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
         """The even rows, and the others, whose numbers Arrow knows only on one thread."""
-        names, block = [str(place) for place in range(self._width)], pa.BufferOutputStream()
+        names = [str(place) for place in range(self._width)]
+        block = pa.BufferOutputStream()
         uneven: list[pyarrow.csv.InvalidRow] = []
         block.writelines(pieces)
         reading = pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block.tell() + 1)
         parsing = pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter, escape_char=self.dialect.escape or False)
-        parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
+        parsing.newlines_in_values = True
+        parsing.ignore_empty_lines = False
         parsing.invalid_row_handler = lambda row: uneven.append(row) or "skip"  # type: ignore[func-returns-value]
         as_text = pyarrow.csv.ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
         as_text.column_types = dict.fromkeys(names, pa.string())
@@ -212,7 +222,8 @@ class _Parser:
     def _completed(self, table: pa.Table, uneven: list[pyarrow.csv.InvalidRow], done: int) -> tuple[pa.Table, Ints]:
         """Without the header, and with the rows that differ from it only by trailing separators."""
         rows = np.delete(np.arange(len(table) + len(uneven)), [row.number - 1 for row in uneven]) + done + 1
-        table, rows = table.slice(np.sum(rows <= self._rows_above)), rows[rows > self._rows_above]
+        table = table.slice(np.sum(rows <= self._rows_above))
+        rows = rows[rows > self._rows_above]
         added = {done + row.number: row.text for row in uneven if done + row.number > self._rows_above}
         columns = list(zip(*map(self._fitted, added, added.values()), strict=True))
         self._refuse_if_shifted(table)

@@ -21,7 +21,8 @@ def find_header(source: str, head: list[list[str]], options: FileOptions) -> tup
     first = options.header_row or _first_of_table(used, options.header is not False)
     if first not in used:
         raise InputError(f"{source} has nothing in row {first}. Change data.header_row.")
-    names, body = used[first], [row for number, row in used.items() if number > first]
+    names = used[first]
+    body = [row for number, row in used.items() if number > first]
     if options.header is False:
         return [f"column_{n + 1}" for n in range(median_high(map(len, [names, *body])))], first - 1, "no header"
     if not body and len(head) < HEAD_ROWS:
@@ -39,7 +40,8 @@ def find_header(source: str, head: list[list[str]], options: FileOptions) -> tup
 def _first_of_table(used: dict[int, list[str]], has_header: bool) -> int:
     """A title fills at most half of the table's width. So may a row of data, which only a lone cell cannot be."""
     filled = {number: sum(map(bool, row)) for number, row in used.items()}
-    usual_count, width = median_high(filled.values()), median_high(map(len, used.values()))
+    usual_count = median_high(filled.values())
+    width = median_high(map(len, used.values()))
     for number, row in used.items():
         is_names = (len(row) == 2 and not row[0]) or (filled[number] > usual_count / 2 and len(row) >= width - 1)
         if is_names if has_header else len(row) >= min(2, width):
@@ -49,7 +51,8 @@ def _first_of_table(used: dict[int, list[str]], has_header: bool) -> int:
 
 def _reads_as_data(names: list[str], body: list[list[str]]) -> bool:
     """Whether no word heads a column of figures, while a figure does or most cells recur below."""
-    figures, recurring = [], 0
+    figures = []
+    recurring = 0
     for name, *values in zip(names, *(row for row in body if len(row) >= len(names) and row != names), strict=False):
         known = [value for value in values if value.lower() not in MISSING_SPELLINGS]
         recurring += name in known

@@ -54,7 +54,8 @@ class Spellings:
 
     @property
     def proven_mark(self) -> str | None:
-        point, comma = (self.fits["."] & ~self.fits[","]).sum(), (self.fits[","] & ~self.fits["."]).sum()
+        point = (self.fits["."] & ~self.fits[","]).sum()
+        comma = (self.fits[","] & ~self.fits["."]).sum()
         return None if point == comma == 0 else "." if point >= comma else ","
 
     def containing(self, mark: str) -> Flags:
@@ -123,7 +124,8 @@ def are_strays(words: Words, readable: Flags) -> bool:
     if not readable.any():
         return False
     other = ~readable & ~words.spells_missing
-    read_rows, other_rows = words.counts[readable].sum(), words.counts[other].sum()
+    read_rows = words.counts[readable].sum()
+    other_rows = words.counts[other].sum()
     few_rows = other_rows <= max(1, 0.02 * read_rows) and other_rows < read_rows
     few_words = readable.sum() > 20 and (other.sum() <= 5 or other_rows <= read_rows / 4)
     return bool(few_rows or few_words)
@@ -131,7 +133,8 @@ def are_strays(words: Words, readable: Flags) -> bool:
 
 def to_floats(column: pa.ChunkedArray | pa.Array) -> Floats:
     # Chunk by chunk, so that only one array of the column's length is made.
-    values, start = np.empty(len(column)), 0
+    values = np.empty(len(column))
+    start = 0
     for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
         floats = chunk if pa.types.is_float64(chunk.type) else chunk.cast(pa.float64(), safe=False)
         values[start : start + len(chunk)] = floats.to_numpy(zero_copy_only=False)

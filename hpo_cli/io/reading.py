@@ -43,7 +43,8 @@ def read_batches(path: Path, options: FileOptions, at_once: bool = False) -> Ite
 
 
 def read_file(path: Path, options: FileOptions) -> Cells:
-    batches, needed = [], 0
+    batches = []
+    needed = 0
     for cells in read_batches(path, options, at_once=True):
         batches.append(cells)
         # The first estimate is too low if the end of a file is packed more tightly than its start.

@@ -50,8 +50,10 @@ def _clock_seconds(fields: dict[str, pa.Array], hours: Floats) -> Floats:
 
 def seconds_of_times(distinct: pa.Array) -> Floats:
     """Each word's seconds, or NaN where it is no time: 18:30, 6:30 pm, 18.30.00, 2 days 01:00:00 or 1h 5m."""
-    fields, dotted = _fields(distinct, _WITH_COLONS), _fields(distinct, _WITH_POINTS)
-    hours, days = _number(fields["hours"]), _number(fields["days"])
+    fields = _fields(distinct, _WITH_COLONS)
+    dotted = _fields(distinct, _WITH_POINTS)
+    hours = _number(fields["hours"])
+    days = _number(fields["days"])
     half = pc.utf8_lower(fields["half"]).fill_null("").to_numpy(zero_copy_only=False)
     clock = _clock_seconds(fields, np.where(half == "", hours, hours % 12 + 12 * (half == "p")))
     seconds = np.where(np.isnan(days), clock, DAY * days + np.nan_to_num(clock))

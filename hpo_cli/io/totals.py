@@ -31,7 +31,8 @@ def refuse_summed_target(cells: Cells, target: str, values: Floats) -> None:
     """Totals often have no label. A target that sums all those above it, and exceeds each, is no accident."""
     if len(values) <= _FEWEST_ROWS_TO_TRUST_A_SUM:
         return
-    above, last = values[:-1], values[-1]
+    above = values[:-1]
+    last = values[-1]
     if not (np.abs(above) >= abs(last)).any() and np.isclose(np.nansum(above), last, rtol=1e-4, atol=0):
         raise cells.error_at(target, len(above), _PROBLEM.format("is the sum of the rows above"))
 

@@ -38,7 +38,8 @@ class Answers:
         return 1 + len(schema.target.classes) + (0 if self._reasons is None else effects)
 
     def of(self, cells: Cells, encoder: Encoder) -> Columns:
-        model, rows = self._model, encoder.inputs(cells)
+        model = self._model
+        rows = encoder.inputs(cells)
         predictions = model.predict_inputs(rows)
         columns = prediction_columns(model.schema.target, predictions, model.thresholds_for(rows))
         if self._level is not None:
@@ -51,7 +52,8 @@ class Answers:
         return columns
 
     def _explained(self, explanation: Explanation, cells: Cells) -> Columns:
-        names, effects = self._model.schema.names, explanation.effects
+        names = self._model.schema.names
+        effects = explanation.effects
         if not isinstance(self._reasons, int):
             return {name: values.tolist() for name, values in explanation.columns(names).items()}
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, : self._reasons]
@@ -59,7 +61,8 @@ class Answers:
         written = np.array(
             [as_text(cells, name).to_pylist() if name else [None] * len(effects) for name in found], object
         )
-        columns, rows = Columns(), np.arange(len(effects))
+        columns = Columns()
+        rows = np.arange(len(effects))
         for rank, places in enumerate(strongest.T, 1):
             is_used = effects[rows, places] != 0
             for kind, values in (

@@ -61,7 +61,8 @@ class Explainer:
         return Explanation(found.baseline + np.where(total > 0, 0, left), found.effects + spread)
 
     def of_members(self, rows: Inputs, predictions: Floats) -> Explanation:
-        baseline, effects = np.zeros(len(predictions)), np.zeros(rows.matrix.shape)
+        baseline = np.zeros(len(predictions))
+        effects = np.zeros(rows.matrix.shape)
         for (transforms, seeds), shaps in zip(self._model.trials, self._shaps, strict=True):
             explained = self._of_trial(transforms, seeds, shaps, rows, self._chosen(predictions))
             for one, own in zip(seeds, explained, strict=True):
@@ -73,13 +74,15 @@ class Explainer:
     def _of_trial(
         self, transforms: Transforms, seeds: list["Loaded"], shaps: list[Shap | None], rows: Inputs, chosen: Ints
     ) -> Iterator[Explanation]:
-        steps, of_start = list(with_schemas(transforms, self._model.schema)), None
+        steps = list(with_schemas(transforms, self._model.schema))
+        of_start = None
         typical = Inputs(
             self._typical, None, {name: type(counts)((1, counts.shape[1])) for name, counts in rows.texts.items()}
         )
         for _, transform, given in steps:
             of_start = found if (found := transform.start_effects(rows)) is not None else of_start
-            rows, typical = transform.inputs(rows, given), transform.inputs(typical, given)
+            rows = transform.inputs(rows, given)
+            typical = transform.inputs(typical, given)
         for one, shap in zip(seeds, shaps, strict=True):
             if shap is None:
                 predict = partial(_predicted, one.predict, transforms, self._model.schema, chosen)
@@ -105,15 +108,18 @@ def _of_class(values: Floats, chosen: Ints) -> Floats:
 def _from_shap(shap: Shap, transforms: Transforms, rows: Inputs, of_start: Floats | None, chosen: Ints) -> Explanation:
     """SHAP values are on the raw scale. They are scaled by the mean slope between the baseline and the row."""
     values = shap.values(rows.matrix, rows.exposure)
-    parts, origin = values[:, :, :-1], values[:, :, -1]
+    parts = values[:, :, :-1]
+    origin = values[:, :, -1]
     if of_start is not None and rows.start is not None:
-        parts, origin = parts + of_start, origin + rows.start.reshape(origin.shape) - of_start.sum(axis=2)
+        parts = parts + of_start
+        origin = origin + rows.start.reshape(origin.shape) - of_start.sum(axis=2)
 
     def finished(raw: Floats) -> Floats:
         linked = unlinked(raw, shap.link)
         return undone(linked if rows.exposure is None else linked * rows.exposure, transforms)
 
-    move, baseline = parts.sum(axis=2), _of_class(finished(origin), chosen)
+    move = parts.sum(axis=2)
+    baseline = _of_class(finished(origin), chosen)
     if shap.link == "softmax":
         slopes = np.zeros_like(origin)
         for node, weight in zip((_NODES + 1) / 2, _NODE_WEIGHTS / 2, strict=True):

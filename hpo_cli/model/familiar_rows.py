@@ -12,7 +12,8 @@ from hpo_cli.data.columns import Column
 from hpo_cli.data.schema import Schema
 
 _MOST_ROWS = 8  # the reader's notices about gaps need more than this
-_NUMBERS, _SCALARS = (float, int), (np.integer, np.floating, np.bool_)
+_NUMBERS = (float, int)
+_SCALARS = (np.integer, np.floating, np.bool_)
 
 
 class FamiliarRows:
@@ -33,7 +34,8 @@ class FamiliarRows:
             or not 0 < len(frame) <= _MOST_ROWS
         ):
             return None
-        names, matrix = frame.columns.tolist(), np.empty((len(frame), len(self._columns)))
+        names = frame.columns.tolist()
+        matrix = np.empty((len(frame), len(self._columns)))
         if len({str(name).strip() for name in names}) < len(names):
             return None
         for at, row in enumerate(matrix):

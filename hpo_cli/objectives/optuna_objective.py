@@ -33,7 +33,8 @@ def _calls_in(statement: ast.stmt) -> set[str]:
 
 def _before_its_own_study(reference: Reference, notices: list[str], source: str) -> str:
     """A script with no `__main__` guard would run its own search, in every worker."""
-    body, opening = ast.parse(source).body, set(_OPENS_A_STUDY)
+    body = ast.parse(source).body
+    opening = set(_OPENS_A_STUDY)
     for at, statement in enumerate(body):
         is_guarded = isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
         if is_guarded or not _calls_in(statement) & opening:

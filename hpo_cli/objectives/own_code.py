@@ -64,7 +64,8 @@ class OwnCode(Objective):
         super().__init__(config, JointSpace({FUNCTION: parse_space(config.space, ("space",))}), notices)
 
     def settings(self) -> Settings:
-        config, declared = self.config, declaration_of_config(self.config)
+        config = self.config
+        declared = declaration_of_config(self.config)
         identity = {CODE: self._code.digest, "direction": config.declared_direction, "seed": config.seed}
         criteria = tuple(
             Criterion("score" if len(config.direction) == 1 else f"score_{place}", way == "maximize")
@@ -74,7 +75,8 @@ class OwnCode(Objective):
         return Settings(identity, criteria, declared_families(self.space), declared=declared)
 
     def describe(self) -> list[str]:
-        kind, ways = "Objective" if self.space.is_open else "Function", self.config.direction
+        kind = "Objective" if self.space.is_open else "Function"
+        ways = self.config.direction
         return [
             f"{kind}: {self._code.reference}, whose {'scores are' if ways[1:] else 'score is'} to {' and '.join(ways)}."
         ]

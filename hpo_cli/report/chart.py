@@ -8,7 +8,11 @@ from typing import Any
 
 from hpo_cli.search.trial import TrialRecord
 
-BLUE, ORANGE, GREY, RED, GREEN = "#2563eb", "#ea580c", "#a8b0bd", "#dc2626", "#059669"
+BLUE = "#2563eb"
+ORANGE = "#ea580c"
+GREY = "#a8b0bd"
+RED = "#dc2626"
+GREEN = "#059669"
 COLORS = (BLUE, ORANGE, GREEN, "#9333ea", "#ca8a04", "#0891b2", "#db2777", "#475569")
 PERCENT = {"tickformat": ".3~%"}
 _LABEL_LENGTH = 40

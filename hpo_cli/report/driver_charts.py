@@ -46,10 +46,12 @@ def driver_charts(study: Study) -> list[Chart]:
 
 
 def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
-    target, name = study.schema.target, study.schema.features[effect.feature]
+    target = study.schema.target
+    name = study.schema.features[effect.feature]
     column, part = [(own, part) for own in study.schema.columns for part in own.parts or ("",)][effect.feature]
     names = _names_of(column, part, effect.values)
-    x, traces = effect.values if names is None else range(len(names)), []
+    x = effect.values if names is None else range(len(names))
+    traces = []
     for color, (output, changes) in zip(COLORS, effect.changes.items(), strict=False):
         title = target.classes[output] if target.outputs > 1 else ""
         if column.kind in ("category", "boolean"):

@@ -52,7 +52,8 @@ def generation_charts(study: Study) -> list[Chart]:
 
 
 def column_charts(study: Study) -> list[Chart]:
-    shares, in_best = share_keeping(study, study.finished), share_keeping(study, study.ranked[:1])
+    shares = share_keeping(study, study.finished)
+    in_best = share_keeping(study, study.ranked[:1])
     if not in_best:
         return []
     shown = sorted(shares, key=lambda name: (-in_best[name], -shares[name]))[:_MOST_COLUMNS]
@@ -67,7 +68,8 @@ def front_charts(study: Study) -> list[Chart]:
     first, *others = study.settings.objectives
 
     def placed(trials: Sequence[TrialRecord], at: int, name: str, color: str, size: int) -> Trace:
-        x, y = (trial.scores[at] for trial in trials), (trial.score for trial in trials)
+        x = (trial.scores[at] for trial in trials)
+        y = (trial.score for trial in trials)
         return dots(trials, x, y, name, color=color, size=size)
 
     return [

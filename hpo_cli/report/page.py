@@ -21,7 +21,8 @@ from hpo_cli.results.trials import export_record
 from hpo_cli.study.study import Study
 from hpo_cli.transforms import TRANSFORMS
 
-_DRIVERS, _QUALITY = "What drives the model", "How well it predicts"
+_DRIVERS = "What drives the model"
+_QUALITY = "How well it predicts"
 _CHOSEN = " The columns were chosen on these rows, so the charts flatter the model."
 
 
@@ -30,8 +31,10 @@ def write_report(study: Study, path: Path) -> None:
         loader=jinja2.PackageLoader("hpo_cli.report", ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["figure"] = figure
-    summary, export = summarize(study, path.parent), export_record(study) if study.ranked else {}
-    oof, caveat = out_of_fold(study), _CHOSEN if study.settings.select_features else ""
+    summary = summarize(study, path.parent)
+    export = export_record(study) if study.ranked else {}
+    oof = out_of_fold(study)
+    caveat = _CHOSEN if study.settings.select_features else ""
     failures = [trial.failure for trial in study.trials("failed") if trial.failure]
     page = environment.get_template("report.html").render(
         summary=summary,

@@ -24,7 +24,9 @@ from hpo_cli.results import diagnostics
 from hpo_cli.results.diagnostics import Cuts, OutOfFold
 from hpo_cli.study.study import Study
 
-_MOST_CURVES, _MOST_CLASSES, _MOST_ROWS = 8, 20, 2000
+_MOST_CURVES = 8
+_MOST_CLASSES = 20
+_MOST_ROWS = 2000
 _LEAST_FLAGGED = 0.005  # above the first few rows, precision is all chance
 _DEPTHS = (1, 3, 5, 10, 20)
 
@@ -46,7 +48,8 @@ def _mark(x: float, y: float, name: str) -> Trace:
 
 
 def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
-    classes, is_binary = study.schema.target.classes, study.schema.target.task == "binary"
+    classes = study.schema.target.classes
+    is_binary = study.schema.target.task == "binary"
     matrix = diagnostics.confusion_matrix(oof, len(classes))
     by_size = np.argsort(-matrix.sum(axis=1), kind="stable")
     codes = [1] if is_binary else sorted(by_size[:_MOST_CURVES].tolist())
@@ -107,7 +110,9 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
 
 
 def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
-    cost, threshold, shown = cuts.cost(costs), binary_cut(oof.threshold), cuts.thresholds > 0
+    cost = cuts.cost(costs)
+    threshold = binary_cut(oof.threshold)
+    shown = cuts.thresholds > 0
     _, recall, flagged = diagnostics.precision_and_recall(oof)
     paid = costs.false_negative * cuts.base_rate * (1 - recall) + costs.false_positive * (
         flagged - recall * cuts.base_rate
@@ -125,7 +130,8 @@ def _cost_chart(cuts: Cuts, costs: Costs, oof: OutOfFold) -> Chart:
 
 
 def _calibration_chart(oof: OutOfFold, names: dict[int, str]) -> Chart:
-    traces, top = [], 0.0
+    traces = []
+    top = 0.0
     for color, (code, name) in zip(COLORS, names.items(), strict=False):
         predicted, observed, errors = diagnostics.calibration(oof, code)
         noise = {"error_y": {"array": short(2 * errors), "color": GREY, "width": 0}} if len(names) == 1 else {}
@@ -152,7 +158,8 @@ def _confusion_chart(oof: OutOfFold, classes: tuple[str, ...], matrix: np.ndarra
 
 
 def _depth_chart(study: Study, oof: OutOfFold) -> Chart:
-    scorer, traces = study.scorer, []
+    scorer = study.scorer
+    traces = []
     for name, scores, color in (("the model", oof.predictions, BLUE), ("chance", np.zeros(len(oof.predictions)), GREY)):
         at_depths = (replace(scorer, loss=scorer.loss.model_copy(update={"at": at})) for at in _DEPTHS)
         y = [own.score(oof.truth, scores) for own in at_depths]
@@ -163,7 +170,8 @@ def _depth_chart(study: Study, oof: OutOfFold) -> Chart:
 
 def _number_charts(study: Study, oof: OutOfFold) -> list[Chart]:
     rows = np.random.default_rng(0).permutation(len(oof.predictions))[:_MOST_ROWS]
-    predicted, actual = oof.predictions[rows], oof.truth.y[rows]
+    predicted = oof.predictions[rows]
+    actual = oof.truth.y[rows]
     ends = [float(predicted.min()), float(predicted.max())]
     note = f"A sample of {_MOST_ROWS:,} rows." if len(oof.predictions) > _MOST_ROWS else "Each dot is a row."
 
@@ -185,7 +193,8 @@ def _number_charts(study: Study, oof: OutOfFold) -> list[Chart]:
         means("Actual against predicted, by decile", deciles, (), "decile", "Rows in ten groups, by their prediction.")
     ]
     if study.is_in_time:
-        periods, later = study.result.periods if study.result else (), "Each period was predicted from earlier ones."
+        periods = study.result.periods if study.result else ()
+        later = "Each period was predicted from earlier ones."
         charts.append(means("Actual against predicted, over time", study.evidence.blocks, periods, "period", later))
     return [
         *charts,

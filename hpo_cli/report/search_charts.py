@@ -30,7 +30,8 @@ def search_charts(study: Study) -> list[Chart]:
 
 
 def parameter_charts(study: Study) -> list[Chart]:
-    scores, searched = estimated_scores(study), searched_in(study)
+    scores = estimated_scores(study)
+    searched = searched_in(study)
     if not study.ranked:
         return []
     if study.space.is_mixed:  # the best trial's family
@@ -60,7 +61,9 @@ def _search_clock(study: Study) -> dict[int, float]:
         for trial in study.finished
         if trial.started and trial.ended
     )
-    ended, idle, busy_until = {}, 0.0, 0.0
+    ended = {}
+    idle = 0.0
+    busy_until = 0.0
     for start, end, number in spans:
         idle += max(0.0, start - busy_until)
         busy_until = max(busy_until, end)
@@ -69,10 +72,13 @@ def _search_clock(study: Study) -> dict[int, float]:
 
 
 def _best_against_time(study: Study) -> Chart:
-    clock, sign = _search_clock(study), study.sign
+    clock = _search_clock(study)
+    sign = study.sign
     trials = sorted(study.ranked, key=lambda trial: clock[trial.number])
-    times, losses = [clock[trial.number] for trial in trials], [study.loss_of(trial) for trial in trials]
-    scores, best = [sign * loss for loss in losses], [sign * loss for loss in accumulate(losses, min)]
+    times = [clock[trial.number] for trial in trials]
+    losses = [study.loss_of(trial) for trial in trials]
+    scores = [sign * loss for loss in losses]
+    best = [sign * loss for loss in accumulate(losses, min)]
     steps = {"color": ORANGE, "shape": "hv"}
     traces = [
         dots(trials, times, scores, "complete trial", color=BLUE, opacity=0.5),
@@ -126,7 +132,8 @@ def _place(parameter: Parameter, value: Any) -> float | None:
 
 def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: dict[int, float]) -> Chart:
     """Drawn with plain lines: Plotly's own kind needs WebGL, which remote desktops and printers lack."""
-    low, high = min(scores.values()), max(scores.values())
+    low = min(scores.values())
+    high = max(scores.values())
 
     def line(trial: TrialRecord) -> list[tuple[int, float | None]]:
         score = (scores.get(trial.number, low) - low) / (high - low or 1)
@@ -156,7 +163,8 @@ def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: d
 
 
 def _slice(study: Study, parameter: Parameter, scores: dict[int, float]) -> Chart:
-    domain, traces = parameter.domain, []
+    domain = parameter.domain
+    traces = []
     for name, trials, color in _looks(study):
         shown = [trial for trial in trials if parameter.name in trial.params and trial.number in scores]
         values = [trial.params[parameter.name] for trial in shown]

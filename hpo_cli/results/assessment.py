@@ -37,7 +37,8 @@ from hpo_cli.model.predictor import Model, all_classes
 from hpo_cli.tasks import TASKS
 
 _FEWEST_BLOCKS = 8
-_MOST_GROUPS, _NUMBER_BINS = 30, 5
+_MOST_GROUPS = 30
+_NUMBER_BINS = 5
 _SEEN_SHARE = 0.05
 FEWEST_ROWS = 30  # for a conclusion. Resamples of fewer show too little of what the rows might have been
 _WIDE_GAP = 0.25  # of the expected score's distance from a perfect one
@@ -56,7 +57,8 @@ class Labelled:
 
     @classmethod
     def of(cls, model: Model, cells: Cells, options: FileOptions) -> Self:
-        known, notices = model.background, list[str]()
+        known = model.background
+        notices = list[str]()
         cv = Cv().model_copy(update={"group": known.group, "time": known.time})
         schema = model.schema
         if schema.weight is not None and cells.lookup(schema.weight) is None:
@@ -147,7 +149,8 @@ class Assessment:
 
 def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
     """The one that ranked its trials is first."""
-    known, task = model.background, TASKS[model.schema.target.task]
+    known = model.background
+    task = TASKS[model.schema.target.task]
     loss = known.loss or Loss.model_validate({"name": task.usual_loss(bool(model.schema.exposure))})
     names = [*([str(own.code.reference)] if own else []), *known.metrics, METRIC_OF_LOSS[loss.name]]
     names += task.usual_metrics
@@ -157,7 +160,8 @@ def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
 
 def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, Thresholds]) -> Verdict:
     """The first contender against the best constant, and against any second. Without an interval, the score stays."""
-    blank, table = Verdict(scorer.name, "test", "these rows"), rows.table
+    blank = Verdict(scorer.name, "test", "these rows")
+    table = rows.table
     rule = METRICS[scorer.name].targets if scorer.name in METRICS else None
     if not weights_of(table.truth).any() or (rule and not TARGET_RULES[rule](table.truth.y, 0).all()):
         return blank
@@ -180,8 +184,12 @@ def evaluate(model: Any, frame: object, by: str | None = None) -> Assessment:
 
 
 def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | None, by: str | None) -> Assessment:
-    rows, known, scorers = Labelled.of(model, cells, options), model.background, scorers_of(model, own)
-    truth, evidence, contender = rows.table.truth, rows.evidence, rows.contender(model)
+    rows = Labelled.of(model, cells, options)
+    known = model.background
+    scorers = scorers_of(model, own)
+    truth = rows.table.truth
+    evidence = rows.evidence
+    contender = rows.contender(model)
     if known.decision.costs is not None and all(scorer.name != "cost" for scorer in scorers):
         scorers.append(replace(scorers[0], name="cost"))
     verdicts = {scorer.name: judged(scorer, rows, evidence, contender) for scorer in scorers}
@@ -219,21 +227,22 @@ def _score(verdict: Verdict) -> Score:
 
 
 def _totals(rows: Labelled) -> dict[str, Total]:
-    target, y, weights = rows.table.schema.target, rows.table.truth.y, weights_of(rows.table.truth)
+    target = rows.table.schema.target
+    y = rows.table.truth.y
+    weights = weights_of(rows.table.truth)
     if target.task == "ranking":
         return {}
     if not target.has_classes:
         return {target.name: Total(float(weights @ y), float(weights @ rows.predictions))}
-    actual, predicted = (
-        np.bincount(y.astype(np.int64), weights, len(target.classes)),
-        weights @ all_classes(rows.predictions),
-    )
+    actual = np.bincount(y.astype(np.int64), weights, len(target.classes))
+    predicted = weights @ all_classes(rows.predictions)
     totals = {label: Total(float(actual[code]), float(predicted[code])) for code, label in enumerate(target.classes)}
     return dict([*totals.items()][1:]) if target.task == "binary" else totals
 
 
 def _interval_coverage(model: Model, rows: Labelled) -> dict[str, float] | None:
-    intervals, y = model.background.intervals, rows.table.truth.y
+    intervals = model.background.intervals
+    y = rows.table.truth.y
     if intervals is None or intervals.levels[-1] < _INTERVAL_LEVEL:
         return None
     lower, upper = model.interval_ends(rows.predictions, rows.table.inputs, _INTERVAL_LEVEL)
@@ -270,7 +279,8 @@ def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Pro
     if now.tuned_interval is None or len(rows.table) < FEWEST_ROWS or rows.was_seen or has_one_target:
         cause = "were trained on" if rows.was_seen else "all have one target" if has_one_target else "are too few"
         return told("unclear", f"These rows {cause}, so they cannot test the verdict: {figures}")
-    gap, is_above = abs(now.tuned - then.tuned), now.tuned > then.tuned
+    gap = abs(now.tuned - then.tuned)
+    is_above = now.tuned > then.tuned
     if gap > math.hypot(then.tuned_interval[is_above] - then.tuned, now.tuned_interval[not is_above] - now.tuned):
         outcome: Outcome = "worse" if is_above != scorer.metric.maximize else "better"
         return told(outcome, f"The model does {outcome} than the verdict said, by more than noise: {figures}")
@@ -287,7 +297,8 @@ def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:
 
 def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: Labelled) -> list[tuple[str, Ints]]:
     """By each of a column's values, or by ranges of a number or a date that has many."""
-    reader, found = Encoder(model.schema, options).reader(cells.take(rows.table.positions)), cells.find(name)
+    reader = Encoder(model.schema, options).reader(cells.take(rows.table.positions))
+    found = cells.find(name)
     known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind != "text"]
     is_the_group = found == cells.lookup(model.background.group or "")
     column, values = reader.relearn(replace(known[0], name=found)) if known else reader.infer(found, is_the_group)

@@ -74,8 +74,11 @@ def compare_on(cells: Sequence[Cells], models: Sequence[tuple[str, Model, FileOp
     rows = [Labelled.of(model, own, options) for own, (_, model, options) in zip(cells, models, strict=True)]
     if any(own.table.truth.y.tolist() != rows[0].table.truth.y.tolist() for own in rows):
         raise InputError(f"The configs read other targets from {cells[0].source}. Give them the same data.missing.")
-    scorer, evidence, entries = scorers_of(models[0][1])[0], rows[0].evidence, list[Entry]()
-    first, is_enough = rows[0].contender(models[0][1]), len(rows[0].table) >= FEWEST_ROWS
+    scorer = scorers_of(models[0][1])[0]
+    evidence = rows[0].evidence
+    entries = list[Entry]()
+    first = rows[0].contender(models[0][1])
+    is_enough = len(rows[0].table) >= FEWEST_ROWS
     for own, (name, model, _) in zip(rows, models, strict=True):
         verdict = judged(scorer, rows[0], evidence, own.contender(model), *([first] if entries and is_enough else []))
         cost = _cost(scorer, evidence, own.contender(model))
@@ -90,13 +93,17 @@ def compare_out_of_fold(studies: Sequence["Study"]) -> Comparison:
     for study in studies:
         _require_paired(study, first)
     _require_one_target([study.name for study in studies], [study.schema.target for study in studies])
-    scorer, evidence, entries = first.scorer, first.evidence, list[Entry]()
+    scorer = first.scorer
+    evidence = first.evidence
+    entries = list[Entry]()
     measured = [_out_of_fold(study, scorer) for study in studies]
     for study, (contender, verdict, luck) in zip(studies, measured, strict=True):
-        entry, (base, _, base_luck) = Entry(study.name, verdict.tuned, verdict.tuned_interval), measured[0]
+        entry = Entry(study.name, verdict.tuned, verdict.tuned_interval)
+        (base, _, base_luck) = measured[0]
         paired = verdict_from_test(verdict, scorer, evidence, [contender, base, base], None)
         if entries and paired.gain is not None and paired.gain_interval is not None:
-            shift, (low, high) = base_luck - luck, paired.gain_interval
+            shift = base_luck - luck
+            (low, high) = paired.gain_interval
             doubt = abs(shift) / 2
             entry = replace(entry, gain=paired.gain + shift, gain_interval=(low + shift - doubt, high + shift + doubt))
         entries.append(replace(entry, cost=_cost(scorer, evidence, contender)))
@@ -107,7 +114,9 @@ def _require_paired(study: "Study", first: "Study") -> None:
     from hpo_cli.results.subject import subject_of  # comparing on a file needs no study, and so no Optuna
 
     subject_of(study).require_rows(study)
-    result, ours, theirs = study.result, study.settings.identity, first.settings.identity
+    result = study.result
+    ours = study.settings.identity
+    theirs = first.settings.identity
     if result is None:
         raise InputError(f"{study.name!r} has no model yet. Run it to its end with hpo run.")
     if study.settings.select_features:
@@ -122,10 +131,13 @@ def _require_paired(study: "Study", first: "Study") -> None:
 
 def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Thresholds], Verdict, float]:
     """The saved model's predictions and threshold, its verdict by the judge, and by how much luck flatters it."""
-    result, predictions, evidence = study.result, study.predictions, study.evidence
+    result = study.result
+    predictions = study.predictions
+    evidence = study.evidence
     assert result is not None
     combiner = COMBINERS[DEFAULT_COMBINER](study.scorer, evidence, predictions, study.is_varied)
-    blend, most = study.blend_of(result.members), len({member.trial for member in result.members})
+    blend = study.blend_of(result.members)
+    most = len({member.trial for member in result.members})
     scheme: Scheme = "time" if study.is_in_time else "plain"
     verdict = result.verdict
     if (verdict.method, verdict.metric) != ("bbc-cv", judge.name) or study.scorer != judge:

@@ -10,7 +10,9 @@ from hpo_cli.model.member import describe
 from hpo_cli.study.study import Study
 
 _CURVE_POINTS = 200
-_BINS, _LEAST_OF_A_CLASS, _RARE = 10, 8, 0.15
+_BINS = 10
+_LEAST_OF_A_CLASS = 8
+_RARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class OutOfFold:
 
 def out_of_fold(study: Study) -> OutOfFold | None:
     """Of the saved model if its members' predictions are still kept, and else of the best trial."""
-    stored, result, ranked = study.predictions, study.result, study.ranked
+    stored = study.predictions
+    result = study.result
+    ranked = study.ranked
     if result and all(member.trial in stored for member in result.members):
         return OutOfFold(
             describe(result.members), study.evidence.truth, study.blend_of(result.members), result.threshold
@@ -99,7 +103,8 @@ def calibration(oof: OutOfFold, code: int) -> tuple[Floats, Floats, Floats]:
     """Mean predicted chance, observed share and its standard error. Each bin is expected to hold as many rows of the
     class, so that a rare class is not crowded into the last one."""
     is_class, chances, weights = _against_the_rest(oof, code)
-    order, bins = np.argsort(chances, kind="stable"), np.empty(len(chances), np.int64)
+    order = np.argsort(chances, kind="stable")
+    bins = np.empty(len(chances), np.int64)
     expected = np.cumsum((weights * (chances if chances.mean() < _RARE else 1))[order])
     count = int(np.clip(is_class.sum() // _LEAST_OF_A_CLASS, 3, _BINS))
     bins[order] = np.minimum(expected * count // (expected[-1] or 1), count - 1)

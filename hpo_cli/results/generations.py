@@ -25,14 +25,17 @@ class Generation:
 
 
 def generations(study: Study) -> list[Generation]:
-    size, trials, scores = study.population, study.trials(), estimated_scores(study)
+    size = study.population
+    trials = study.trials()
+    scores = estimated_scores(study)
     if size is None:
         return []
     # In the steady scheme, the best of any earlier generation lives on.
     best_lives_on = study.ledger.get(STRATEGY)["sampler"].get("scheme") != "classic"
     # The test file may have changed between runs, and scores on two files are not one curve.
     test_rows = next((trial.test_score[0] for trial in reversed(trials) if trial.test_score), None)
-    found, elders = [], list[TrialRecord]()
+    found = []
+    elders = list[TrialRecord]()
     for number, start in enumerate(range(0, len(trials), size)):
         members = [trial for trial in trials[start : start + size] if trial.number in scores]
         if not members:

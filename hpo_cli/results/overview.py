@@ -10,13 +10,17 @@ from hpo_cli.metrics import binary_cut, predicted_codes, weights_of
 from hpo_cli.results.diagnostics import OutOfFold, precision_and_recall
 from hpo_cli.study.study import Study
 
-_DRIVERS, _LEAST_SHARE = 3, 0.05
+_DRIVERS = 3
+_LEAST_SHARE = 0.05
 _TOP_SHARE = 0.1
 
 
 def about_the_data(study: Study) -> str:
-    schema, truth, rows = study.schema, study.evidence.truth, study.settings.identity["table"]["rows"]
-    target, weights = schema.target, weights_of(truth)
+    schema = study.schema
+    truth = study.evidence.truth
+    rows = study.settings.identity["table"]["rows"]
+    target = schema.target
+    weights = weights_of(truth)
     size = f"{counted(rows, 'row')} and {counted(len(schema.columns), 'column')} to learn from."
     among = "the rows" if len(truth.y) == rows else "the rows that were scored"
     among += ", by weight" if truth.weight is not None else ""
@@ -55,7 +59,9 @@ def about_the_model(study: Study, oof: OutOfFold | None) -> list[str]:
 def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     if study.settings.select_features:  # its folds chose its columns
         return []
-    target, y, weights = study.schema.target, oof.truth.y, weights_of(oof.truth)
+    target = study.schema.target
+    y = oof.truth.y
+    weights = weights_of(oof.truth)
     if oof.truth.query is not None:
         scorer = replace(study.scorer, name="map", loss=study.scorer.loss.model_copy(update={"at": 1}))
         first, by_chance = (scorer.score(oof.truth, scores) for scores in (oof.predictions, np.zeros(len(y))))
@@ -74,7 +80,8 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
         right = np.average(predicted_codes(oof.predictions, oof.threshold) == y, weights=weights)
         plain = f"{np.bincount(y.astype(np.int64), weights).max() / weights.sum():.0%}"
         return [f"In cross-validation, it got {right:.0%} of the rows right. The largest class holds {plain}."]
-    name, (precision, recall, flagged) = f"“{target.classes[1]}”", precision_and_recall(oof)
+    name = f"“{target.classes[1]}”"
+    (precision, recall, flagged) = precision_and_recall(oof)
     order = np.argsort(-oof.predictions, kind="stable")
     top = order[np.cumsum(weights[order]) <= _TOP_SHARE * weights.sum()]
     held = weights[top] @ y[top] / (weights @ y or 1)

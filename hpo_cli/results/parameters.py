@@ -19,7 +19,9 @@ from hpo_cli.study.study import Study
 
 _LEAST_TRIALS = 8  # fewer say nothing of a parameter
 _IMPORTANCE_TRIALS = 300
-_AT_THE_EDGE, _NEAR_THE_EDGE = 0.05, 0.15  # as shares of a range
+# as shares of a range
+_AT_THE_EDGE = 0.05
+_NEAR_THE_EDGE = 0.15
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ def searched_in(study: Study) -> list[Parameter]:
         if len(lists) == len(drawn):
             found.append(Parameter(name, Choice(tuple(dict.fromkeys(choice for own in lists for choice in own)))))
         elif not lists:
-            low, high = min(own.low for own in drawn), max(own.high for own in drawn)
+            low = min(own.low for own in drawn)
+            high = max(own.high for own in drawn)
             found.append(Parameter(name, Range(False, low, high, all(own.log for own in drawn))))
     return [parameter for parameter in found if parameter.domain.size > 1]
 
@@ -55,8 +58,10 @@ def importances(study: Study) -> dict[str, float]:
         return {}
     mirror = Mirror(maximize=[False])
     for number in sorted(scores)[:: math.ceil(len(scores) / _IMPORTANCE_TRIALS)]:
-        trial, shown = study.trial(number).stored, new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
-        shown.params, shown.distributions = trial.params, trial.distributions
+        trial = study.trial(number).stored
+        shown = new_trial(len(mirror.trials), optuna.trial.TrialState.COMPLETE)
+        shown.params = trial.params
+        shown.distributions = trial.distributions
         shown.value = study.sign * scores[number]
         mirror.put(shown)
     # Optuna advises at least five trials among the best.
@@ -81,7 +86,8 @@ def edges(study: Study) -> list[Edge]:
     found = []
     rate = family.floored_rate(space)  # its best value tells of the budget
     for parameter in space.searched:
-        domain, name = parameter.domain, study.space.flat_name(family_name, parameter.name)
+        domain = parameter.domain
+        name = study.space.flat_name(family_name, parameter.name)
         values = [trial.params.get(name) for trial in leaders]
         if parameter == rate or not isinstance(domain, Range) or values[0] is None:
             continue

@@ -106,13 +106,15 @@ def failures_of(study: Study) -> str | None:
     failed = study.trials("failed")
     if not failed:
         return None
-    first, last = failed[0].failure, failed[-1].failure
+    first = failed[0].failure
+    last = failed[-1].failure
     latest = "" if last == first else f" The latest: {last}"
     return f"{counted(len(failed), 'trial')} failed. The first cause: {first}{latest}"
 
 
 def summarize(study: Study, folder: Path) -> Summary:
-    ranked, result = study.ranked, study.result
+    ranked = study.ranked
+    result = study.result
     return Summary(
         study=study.name,
         folder=folder,

@@ -51,7 +51,8 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
 
 
 def describe_trials(study: Study) -> list[dict[str, Any]]:
-    records, size = [describe_trial(study, trial) for trial in study.trials()], study.population
+    records = [describe_trial(study, trial) for trial in study.trials()]
+    size = study.population
     records = records if size is None else [trial | {"generation": trial["number"] // size} for trial in records]
     unranked = {"number": None, "state": "imported", "score": None, "model": None, "seconds": None}
     return records + [unranked | {"params": old["params"], "old_score": old["old_score"]} for old in study.imported]
@@ -81,7 +82,8 @@ def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
 
 def complete_trial(study: Study, number: int | None = None) -> TrialRecord:
     """The trial of that number, or the best."""
-    ranked, trials = study.ranked, study.trials()
+    ranked = study.ranked
+    trials = study.trials()
     if number is None:
         if not ranked:
             raise HpoError(f"The study {study.name!r} has no complete trial yet.")

@@ -221,7 +221,8 @@ class TrialRecord:
 
     def copy(self) -> Self:
         stored = copy.copy(self.stored)
-        stored.user_attrs, stored.system_attrs = dict(stored.user_attrs), dict(stored.system_attrs)
+        stored.user_attrs = dict(stored.user_attrs)
+        stored.system_attrs = dict(stored.system_attrs)
         stored.intermediate_values = dict(stored.intermediate_values)
         return type(self)(stored)
 
@@ -234,22 +235,27 @@ class TrialRecord:
         """With only what was known of it at its start, whatever has become of it."""
         begun = new_trial(self.number, StoredState.RUNNING, self.started or datetime.now())
         if not draws_as_it_runs:
-            begun.params, begun.distributions = self.params, self.stored.distributions
+            begun.params = self.params
+            begun.distributions = self.stored.distributions
         begun.system_attrs = {key: note for key, note in self.stored.system_attrs.items() if key.startswith("hpo:")}
         return type(self)(begun)
 
     def by_proxy(self) -> Self:
         """With the proxy in place of its reports and its score."""
         stored = copy.copy(self.stored)
-        stored.intermediate_values, stored.values = dict(enumerate(self.proxy_scores, 1)), [self.proxy_scores[-1]]
+        stored.intermediate_values = dict(enumerate(self.proxy_scores, 1))
+        stored.values = [self.proxy_scores[-1]]
         return type(self)(stored)
 
     def start(self, owner: str) -> None:
-        self.stored.state, self.stored.datetime_start, self.stored.user_attrs = StoredState.RUNNING, datetime.now(), {}
+        self.stored.state = StoredState.RUNNING
+        self.stored.datetime_start = datetime.now()
+        self.stored.user_attrs = {}
         self.owner = owner
 
     def put_back(self) -> None:
-        self.stored.state, self.stored.datetime_start = StoredState.WAITING, None
+        self.stored.state = StoredState.WAITING
+        self.stored.datetime_start = None
 
     def complete(self, scores: list[float], recipe: dict[str, Any]) -> None:
         self._end(StoredState.COMPLETE, scores)
@@ -264,8 +270,11 @@ class TrialRecord:
 
     def repeat(self, first: "TrialRecord") -> None:
         self._end(first.stored.state, first.stored.values)
-        self.stored.intermediate_values, self.stored.user_attrs = dict(first.reports), dict(first.stored.user_attrs)
+        self.stored.intermediate_values = dict(first.reports)
+        self.stored.user_attrs = dict(first.stored.user_attrs)
         self.repeat_of = first.number
 
     def _end(self, state: StoredState, scores: list[float] | None) -> None:
-        self.stored.state, self.stored.values, self.stored.datetime_complete = state, scores, datetime.now()
+        self.stored.state = state
+        self.stored.values = scores
+        self.stored.datetime_complete = datetime.now()

@@ -76,7 +76,8 @@ def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
     from mlflow.models import ModelSignature
     from mlflow.types.schema import AnyType, ColSpec, Schema
 
-    schema, target = model.schema, model.schema.target
+    schema = model.schema
+    target = model.schema.target
     # hpo reads the values, as it does a file's. MLflow would refuse whole numbers for doubles, and codes for strings.
     inputs = [ColSpec(AnyType(), name, required=name != schema.optional) for name in _input_names(model)]
     kind = {str: "string", bool: "boolean", int: "long"}[type(target.labels[0])] if target.has_classes else "double"

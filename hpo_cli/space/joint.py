@@ -46,7 +46,8 @@ class JointSpace:
 
     def _flattened(self, family: str) -> Iterator[Parameter]:
         for parameter in self.families[family].parameters:
-            name, length = self.flat_name(family, parameter.name), parameter.length
+            name = self.flat_name(family, parameter.name)
+            length = parameter.length
             when = {MODEL: (family,)} if self.is_mixed else {}
             conditions = when | {self.flat_name(family, other): each for other, each in parameter.when.items()}
             if length is None:
@@ -63,7 +64,8 @@ class JointSpace:
 
     def unpack(self, flat: Values) -> tuple[str, Values]:
         """A family, and those of its values that `flat` has, under the names in the config."""
-        family, values = str(self.family_of(flat)), dict(flat) if self.is_open else Values()
+        family = str(self.family_of(flat))
+        values = dict(flat) if self.is_open else Values()
         for parameter in self.families[family].parameters if family in self.families else ():
             name = self.flat_name(family, parameter.name)
             if parameter.length is None:
@@ -82,7 +84,8 @@ class JointSpace:
         flat: Values = {MODEL: family} if self.is_mixed else {}
         lengths = {parameter.name: parameter.length for parameter in self.families[family].parameters}
         for given, value in values.items():
-            name, length = self.flat_name(family, given), lengths[given]
+            name = self.flat_name(family, given)
+            length = lengths[given]
             if length is None:
                 flat[name] = value
             else:

@@ -51,7 +51,8 @@ class Range:
     def at_share(self, share: float) -> Any:
         """Even shares give every value its due: each end of a stepped range gets a whole step's width."""
         margin = 0 if self.size == math.inf else (self.step or 1) / 2
-        low, high = self.low - margin, self.high + margin
+        low = self.low - margin
+        high = self.high + margin
         return self.nearest(low * (high / low) ** share if self.log else low + share * (high - low))
 
     def holds(self, value: Any) -> bool:

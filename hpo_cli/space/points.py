@@ -78,9 +78,11 @@ def enqueued_points(entries: Sequence[Values], space: JointSpace, canonical: Can
         family = space.family_of(entry)
         if not isinstance(family, str) or family not in space.families:
             raise InputError(f"add model, with one of: {listing(space.families)}.", ("enqueue", index))
-        by_name, point = _by_canonical_name(space, family, canonical), {}
+        by_name = _by_canonical_name(space, family, canonical)
+        point = {}
         for given, value in entry.items():
-            key, parameter = ("enqueue", index, given), by_name.get(canonical(family, given))
+            key = ("enqueue", index, given)
+            parameter = by_name.get(canonical(family, given))
             if parameter is None and (given, value) == (MODEL, family):
                 continue
             if parameter is None:

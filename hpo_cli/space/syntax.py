@@ -106,7 +106,8 @@ def _is_scalar(value: object) -> bool:
 
 
 def _choice(given: Mapping[str, Any], key: Key) -> Choice:
-    choices, key = given.get("choices"), (*key, "choices")
+    choices = given.get("choices")
+    key = (*key, "choices")
     if not isinstance(choices, list) or not choices or not all(map(_is_scalar, choices)):
         raise InputError("a list of words, numbers or booleans is needed, as in choices: [gbdt, dart].", key)
     if len(choices) > MAX_CHOICES:
@@ -125,7 +126,9 @@ def _range(given: Mapping[str, Any], integer: bool, key: Key) -> Range:
             kind = "a whole number" if integer else "a number"
             raise InputError(f"this must be {kind} below 1e15, not {inline(value)}.", (*key, option))
     number = int if integer else float
-    low, high, log = number(given["low"]), number(given["high"]), given.get("log", False)
+    low = number(given["low"])
+    high = number(given["high"])
+    log = given.get("log", False)
     step = None if given.get("step") is None or (integer and given["step"] == 1) else number(given["step"])
     if not isinstance(log, bool):
         raise InputError(f"this must be true or false, not {inline(log)}.", (*key, "log"))

@@ -15,7 +15,8 @@ from hpo_cli.storage.optuna_tables import known_revisions, stored_revision
 from hpo_cli.storage.postgres import Postgres
 from hpo_cli.storage.sqlite import Sqlite
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 1.0
 Answer = TypeVar("Answer")
 
 
@@ -48,7 +49,8 @@ class Database:
         with self._engine.begin() as connection:
             self.kind.begin(connection, None)
             self.kind.inspect(connection)
-            found, known = stored_revision(connection), known_revisions()
+            found = stored_revision(connection)
+            known = known_revisions()
         if found not in (None, known[-1]):
             fix = (
                 "Back it up, and run: optuna storage upgrade --storage URL"
@@ -63,7 +65,8 @@ class Database:
         self._persist(partial(self.kind.prepare, self._engine))
 
     def _persist(self, attempt: Callable[[], Answer]) -> Answer:
-        pause, give_up = _FIRST_PAUSE, None
+        pause = _FIRST_PAUSE
+        give_up = None
         while True:
             try:
                 answer = attempt()

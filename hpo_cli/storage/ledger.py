@@ -92,7 +92,8 @@ class Ledger:
         """Reads what others have changed."""
 
         def read_changes(connection: sa.Connection) -> list[tuple[Any, FrozenTrial]]:
-            newest, unfinished = self._trial_ids[-1] if self._trial_ids else -1, self.snapshot.unfinished
+            newest = self._trial_ids[-1] if self._trial_ids else -1
+            unfinished = self.snapshot.unfinished
             rows = tables.trial_rows(connection, self._study_id, newest, [self._trial_ids[at] for at in unfinished])
             changed = [row for row in rows if unfinished.get(row.number) != (row.state, row.datetime_start)]
             return list(zip(changed, tables.read_trials(connection, changed), strict=True))

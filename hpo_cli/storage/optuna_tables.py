@@ -19,9 +19,13 @@ from optuna.trial import FrozenTrial
 from hpo_cli.search.mirror import directions_of, distribution_from, new_trial, utc
 
 _TABLES = models.BaseModel.metadata.tables
-_STUDIES, _TRIALS, _PARAMS = _TABLES["studies"], _TABLES["trials"], _TABLES["trial_params"]
-_VALUES, _STEPS = _TABLES["trial_values"], _TABLES["trial_intermediate_values"]
-_USER_ATTRS, _SYSTEM_ATTRS = _TABLES["trial_user_attributes"], _TABLES["trial_system_attributes"]
+_STUDIES = _TABLES["studies"]
+_TRIALS = _TABLES["trials"]
+_PARAMS = _TABLES["trial_params"]
+_VALUES = _TABLES["trial_values"]
+_STEPS = _TABLES["trial_intermediate_values"]
+_USER_ATTRS = _TABLES["trial_user_attributes"]
+_SYSTEM_ATTRS = _TABLES["trial_system_attributes"]
 _STUDY_ATTRS = _TABLES["study_system_attributes"]
 _VERSION_INFO = _TABLES["version_info"]
 _REVISION = sa.Table(
@@ -96,7 +100,8 @@ def read_study_attrs(connection: sa.Connection, study_id: int, prefix: str) -> d
 
 def write_study_attr(connection: sa.Connection, study_id: int, key: str, value: object) -> None:
     """In place where it can be: heartbeats would use up the table's ids."""
-    row, stored = (_STUDY_ATTRS.c.study_id == study_id) & (_STUDY_ATTRS.c.key == key), {"value_json": json.dumps(value)}
+    row = (_STUDY_ATTRS.c.study_id == study_id) & (_STUDY_ATTRS.c.key == key)
+    stored = {"value_json": json.dumps(value)}
     if value is None:
         connection.execute(_STUDY_ATTRS.delete().where(row))
     elif not connection.execute(_STUDY_ATTRS.update().where(row), stored).rowcount:
@@ -116,7 +121,8 @@ def read_trials(connection: sa.Connection, rows: Sequence[Any]) -> list[FrozenTr
     for start in range(0, len(rows), _IDS_PER_QUERY):
         ids = {"ids": [row.trial_id for row in rows[start : start + _IDS_PER_QUERY]]}
         for row in connection.execute(_SELECT[_PARAMS], ids):
-            trial, distribution = trials[row.trial_id], distribution_from(row.distribution_json)
+            trial = trials[row.trial_id]
+            distribution = distribution_from(row.distribution_json)
             trial.distributions[row.param_name] = distribution
             trial.params[row.param_name] = distribution.to_external_repr(row.param_value)
         for row in connection.execute(_SELECT[_VALUES], ids):
@@ -155,7 +161,8 @@ def write_trial(connection: sa.Connection, study_id: int, trial_id: int | None, 
 def _details_of(trial: FrozenTrial) -> dict[sa.Table, list[dict[str, Any]]]:
     details: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in _DETAILS}
     for name, distribution in trial.distributions.items():
-        value, declared = distribution.to_internal_repr(trial.params[name]), distribution_to_json(distribution)
+        value = distribution.to_internal_repr(trial.params[name])
+        declared = distribution_to_json(distribution)
         details[_PARAMS].append({"param_name": name, "param_value": value, "distribution_json": declared})
     for objective, value in enumerate(trial.values or ()):
         stored, kind = models.TrialValueModel.value_to_stored_repr(value)

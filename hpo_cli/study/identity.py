@@ -54,7 +54,8 @@ def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:
 
 def changes_from(study: Study, identity: dict[str, Any], with_values: bool = True) -> list[str]:
     """A key that is not stored counts as not set. Without `with_values`, a table may have gained or changed rows."""
-    then, now = study.settings.identity, json.loads(json.dumps(identity))
+    then = study.settings.identity
+    now = json.loads(json.dumps(identity))
     if ("table" in then) != ("table" in now):
         changes = [f"it tunes {'models of a table' if 'table' in then else 'a function'}"]
     else:
@@ -113,7 +114,8 @@ def require_same_strategy(study: Study, config: Config) -> None:
 
 
 def _table_changes(then: dict[str, Any], now: dict[str, Any], with_values: bool) -> Iterator[str]:
-    old, new = then["features"], now["features"]
+    old = then["features"]
+    new = now["features"]
     if gone := [repr(name) for name in old if name not in new]:
         yield f"the table no longer has the features {listing(gone)}"
     if added := [repr(name) for name in new if name not in old]:

@@ -25,7 +25,8 @@ def enqueue(study: Study, points: Iterable[Values]) -> None:
         for values in points:
             if not any(trial.is_enqueued and trial.preset == values for trial in study.trials()):
                 trial = TrialRecord.waiting(study.trial_count, Proposal(Point(values)))
-                trial.preset, trial.is_enqueued = values, True
+                trial.preset = values
+                trial.is_enqueued = True
                 study.save(trial)
 
     study.ledger.write(add)
@@ -57,7 +58,8 @@ def recover(study: Study, owner: str, cause: str, was_killed: bool = True) -> li
         orphans = _running_under(study, owner)
         for trial in orphans:
             if owner == trial.token and trial.seen is not None:  # a failure would make it another study
-                trial.interruptions, deaths = trial.interruptions + 1, 0
+                trial.interruptions = trial.interruptions + 1
+                deaths = 0
             elif was_killed:
                 trial.kills = deaths = trial.kills + 1
             else:

@@ -69,7 +69,8 @@ def store_settings(ledger: Ledger, settings: Settings) -> None:
 
 
 def read_settings(ledger: Ledger, name: str) -> Settings:
-    found, stored = ledger.get("format"), ledger.get("settings")
+    found = ledger.get("format")
+    stored = ledger.get("settings")
     if found is None:
         raise InputError(
             f"The study {name!r} in {ledger.database.address} was not made by hpo. To go on from it, give the config "

@@ -31,8 +31,13 @@ from hpo_cli.study.settings import Settings, companion_spaces, parsed_spaces, re
 
 SHELVES = ("evidence", "trials", "untuned", "test")
 # Keys of the ledger. The first three are as of the last run.
-BUDGET, STRATEGY, DECISION, POPULATION, RELEVANCE = "budget", "strategy", "decision", "population", "relevance"
-IMPORTED, CHANGED_STRATEGY = "imported", "changed_strategy"
+BUDGET = "budget"
+STRATEGY = "strategy"
+DECISION = "decision"
+POPULATION = "population"
+RELEVANCE = "relevance"
+IMPORTED = "imported"
+CHANGED_STRATEGY = "changed_strategy"
 
 
 @dataclass(frozen=True)

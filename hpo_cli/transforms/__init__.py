@@ -34,7 +34,8 @@ def transforms_in(stored: Mapping[str, Any]) -> Transforms:
 
 
 def transformed(table: Table, transform: Transform) -> Table:
-    schema, truth = transform.schema_after(table.schema), transform.truth(table.truth)
+    schema = transform.schema_after(table.schema)
+    truth = transform.truth(table.truth)
     return replace(table, schema=schema, truth=truth, **vars(transform.inputs(table.inputs, table.schema)))
 
 
@@ -53,7 +54,8 @@ def undone(predictions: Floats, transforms: Transforms) -> Floats:
 
 def around(models: Sequence[Predict], transforms: Transforms, schema: Schema) -> Callable[[Inputs], list[Floats]]:
     """Models of the same transformed data, as models of all the schema's features in the user's units."""
-    steps, has_classes = list(with_schemas(transforms, schema)), schema.target.has_classes
+    steps = list(with_schemas(transforms, schema))
+    has_classes = schema.target.has_classes
 
     def predict(rows: Inputs) -> list[Floats]:
         for _, transform, given in steps:

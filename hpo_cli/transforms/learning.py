@@ -24,7 +24,8 @@ def targets_of(table: Table, most_classes: int = 1000) -> Floats:
 def inner_folds(table: Table) -> list[tuple[Flags, Flags]]:
     """For cross-fitting: which rows may teach, and which rows they teach. Every row is taught once, and by rows that
     stand to it as training rows do to new ones: not its copies, from other groups, and earlier."""
-    units, time = table.splits.units(), table.splits.time
+    units = table.splits.units()
+    time = table.splits.time
     if units is None:
         units = np.arange(len(table)) if table.truth.query is None else table.truth.query
     hands = np.random.default_rng(0).permutation(int(units.max()) + 1)[units] % _INNER_FOLDS

@@ -17,13 +17,24 @@ from hpo_cli.metrics import weights_of
 from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.learning import inner_folds, sampled, targets_of, with_numbers
 
-_NUMBERS, _CATEGORIES = 7, 5  # the strongest of each, whose pairs are tried
+# the strongest of each, whose pairs are tried
+_NUMBERS = 7
+_CATEGORIES = 5
 _FEWEST_VALUES = 7  # a number with fewer is treated as a category
-_KEPT, _COMBINED_AGAIN, _KEPT_AGAIN = 20, 4, 8  # each one slows every round
+# each one slows every round
+_KEPT = 20
+_COMBINED_AGAIN = 4
+_KEPT_AGAIN = 8
 _SMOOTHING = 10  # rows' worth of the overall mean in a level's mean
-_MOST_LEVELS, _MOST_CLASSES = 5000, 4  # bound the saved tables of means
-_SCREENING_ROWS, _SCREENING_TREES = 4000, 30  # enough to rank features, at a fraction of a trial's cost
-MISSING_KEY, SECOND_KEY = -0.37, 1_000_003  # no level is likely to be the one, or to span the other
+# bound the saved tables of means
+_MOST_LEVELS = 5000
+_MOST_CLASSES = 4
+# enough to rank features, at a fraction of a trial's cost
+_SCREENING_ROWS = 4000
+_SCREENING_TREES = 30
+# no level is likely to be the one, or to span the other
+MISSING_KEY = -0.37
+SECOND_KEY = 1_000_003
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -57,7 +68,8 @@ class LevelMeans:
         return np.array([*self.levels, np.inf]), np.array(self.means)
 
     def of(self, columns: Sequence[Floats]) -> Floats:
-        (levels, means), keys = self._arrays, _keys(columns, self.levels_of)
+        (levels, means) = self._arrays
+        keys = _keys(columns, self.levels_of)
         places = np.searchsorted(levels, keys)
         found = means[np.where(levels[places] == keys, places, -1)]
         return found if self.against is None else columns[self.against] - found
@@ -78,7 +90,8 @@ def _level_means(
 ) -> tuple[LevelMeans, Floats]:
     """With each row's mean from the rows that may teach it."""
     levels, codes, sizes = np.unique(_keys(columns, positions), return_inverse=True, return_counts=True)
-    weights, values = weights * np.isfinite(values), np.nan_to_num(values, posinf=0, neginf=0)
+    weights = weights * np.isfinite(values)
+    values = np.nan_to_num(values, posinf=0, neginf=0)
     overall = float(weights @ values / (weights.sum() or 1))
 
     def means(taught_by: Floats) -> Floats:
@@ -103,8 +116,10 @@ class MadeFeatures(Transform):
     learns = True
 
     def fitted(self, training_rows: Table) -> tuple[Self, Floats]:
-        table, screen = training_rows, _Screen(training_rows)
-        columns, own = list(table.matrix.T), table.matrix.shape[1]
+        table = training_rows
+        screen = _Screen(training_rows)
+        columns = list(table.matrix.T)
+        own = table.matrix.shape[1]
         strongest = screen.strongest(columns)
         is_level = {
             at: at in screen.categorical or len(np.unique(columns[at][screen.rows])) < _FEWEST_VALUES
@@ -129,7 +144,8 @@ class MadeFeatures(Transform):
 
     def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
         """A made feature's amount is shared equally among its sources."""
-        before, own = amounts.copy(), len(schema.features)
+        before = amounts.copy()
+        own = len(schema.features)
         for at, feature in reversed(list(enumerate(self.made, own))):
             for source in feature.sources:
                 before[..., source] += before[..., at] / len(feature.sources)
@@ -145,8 +161,11 @@ def _arithmetic(pairs: Iterable[tuple[int, int]]) -> Tried:
 
 
 def _means(table: Table, columns: list[Floats], categories: list[int], numbers: list[int]) -> Tried:
-    weights, folds, targets = weights_of(table.truth), inner_folds(table), targets_of(table, _MOST_CLASSES)
-    weights, tried = weights / weights.mean(), Tried()
+    weights = weights_of(table.truth)
+    folds = inner_folds(table)
+    targets = targets_of(table, _MOST_CLASSES)
+    weights = weights / weights.mean()
+    tried = Tried()
     for positions in (*((at,) for at in categories), *itertools.combinations(categories, 2)):
         tried += [_level_means(columns, positions, target, weights, folds) for target in targets.T]
     for category, number in itertools.product(categories[:3], numbers[:3]):
@@ -173,7 +192,8 @@ class _Screen:
             "bin_construct_sample_cnt": 1000,
         }  # fmt: skip
         matrix = np.array(columns if is_sampled else [column[self.rows] for column in columns]).T
-        weights, gains = self._weights / (self._weights.mean() or 1), np.zeros(len(columns))
+        weights = self._weights / (self._weights.mean() or 1)
+        gains = np.zeros(len(columns))
         data = lgb.Dataset(matrix, weight=weights, categorical_feature=self.categorical, params=params)
         for target in self._targets.T:
             data.set_label((target - target.mean()) / (target.std() or 1))

@@ -78,7 +78,8 @@ class Scaling(Transform):
         return predictions if self.factor == 1 else predictions * self.factor
 
     def inputs(self, given: Inputs, schema: Schema) -> Inputs:
-        matrix, exposure = given.matrix, given.exposure
+        matrix = given.matrix
+        exposure = given.exposure
         if self.features and not self.features.keys().isdisjoint(schema.features):
             matrix = matrix.copy(order="K")
             for position, name in enumerate(schema.features):
@@ -148,7 +149,8 @@ def _within(standard: Affine, spreads: tuple[float, float], is_off_centre: bool)
 
 
 def _feature_scalings(table: Table) -> dict[str, Affine]:
-    found, categorical = {}, set(table.schema.categorical)
+    found = {}
+    categorical = set(table.schema.categorical)
     sample = table.matrix[:: math.ceil(len(table) / _SAMPLE_ROWS)]
     for position, name in enumerate(table.schema.features):
         values = sample[:, position]

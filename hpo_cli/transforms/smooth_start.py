@@ -20,9 +20,12 @@ from hpo_cli.transforms.learning import sampled, targets_of
 
 # Quantiles. Beyond the outer ones the model is flat, so outliers do no harm.
 _KNOTS = (0.005, 0.2, 0.4, 0.6, 0.8, 0.995)
-_MOST_LEVELS, _MOST_INDICATORS = 40, 400  # of one category, and in all
+# of one category, and in all
+_MOST_LEVELS = 40
+_MOST_INDICATORS = 400
 # Random Fourier features (Rahimi and Recht, 2007) stand for a Gaussian kernel. Unlike a kernel, they store no rows.
-_WAVES, WAVE_HEIGHT = 500, 0.85
+_WAVES = 500
+WAVE_HEIGHT = 0.85
 LEVEL_DISTANCE = 0.7  # another level is then as far as one standard deviation
 _MOST_ROWS = 6000  # of a fit; a model this small learns little from more
 _PENALTIES = 10 ** np.arange(-1.5, 4.6, 0.5)
@@ -42,7 +45,8 @@ class Basis:
 
     @cached_property
     def _arrays(self) -> tuple[Floats, Floats, Ints]:
-        ramps, indicators = np.reshape(self.ramps, (-1, 5)).T, np.reshape(self.indicators, (-1, 2)).T
+        ramps = np.reshape(self.ramps, (-1, 5)).T
+        indicators = np.reshape(self.indicators, (-1, 2)).T
         return ramps, indicators, np.array([*self.straight, *range(len(self.ramps), len(ramps.T) + len(indicators.T))])
 
     @cached_property
@@ -79,7 +83,10 @@ class Basis:
 
 
 def _basis_for(table: Table, has_waves: bool) -> Basis:
-    ramps, indicators, straight, categorical = list[Ramp](), [], [], table.schema.categorical
+    ramps = list[Ramp]()
+    indicators = []
+    straight = []
+    categorical = table.schema.categorical
     for position, values in enumerate(table.matrix.T):
         if position in categorical:
             levels, sizes = np.unique(np.where(np.isnan(values), MISSING, values), return_counts=True)
@@ -89,7 +96,8 @@ def _basis_for(table: Table, has_waves: bool) -> Basis:
         known = values[np.isfinite(values)]
         indicators += [(position, MISSING)] if np.isnan(values).any() else []
         if len(known) and len(knots := np.unique(np.quantile(known, _KNOTS)).tolist()) > 1:
-            middle, spread = float(np.median(known)), float(known.clip(knots[0], knots[-1]).std())
+            middle = float(np.median(known))
+            spread = float(known.clip(knots[0], knots[-1]).std())
             straight.append(len(ramps))
             ramps.append((position, knots[0], knots[-1], (knots[-1] - knots[0]) / spread, middle))
             ramps += [(position, low, high, 1.0, middle) for low, high in itertools.pairwise(knots) if len(knots) > 2]
@@ -108,7 +116,8 @@ def _ridge(terms: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Flo
     spread, axes = np.linalg.eigh(weighted.T @ weighted)
     # This is most of the work, and single precision halves it.
     turned = terms.astype(np.float32) @ axes.astype(np.float32)
-    shrinks, targets = (1 / (spread.clip(0)[:, None] + _PENALTIES)).astype(np.float32), targets.astype(np.float32)
+    shrinks = (1 / (spread.clip(0)[:, None] + _PENALTIES)).astype(np.float32)
+    targets = targets.astype(np.float32)
     pulls = turned.T @ (targets * weights[:, None]).astype(np.float32)
     leverages = (weights[:, None] * (turned**2 @ shrinks + 1 / weights.sum())).clip(max=0.999).T[:, :, None]
 
@@ -124,9 +133,11 @@ def _into_log_odds(scores: Floats, flags: Floats, weights: Floats) -> tuple[floa
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
-    is_binary, spread = flags.shape[1] == 1, float(scores.std()) or 1.0
+    is_binary = flags.shape[1] == 1
+    spread = float(scores.std()) or 1.0
     if is_binary:
-        scores, flags = np.hstack([np.zeros_like(scores), scores]), np.hstack([1 - flags, flags])
+        scores = np.hstack([np.zeros_like(scores), scores])
+        flags = np.hstack([1 - flags, flags])
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         logs = log_softmax(theta[0] * scores / spread + theta[1:], axis=1)
@@ -153,14 +164,19 @@ class SmoothStart(Transform):
         if table.splits.copies is not None:  # a row that is left out must not leave its copy in
             table = table.take(np.sort(np.unique(table.splits.copies, return_index=True)[1]))
         table = table.take(sampled(table, _MOST_ROWS))
-        basis, targets, weights = _basis_for(table, self.has_waves), targets_of(table), weights_of(table.truth)
-        terms, weights = basis.of(table.matrix), weights / weights.mean()
-        centre, mean = weights @ terms / len(table), weights @ targets / len(table)
+        basis = _basis_for(table, self.has_waves)
+        targets = targets_of(table)
+        weights = weights_of(table.truth)
+        terms = basis.of(table.matrix)
+        weights = weights / weights.mean()
+        centre = weights @ terms / len(table)
+        mean = weights @ targets / len(table)
         coefficients, blind = _ridge(terms - centre, targets - mean, weights)
         explained = len(training_rows) * max(0.0, float((targets.var(axis=0) - (targets - blind).var(axis=0)).sum()))
         if table.schema.target.has_classes:
             slope, mean = _into_log_odds(blind, targets, weights)
-            coefficients, explained = slope * coefficients, explained / (float(targets.var(axis=0).mean()) or 1)
+            coefficients = slope * coefficients
+            explained = explained / (float(targets.var(axis=0).mean()) or 1)
         gains = explained * _shares(basis, coefficients, table.matrix[:: 1 + len(table) // 300])
         stored = np.vstack([coefficients, mean - centre @ coefficients]).T
         return replace(
@@ -184,11 +200,14 @@ class SmoothStart(Transform):
     def start_effects(self, given: Inputs) -> Floats:
         """Each term's move from its mean. The waves' part is integrated along that move (Sundararajan et al., 2017)."""
         assert self.basis is not None
-        basis, centre, additive = self.basis, np.array([self.centre]), self.basis.additive(given.matrix)
+        basis = self.basis
+        centre = np.array([self.centre])
+        additive = self.basis.additive(given.matrix)
         own, of_waves = np.split(self._weights[:-1], [additive.shape[1]])
         slopes = np.repeat(own.T[None], len(additive), axis=0)
         if basis.wavelength is not None:
-            start, end = basis.angles(centre), basis.angles(additive)
+            start = basis.angles(centre)
+            end = basis.angles(additive)
             mean_slopes = -WAVE_HEIGHT * np.sin((start + end) / 2) * np.sinc((end - start) / (2 * np.pi))
             for output, weights in enumerate(of_waves.T):
                 slopes[:, output, basis.coordinates] += (mean_slopes * weights) @ basis.waves[0].T
@@ -200,7 +219,8 @@ class SmoothStart(Transform):
 
 def _shares(basis: Basis, coefficients: Floats, matrix: Floats) -> Floats:
     """By feature: the variance of its own terms, and of the waves' slope along it."""
-    additive, shares = basis.additive(matrix), np.zeros(matrix.shape[1])
+    additive = basis.additive(matrix)
+    shares = np.zeros(matrix.shape[1])
     own, of_waves = np.split(coefficients, [additive.shape[1]])
     for position in np.unique(basis.positions):
         shares[position] = (

@@ -54,12 +54,11 @@ class TextScores(Transform):
     def fitted(self, training_rows: Table) -> tuple[Self, Floats]:
         from sklearn.linear_model import Ridge
 
-        table, targets, weights = (
-            training_rows,
-            targets_of(training_rows, _MOST_CLASSES),
-            weights_of(training_rows.truth),
-        )
-        targets, weights = targets - np.average(targets, axis=0, weights=weights), weights / weights.mean()
+        table = training_rows
+        targets = targets_of(training_rows, _MOST_CLASSES)
+        weights = weights_of(training_rows.truth)
+        targets = targets - np.average(targets, axis=0, weights=weights)
+        weights = weights / weights.mean()
         targets /= np.sqrt(np.average(targets**2, axis=0, weights=weights).mean()) or 1
         models: list[TextModel] = []
         scores: list[Floats] = []

@@ -56,7 +56,9 @@ class Heartbeat:
         return taken
 
     def _beat(self, gap: float) -> tuple[dict[str, object], dict[str, float], list[int]]:
-        ledger, silence, taken = self._study.ledger, {}, []
+        ledger = self._study.ledger
+        silence = {}
+        taken = []
         ledger.set(BEATS + self._token, [socket.gethostname(), time.time()])
         beats = ledger.under(BEATS)
         for token in {*beats, *(trial.token for trial in self._study.trials("running"))} - {self._token}:

@@ -53,7 +53,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print must not mix with replies
-    tasks, nowhere = os.dup(sys.stdin.fileno()), os.open(os.devnull, os.O_RDWR)
+    tasks = os.dup(sys.stdin.fileno())
+    nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, sys.stdin.fileno())  # nor may the user's code read the tasks
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(tasks, inbox), daemon=True).start()

@@ -23,7 +23,8 @@ _WORKER_BYTES = 250_000_000  # for its libraries
 
 def worker_count(config: Config, notices: list[str]) -> int:
     """Before the table is read."""
-    wanted, most = config.workers, int(joblib.cpu_count())
+    wanted = config.workers
+    most = int(joblib.cpu_count())
     if wanted is not None and config.code is not None:  # the user's code may wait more than it computes
         if wanted > MAX_FUNCTION_WORKERS:
             raise InputError(f"the limit is {MAX_FUNCTION_WORKERS} for one command.", ("workers",))

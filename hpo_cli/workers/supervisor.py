@@ -115,7 +115,8 @@ class Supervisor:
 
     def _stop_stragglers(self, search: Call[None]) -> None:
         """An estimator or a user's function may never look at the clock."""
-        is_overdue, is_blocked = self._is_overdue(), self._is_blocked()
+        is_overdue = self._is_overdue()
+        is_blocked = self._is_blocked()
         for slot, calls in enumerate(self._calls):
             if (is_overdue and calls) or (is_blocked and [call for call, _ in calls] == [search]):
                 calls.clear()
@@ -164,7 +165,8 @@ class Supervisor:
         self._pool.stop(slot)
         orphans = recover(self._study, owner_name(self._job.token, crash.pid), crash.cause, crash.was_killed)
         if not orphans and self._calls[slot]:
-            (then, count), now = self._idle_deaths[slot], len(self._study.snapshot.ended)
+            (then, count) = self._idle_deaths[slot]
+            now = len(self._study.snapshot.ended)
             self._idle_deaths[slot] = (now, count + 1 if then == now else 1)
             if self._idle_deaths[slot][1] > tries(crash.was_killed):
                 raise HpoError(f"Workers keep dying: {crash.cause}. Finished trials are kept.")

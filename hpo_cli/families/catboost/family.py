@@ -83,7 +83,8 @@ class CatBoost(ListedFamily):
         return [cheap, cheap | {"depth": 4, "one_hot_max_size": 10}, defaults]
 
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
-        depth, outputs = values.get("depth", 6), problem.outputs
+        depth = values.get("depth", 6)
+        outputs = problem.outputs
         counted = len(problem.categorical) * (problem.most_levels > values.get("one_hot_max_size", 2))
         counted *= outputs * values.get("max_ctr_complexity", 4)
         columns = problem.features * values.get("rsm", 1.0)
@@ -134,7 +135,8 @@ def _most_columns(problem: Problem) -> float:
 
 
 def _implied(problem: Problem) -> dict[str, Any]:
-    loss, is_multiclass = problem.loss, problem.task == "multiclass"
+    loss = problem.loss
+    is_multiclass = problem.task == "multiclass"
     alpha = loss.alpha or problem.scorer.huber_threshold
     if loss.name == "huber":
         alpha = problem.in_scaled_units(alpha, CatBoost.tolerance)

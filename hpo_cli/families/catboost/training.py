@@ -42,7 +42,8 @@ def _link_of(loss_function: str) -> Link:
 
 
 def _predictor(model: Any, threads: int = -1) -> Predict:
-    categorical, link = model.get_cat_feature_indices(), _link_of(model.get_all_params()["loss_function"])
+    categorical = model.get_cat_feature_indices()
+    link = _link_of(model.get_all_params()["loss_function"])
 
     def predict(matrix: Floats, exposure: Floats | None) -> Floats:
         pool = catboost.Pool(_features(matrix, categorical), cat_features=categorical, thread_count=threads)
@@ -76,7 +77,8 @@ def shap(saved: bytes) -> Shap | None:
 
 def _starting_value(candidate: Candidate, data: FoldData) -> float | None:
     """With these losses CatBoost would start from 0, and never reach a target that is far from there."""
-    loss_function, mean = candidate.params["loss_function"], np.average(data.y, weights=data.weight)
+    loss_function = candidate.params["loss_function"]
+    mean = np.average(data.y, weights=data.weight)
     if loss_function.startswith(("Poisson", "Tweedie")):
         return float(np.log(mean / (1.0 if data.exposure is None else np.average(data.exposure, weights=data.weight))))
     return float(mean) if loss_function.startswith("Huber") else None
@@ -111,7 +113,8 @@ class CatBoostTrainer(Trainer):
         categorical = candidate.params.get("cat_features", [])
         y = data.y.astype(np.int64) if candidate.params["loss_function"] == "MultiClass" else data.y
         offset = np.zeros(len(y)) if data.exposure is None else np.log(data.exposure)
-        features, baseline = _features(data.matrix, categorical), None if start is None else start + offset
+        features = _features(data.matrix, categorical)
+        baseline = None if start is None else start + offset
         return catboost.Pool(features, y, categorical, weight=data.weight, baseline=baseline, thread_count=self.threads)
 
     def train(self, candidate: Candidate, pool: Any, valid: Any = None, **more: object) -> Any:
@@ -171,6 +174,7 @@ class GrowingModel(Learner):
             self.rounds = rounds
 
     def compute(self, rounds: int) -> Floats:
-        trainer, valid = self._trainer, self._trainer.table.data(self._fold.valid)
+        trainer = self._trainer
+        valid = self._trainer.table.data(self._fold.valid)
         model = trainer.model(replace(self._candidate, rounds=rounds), trainer.table.data(self._fold.train))
         return _predictor(model, trainer.threads)(valid.matrix, valid.exposure)

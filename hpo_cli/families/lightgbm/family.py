@@ -142,7 +142,8 @@ class LightGbm(ListedFamily):
 
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
         leaves = min(values.get("num_leaves", 31), problem.rows / max(1, values.get("min_data_in_leaf", 20)))
-        columns, trees = problem.features * values.get("feature_fraction", 1.0), problem.outputs
+        columns = problem.features * values.get("feature_fraction", 1.0)
+        trees = problem.outputs
         histograms = problem.rows * (columns + 12) * math.log2(1 + leaves)
         return histograms * trees, leaves * columns * trees, trees
 
@@ -174,7 +175,8 @@ class LightGbm(ListedFamily):
 
     def stopping(self, candidate: Candidate) -> Stopping:
         params = candidate.params
-        rate, patience = params.get("learning_rate", 0.1), params.get("early_stopping_round")
+        rate = params.get("learning_rate", 0.1)
+        patience = params.get("early_stopping_round")
         return boosting_stopping(candidate, self.reweights(candidate), rate, patience)
 
     def reweights(self, candidate: Candidate) -> bool:

@@ -60,7 +60,10 @@ def trees(saved: bytes) -> Trees:
                 found.nodes.append(Node(tree, number))
                 found.leaves.append((tree, number, tree % found.outputs, factor * node["leaf_value"]))
                 continue
-            left, right, feature, cut = next(numbers), next(numbers), node["split_feature"], node["threshold"]
+            left = next(numbers)
+            right = next(numbers)
+            feature = node["split_feature"]
+            cut = node["threshold"]
             waiting += [(right, node["right_child"]), (left, node["left_child"])]
             if node["decision_type"] == "<=":
                 # A feature that had no missing value in training takes one for 0.

@@ -67,7 +67,8 @@ class LightGbmTrainer(Trainer):
         return params, self._binnings[binning]
 
     def _bin(self, params: dict[str, Any], rows: Ints | slice, reference: lgb.Dataset | None = None) -> lgb.Dataset:
-        queries, sizes = self.table.truth.query, None
+        queries = self.table.truth.query
+        sizes = None
         if queries is not None and reference is None:  # LightGBM trains on a query's rows side by side
             rows = np.arange(len(queries))[rows][np.argsort(queries[rows], kind="stable")]
             sizes = np.unique(queries[rows], return_counts=True)[1]

@@ -53,7 +53,8 @@ def targets(data: FoldData, has_classes: bool) -> Targets:
     """Under the Poisson loss, rates weighted by exposure give the same fit as a log offset."""
     _, y, weight, exposure = data
     if exposure is not None:
-        y, weight = y / exposure, exposure if weight is None else weight * exposure
+        y = y / exposure
+        weight = exposure if weight is None else weight * exposure
     return y.astype(np.int64) if has_classes else y, unit_weights(weight)
 
 

@@ -94,7 +94,8 @@ def predictor(model: Any, threads: int | None = None) -> Predict:
 
 
 def load(name: str, saved: bytes) -> Predict:
-    then, now = saving.version_of(saved), sklearn.__version__
+    then = saving.version_of(saved)
+    now = sklearn.__version__
     try:
         with quietly(None):
             model = saving.loads(saved, estimator_class(name))
@@ -114,7 +115,8 @@ class EstimatorTrainer(Trainer):
     def fit(self, candidate: Candidate) -> Fitted:
         with quietly(self.threads):
             training = self._training(candidate, slice(None))
-            model, importances = training.model(), training.importances()
+            model = training.model()
+            importances = training.importances()
         return Fitted(saving.dumps(model), importances, predictor(model, self.threads))
 
     def steps(self, candidate: Candidate, fold: Fold) -> Steps:
@@ -126,7 +128,8 @@ class EstimatorTrainer(Trainer):
         return steps_of(training.estimator, name, training.fit, lambda model: predictions(model, valid, exposure))
 
     def _training(self, candidate: Candidate, rows: Ints | slice) -> Training:
-        data, schema = self.table.data(rows), self.table.schema
+        data = self.table.data(rows)
+        schema = self.table.schema
         return Training(
             candidate, data.matrix, schema.categorical, targets(data, schema.target.has_classes), self.threads
         )

@@ -15,7 +15,8 @@ from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Values, is_number
 
 # An average's error falls as one over the trees, so little is left to gain after these, or after a flat stretch.
-_MOST_TREES, _PATIENCE = 500, 25
+_MOST_TREES = 500
+_PATIENCE = 25
 _SHARE = above(0, 1)
 _SMALL_SHARE = Constraint("a share below 1", lambda value: is_number(value) and 0 < value < 1)
 _CONSTRAINTS = {

@@ -30,8 +30,10 @@ class Forest:
     @classmethod
     def of(cls, trees: Sequence[tuple[np.ndarray, Floats]], fill: Floats | None) -> "Forest":
         """From scikit-learn's nodes and values of each tree."""
-        nodes, sizes = np.concatenate([tree for tree, _ in trees]), [len(tree) for tree, _ in trees]
-        roots, is_leaf = np.cumsum([0, *sizes[:-1]]), nodes["left_child"] < 0
+        nodes = np.concatenate([tree for tree, _ in trees])
+        sizes = [len(tree) for tree, _ in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        is_leaf = nodes["left_child"] < 0
         children = np.column_stack([nodes["left_child"], nodes["right_child"]]) + np.repeat(roots, sizes)[:, None]
         children[is_leaf] = np.column_stack([np.full(is_leaf.sum(), -1), np.arange(is_leaf.sum())])
         values = np.concatenate([value[own["left_child"] < 0, 0] for own, value in trees])
@@ -57,7 +59,8 @@ class Forest:
         rows = finite_singles(matrix)
         if len(self.fill):
             rows = np.where(np.isnan(rows), self.fill.astype(np.float32), rows)
-        total, step = np.zeros((len(rows), self.values.shape[1])), max(1, _PATHS_AT_ONCE // max(1, len(rows)))
+        total = np.zeros((len(rows), self.values.shape[1]))
+        step = max(1, _PATHS_AT_ONCE // max(1, len(rows)))
         for start in range(0, len(self.roots), step):
             for leaves in self._leaves(rows, self.roots[start : start + step]):
                 total += self.values[leaves]
@@ -67,7 +70,8 @@ class Forest:
 
     def trees(self) -> Trees:
         values = (self.values if self.values.shape[1] > 2 else self.values[:, -1:]) / len(self.roots)
-        found, if_missing = Trees("identity", values.shape[1], sees_singles=True), self.missing_goes_left
+        found = Trees("identity", values.shape[1], sees_singles=True)
+        if_missing = self.missing_goes_left
         if len(self.fill):
             if_missing = self.fill.astype(np.float32)[self.feature.clip(0)] <= self.threshold
         owners = np.searchsorted(self.roots, np.arange(len(self.children)), side="right") - 1
@@ -83,9 +87,12 @@ class Forest:
 
     def _leaves(self, rows: Floats, roots: Ints) -> Ints:
         """By tree and row."""
-        at, cells, children = np.repeat(roots, len(rows)), rows.ravel(), self.children.ravel()
+        at = np.repeat(roots, len(rows))
+        cells = rows.ravel()
+        children = self.children.ravel()
         moving = np.flatnonzero(children[2 * at] >= 0)
-        node, start = at[moving], moving % max(1, len(rows)) * rows.shape[1]
+        node = at[moving]
+        start = moving % max(1, len(rows)) * rows.shape[1]
         while len(moving):
             value = cells[start + self.feature[node]]
             goes_right = value > self.threshold[node]
@@ -93,7 +100,9 @@ class Forest:
                 goes_right[blanks] = ~self.missing_goes_left[node[blanks]]
             at[moving] = node = children[2 * node + goes_right]
             if not (goes_on := children[2 * node] >= 0).all():
-                moving, node, start = moving[goes_on], node[goes_on], start[goes_on]
+                moving = moving[goes_on]
+                node = node[goes_on]
+                start = start[goes_on]
         return children[2 * at + 1].reshape(len(roots), len(rows))
 
 

@@ -39,7 +39,8 @@ class ForestTrainer(Trainer):
         return kind(**candidate.params, n_jobs=self.threads)
 
     def train(self, candidate: Candidate, rows: Ints | slice, trees: int) -> Any:
-        forest, imputer = self.forest(candidate).set_params(n_estimators=trees), _imputer(candidate)
+        forest = self.forest(candidate).set_params(n_estimators=trees)
+        imputer = _imputer(candidate)
         model = Pipeline([*([("impute", imputer)] if imputer else []), ("forest", forest)])
         y, weight = targets(data := self.table.data(rows), self.table.schema.target.has_classes)
         model.fit(finite_singles(data.matrix), y, forest__sample_weight=weight)
@@ -55,10 +56,13 @@ class GrowingForest(Learner):
         self._trainer = trainer
         self._candidate = candidate
         self._fold = fold
-        train, valid = trainer.table.data(fold.train), trainer.table.data(fold.valid)
-        self._train, self._valid = finite_singles(train.matrix), finite_singles(valid.matrix)
+        train = trainer.table.data(fold.train)
+        valid = trainer.table.data(fold.valid)
+        self._train = finite_singles(train.matrix)
+        self._valid = finite_singles(valid.matrix)
         if imputer := _imputer(candidate):
-            self._train, self._valid = imputer.fit_transform(self._train), imputer.transform(self._valid)
+            self._train = imputer.fit_transform(self._train)
+            self._valid = imputer.transform(self._valid)
         self._targets = targets(train, trainer.table.schema.target.has_classes)
         self._exposure = valid.exposure
         self._forest = trainer.forest(candidate).set_params(warm_start=True)

@@ -45,7 +45,8 @@ def _fit_network(network: Any, fit: Callable[[], None], predict: Apply, after_ro
     def predict_now() -> Floats:
         ended = copy.copy(network)
         if network.early_stopping:
-            ended.coefs_, ended.intercepts_ = network._best_coefs, network._best_intercepts
+            ended.coefs_ = network._best_coefs
+            ended.intercepts_ = network._best_intercepts
         return predict(ended)
 
     def end_epoch_and_pause(*arguments: Any, **keywords: Any) -> None:

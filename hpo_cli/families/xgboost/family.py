@@ -142,7 +142,8 @@ class XgBoost(ListedFamily):
 
 
 def _implied(problem: Problem) -> dict[str, Any]:
-    loss, is_multiclass = problem.loss, problem.task == "multiclass"
+    loss = problem.loss
+    is_multiclass = problem.task == "multiclass"
     optional = {
         "num_class": problem.classes if is_multiclass else None,
         "quantile_alpha": loss.alpha,

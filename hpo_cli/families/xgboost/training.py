@@ -56,7 +56,8 @@ class XgBoostTrainer(Trainer):
         return ["c" if position in categorical else "q" for position in range(self.table.matrix.shape[1])]
 
     def start(self, candidate: Candidate, fold: Fold) -> "GrowingBooster":
-        train, valid = self._rows(fold.train), self._rows(fold.valid)
+        train = self._rows(fold.train)
+        valid = self._rows(fold.valid)
         return GrowingBooster(self._booster(candidate, train, valid), train, valid)
 
     def fit(self, candidate: Candidate) -> Fitted:

@@ -143,7 +143,8 @@ class FitSchedule:
         numbers = sorted(shares, key=lambda number: (number != self._best, -self._length_of(number)))
         candidates = {number: self._candidate_of(number) for number in numbers}
         varying = [number for number, model in candidates.items() if family_named(model.family).is_random(model)]
-        fits, seeds = [(number, 0) for number in numbers], self._job.config.ensemble.seeds
+        fits = [(number, 0) for number in numbers]
+        seeds = self._job.config.ensemble.seeds
         if seeds is not None:
             return fits + [(number, offset) for offset in range(1, seeds) for number in varying]
         counts = Counter(numbers)

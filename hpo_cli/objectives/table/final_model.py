@@ -122,8 +122,12 @@ class FinalModel:
 
     def _settle(self, combiner: Combiner) -> None:
         """A saved model gives way only to one that is as complete, or clearly better."""
-        job, study, notice = self._job, self._study, self._listener.notice
-        best, basis, saved = study.contenders[0], _basis(job, study), _saved_result(job, study)
+        job = self._job
+        study = self._study
+        notice = self._listener.notice
+        best = study.contenders[0]
+        basis = _basis(job, study)
+        saved = _saved_result(job, study)
         schedule = FitSchedule(job, study)
         picks = combiner.choose(np.ones(combiner.block_count), schedule.allows, first=best.number)
         wanted = schedule.seeded(shares_of(picks))
@@ -143,7 +147,8 @@ class FinalModel:
         if not fits:
             raise OutOfTimeError(
                 "The trials are kept, but there was no time to fit the final model, which takes about "
-                f"{job.budget.fitting_seconds([best.fit_seconds]):.0f} s beside start-up. Run again with a longer timeout."
+                f"{job.budget.fitting_seconds([best.fit_seconds]):.0f} s beside start-up. "
+                "Run again with a longer timeout."
             )
         self._save(combiner, picks, fits, worth, basis, is_rushed)
         if (fidelity := best.fidelity) is not None:
@@ -193,7 +198,9 @@ class FinalModel:
     def _save(
         self, combiner: Combiner, picks: Picks, fits: Fits, worth: list[float], basis: dict[str, Any], is_rushed: bool
     ) -> None:
-        study, folder, members = self._study, self._job.config.folder, tuple(fit.member for fit in fits)
+        study = self._study
+        folder = self._job.config.folder
+        members = tuple(fit.member for fit in fits)
         if len(set(picks)) == 1:
             threshold = study.threshold_of(study.trial(picks[0]))
         else:
@@ -222,7 +229,8 @@ class FinalModel:
         groups = second.groups if second else None
         save_model(self._job.config.model_folder, fitted, study.settings.declared, groups)
         effects = averaged([(shares_of(picks)[fit.member.trial], fit.effects) for fit in fits], worth)
-        gain, plain = None, [number for number in combiner.predictions if study.trial(number).track is None]
+        gain = None
+        plain = [number for number in combiner.predictions if study.trial(number).track is None]
         if any(member.companion for member in members):
             gain = gain_over_one(combiner, lambda trials: len(trials) <= len(set(picks)), plain)
         members = tuple(member.described() for member in members)

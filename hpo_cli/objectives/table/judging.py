@@ -47,7 +47,8 @@ def _blend(combiner: Combiner, members: Iterable[Member]) -> Floats:
 
 def background_of(config: Config, study: Study, table: Table) -> Background:
     """For a model that is fitted on the table."""
-    scorer, cv = study.scorer, cv_under(config, study.settings.choices)
+    scorer = study.scorer
+    cv = cv_under(config, study.settings.choices)
     metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
     return Background(
         scorer.loss,
@@ -111,7 +112,8 @@ class Judge:
         return verdict
 
     def _verdict_on_test(self, scorer: Scorer, tuned: tuple[Floats, Thresholds], is_late: IsLate) -> Verdict:
-        table, test = self._problem.table, self._problem.test
+        table = self._problem.table
+        test = self._problem.test
         assert test is not None
         constant = best_constant(table, scorer)
         contenders = [
@@ -173,7 +175,9 @@ class Judge:
         mask: Mask | None,
         importances: list[float],
     ) -> Intervals | None:
-        table, folds, test = self._problem.table, self._problem.folds, self._problem.test
+        table = self._problem.table
+        folds = self._problem.folds
+        test = self._problem.test
         if table.schema.target.task != "regression":
             return None
         own = np.take(importances, table.schema.positions(mask))

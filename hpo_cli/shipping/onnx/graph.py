@@ -25,8 +25,11 @@ class Value:
     def op(self, kind: str, *others: object, **attributes: Any) -> "Value":
         return self.graph.op(kind, self, *others, **attributes)
 
-    __add__, __sub__, __matmul__ = _operator("Add"), _operator("Sub"), _operator("MatMul")
-    __mul__, __truediv__ = _operator("Mul"), _operator("Div")
+    __add__ = _operator("Add")
+    __sub__ = _operator("Sub")
+    __matmul__ = _operator("MatMul")
+    __mul__ = _operator("Mul")
+    __truediv__ = _operator("Div")
 
     def cast(self, kind: int = TensorProto.DOUBLE) -> "Value":
         return self.op("Cast", to=kind)

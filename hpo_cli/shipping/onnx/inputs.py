@@ -28,7 +28,8 @@ def features_of(graph: Graph, column: Column, missing: tuple[str, ...], spelling
     if column.kind == "category":
         forms = (form for level in column.levels for form in _usual_forms(level))
         codes = {word: code for word in (*forms, *spellings) if not np.isnan(code := column.code_of(tidy(word)))}
-        keys, values = np.array(list(codes), object), np.array(list(codes.values()))
+        keys = np.array(list(codes), object)
+        values = np.array(list(codes.values()))
         return [graph.input(column.name, TensorProto.STRING).looked_up(keys, values, np.nan)]
     number = graph.input(column.name, TensorProto.DOUBLE)
     for word in missing if column.kind == "number" else ():

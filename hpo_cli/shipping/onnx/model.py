@@ -44,7 +44,8 @@ def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, f
         raise InputError(f"ONNX cannot read the free text in {listing(map(repr, schema.texts))}. {_WAY_ON}.")
     if clashes := set(_OUTPUTS) & {*schema.names, schema.exposure}:
         raise InputError(f"The column {clashes.pop()!r} has the name of an output. {_WAY_ON}, or rename it.")
-    expected, feeds = model.predict_inputs(encoder.inputs(cells)), feeds_of(cells, encoder)
+    expected = model.predict_inputs(encoder.inputs(cells))
+    feeds = feeds_of(cells, encoder)
     saved = _serialized(model, {name: set(own.ravel()) for name, own in feeds.items() if own.dtype == object})
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
@@ -65,7 +66,9 @@ def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, f
 
 def feeds_of(cells: Cells, encoder: Encoder) -> dict[str, np.ndarray]:
     """The rows as the graph takes them."""
-    reader, schema, feeds = encoder.reader(cells), encoder.schema, dict[str, np.ndarray]()
+    reader = encoder.reader(cells)
+    schema = encoder.schema
+    feeds = dict[str, np.ndarray]()
     for column in schema.columns:
         name = cells.find(column.name)
         if column.kind == "category":
@@ -95,7 +98,8 @@ def _serialized(model: Model, spellings: Mapping[str, set[str]]) -> bytes:
 
 
 def _graph_of(model: Model, spellings: Mapping[str, set[str]]) -> ModelProto:
-    schema, features = model.schema, list[Value]()
+    schema = model.schema
+    features = list[Value]()
     graph = Graph([*schema.names, schema.exposure or ""])
     for column in schema.columns:
         features += features_of(graph, column, schema.missing, sorted(spellings.get(column.name, ())))

@@ -80,7 +80,10 @@ def _with_made_features(transform: MadeFeatures, rows: Rows, schema: Schema) -> 
 
 @applied.register
 def _with_a_start(transform: SmoothStart, rows: Rows, schema: Schema) -> Rows:
-    basis, matrix, weights, terms = transform.basis, rows.matrix, np.array(transform.weights).T, list[Value]()
+    basis = transform.basis
+    matrix = rows.matrix
+    weights = np.array(transform.weights).T
+    terms = list[Value]()
     assert basis is not None
     if basis.ramps:
         positions, low, high, height, gap = np.array(basis.ramps).T

@@ -17,9 +17,12 @@ from hpo_cli.space.joint import MODEL
 _NUDGED_VALUES = 1.5  # in a child, on average: few enough that a gain is not cancelled by another change
 _FLIP_CHANCE = 0.3  # most children keep their columns, so that their values are judged apart from them
 _STRANGER_CHANCE = 0.08  # a random child now and then, so that the population does not close in on one place
-_RIVAL_CHANCE, _RIVAL_PARENTS = 0.25, 4  # children of a family that trails, which would otherwise die out
+# children of a family that trails, which would otherwise die out
+_RIVAL_CHANCE = 0.25
+_RIVAL_PARENTS = 4
 # A child that has been seen is bred again. Late tries are random, and if those fail too the space is used up.
-_BRED_TRIES, _RANDOM_TRIES = 30, 300
+_BRED_TRIES = 30
+_RANDOM_TRIES = 300
 _MUTATION_RATE = 0.05  # the textbooks' usual chance for each gene
 
 
@@ -66,7 +69,8 @@ def _tournament(population: Sequence[TrialRecord], size: int, rng: np.random.Gen
 
 def classic_child(history: History, genome: Genome, options: EvolutionOptions, size: int, seed: int) -> Point | None:
     """The textbook scheme: a random start, and then whole generations. None until the one before has ended."""
-    trials, elite = history.trials(), options.elitism or 0
+    trials = history.trials()
+    elite = options.elitism or 0
     generation, place = divmod(len(trials), size)
     if generation == 0:
         return genome.random(np.random.default_rng([seed, generation, place]))
@@ -81,7 +85,8 @@ def classic_child(history: History, genome: Genome, options: EvolutionOptions, s
     rng = np.random.default_rng([seed, generation, pair])
     one, other = (_tournament(population, options.tournament_size, rng) for _ in range(2))
     child = genome.crossed(one, other, options.crossover_rate, rng)[sibling]
-    rng, rate = rng.spawn(2)[sibling], _MUTATION_RATE if options.mutation_rate is None else options.mutation_rate
+    rng = rng.spawn(2)[sibling]
+    rate = _MUTATION_RATE if options.mutation_rate is None else options.mutation_rate
     return genome.repaired(genome.flipped(genome.redrawn(child, rate, rng), rate, rng), rng)
 
 
@@ -99,7 +104,9 @@ class Steady:
 
     def child(self, rng: np.random.Generator, affordable: Callable[[Point], Point]) -> Point | None:
         """A point that no trial has had, if one can be found."""
-        history, genome, trials = self._history, self._genome, self._history.trials()
+        history = self._history
+        genome = self._genome
+        trials = self._history.trials()
         candidates = history.finished
         if history.is_pareto:
             numbers = set(remembered(history, history.trial_count))
@@ -124,7 +131,9 @@ class Steady:
         return ranking[:elite] + [trial for trial in ranking[elite:] if trial.number in young]
 
     def _bred(self, ranking: list[TrialRecord], rng: np.random.Generator) -> Point:
-        genome, options, population = self._genome, self._options, self._population(ranking)
+        genome = self._genome
+        options = self._options
+        population = self._population(ranking)
         one, other = (_tournament(population, options.tournament_size, rng) for _ in range(2))
         child = genome.crossed(one, other, options.crossover_rate, rng)[0]
         if (rate := options.mutation_rate) is not None:
@@ -138,7 +147,9 @@ class Steady:
     def _offspring(self, ranking: list[TrialRecord], rng: np.random.Generator) -> Point:
         """Mostly a child of the fittest. Other families and strangers get a fit point's columns, so that one which
         lost early can come back, and so that an ensemble has more than one kind of model to choose from."""
-        genome, size, lot = self._genome, self._options.tournament_size, rng.random()
+        genome = self._genome
+        size = self._options.tournament_size
+        lot = rng.random()
         families = list(dict.fromkeys(genome.space.family_of(trial.params) for trial in ranking))
         if lot < _STRANGER_CHANCE:
             child = genome.random(rng)

@@ -53,7 +53,9 @@ class Genome:
                     values[0][name], values[1][name] = values[1][name], values[0][name]
         if one.mask is None or other.mask is None:
             return Point(values[0]), Point(values[1])
-        ours, theirs, swapped = flags_of(one.mask), flags_of(other.mask), rng.random(len(one.mask)) < rate
+        ours = flags_of(one.mask)
+        theirs = flags_of(other.mask)
+        swapped = rng.random(len(one.mask)) < rate
         masks = mask_of(np.where(swapped, theirs, ours)), mask_of(np.where(swapped, ours, theirs))
         return Point(values[0], masks[0]), Point(values[1], masks[1])
 
@@ -64,7 +66,8 @@ class Genome:
 
     def nudged(self, point: Point, rate: float, rng: Generator) -> Point:
         """Moves each value with the chance `rate`, and mostly not far."""
-        values, chosen = point.values, [gene for gene in self.mutable_in(point) if rng.random() < rate]
+        values = point.values
+        chosen = [gene for gene in self.mutable_in(point) if rng.random() < rate]
         return replace(
             point, values=values | {gene.name: _nearby_value(gene.domain, values[gene.name], rng) for gene in chosen}
         )
