@@ -148,6 +148,13 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def shaped(problem, rows=None, features=None):
+    """The problem, as if its table were of another size."""
+    problem = replace(problem, sampled_rows=rows)
+    vars(problem)["features"] = features or problem.features
+    return problem
+
+
 def candidate_for(problem, values, family="lightgbm", companion=None):
     if companion is None:
         return family_named(family).candidate(values, problem)

@@ -10,13 +10,12 @@ from support import floats, table
 
 import hpo_cli
 from hpo_cli.config.load import load_config
-from hpo_cli.evaluation.cross_validation import CrossValidation, Forecast
+from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.listener import Listener
 from hpo_cli.objectives.table.final_fits import FitSchedule
-from hpo_cli.search.budget import OutOfTime, TimeBudget
-from hpo_cli.search.rate_floor import RateFloor
+from hpo_cli.search.rate_floor import affordable
 from hpo_cli.search.trial import Point
 from hpo_cli.workers import resources
 
@@ -59,7 +58,7 @@ def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
         job = project.job(**overrides)
         with project.study() as study:
             slow = study.space.flat.draw(lambda each: getattr(each.domain, "high", False)) | {"learning_rate": 0.005}
-            return RateFloor(job, job.problem, study).applied(Point(slow)).values["learning_rate"]
+            return affordable(Point(slow), study, job.terms(study)).values["learning_rate"]
 
     project.write(table(rows=5000), n_trials=None)
     assert floored(timeout=2) > floored(timeout=20) > floored(timeout=100_000) == 0.005
@@ -68,22 +67,13 @@ def test_only_the_built_in_rate_is_raised_and_more_so_with_less_time(project):
     assert floored(timeout=2) == 0.005
 
 
-def test_the_best_trial_is_tried_at_a_lower_rate_when_there_is_just_time(project):
-    project.write(n_trials=8, companions=False).search()
-    job = project.job(timeout=60, n_trials=None)
-    with project.study() as study:
-        best, floor = study.ranked[0], RateFloor(job, job.problem, study)
-        early, in_time, late = (floor.slower_best(times * best.seconds) for times in (50, 3, 1))
-    assert early is late is None
-    assert in_time.values == best.params | {"learning_rate": pytest.approx(best.params["learning_rate"] / 2.3, rel=0.1)}
-
-
 def test_past_the_deadline_only_the_best_trial_is_fitted(project):
     project.write(space={"feature_fraction": floats(0.4, 0.6)}, n_trials=2, pruner="none").search()
     job = project.job(timeout=10_000)
     with project.study() as study:
         best = study.ranked[0].number
-        in_time, late = FitSchedule(job, job.problem, study), FitSchedule(replace(job, started=0), job.problem, study)
+        in_time = FitSchedule(job, study)
+        late = FitSchedule(replace(job, budget=replace(job.budget, started=0)), study)
     assert (in_time.allows({0, 1}), late.allows({0, 1})) == (True, False)
     assert in_time.seeded({best: 1}) == [(best, seed) for seed in range(8)]
     assert late.seeded({best: 1}) == [(best, 0)]
@@ -111,7 +101,7 @@ def test_a_hurried_run_never_makes_the_saved_model_worse(project):
 
 def test_a_rushed_finish_is_completed_by_the_next_run_that_has_time(project, monkeypatch):
     with monkeypatch.context() as hurried:
-        hurried.setattr("hpo_cli.objectives.table.final_fits.closing_seconds", lambda job: 1e9)
+        hurried.setattr("hpo_cli.search.budget.Budget.seconds_to_closing", 0)
         project.write().run("--timeout", 600)
     assert len(saved_members(project)) == 1
     assert "Nothing to do" not in project.run().err
@@ -144,16 +134,6 @@ def test_an_estimator_that_never_ends_is_stopped_and_its_trial_waits(project):
     done = project.hpo("run", "--set", space, "--timeout", 6)
     assert done.status == 1 and "longer timeout" in done.err
     assert {trial["state"] for trial in project.trials()} <= {"waiting"}
-
-
-def test_a_first_trial_is_cut_short_or_says_what_it_would_need(project):
-    job = project.write(n_trials=None).job(timeout=100)
-    with project.study() as study:
-        affords = TimeBudget(job, study).affords
-    assert affords(Forecast(20, 50, 1, None, 60)) and not affords(Forecast(20, 500, 1, None, 600))
-    with pytest.raises(OutOfTime) as late:
-        affords(Forecast(5, 500, 1, None, 600))
-    assert late.value.needed == 6000
 
 
 def test_the_timeout_binds_while_the_table_is_read(project, monkeypatch):

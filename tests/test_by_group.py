@@ -156,7 +156,7 @@ def test_renamed_groups_are_another_table(project):
 def test_a_floor_area_that_repeats_is_never_dropped(project):
     rng = np.random.default_rng(0)
     plans = rng.choice(np.arange(600, 4000), 60, replace=False)
-    objective = rng.integers(60, size=600)
+    plan = rng.integers(60, size=600)
     houses = pd.DataFrame({"sqft": plans[plan], "baths": rng.integers(1, 4, 60)[plan], "age": rng.normal(size=600)})
     houses["y"] = 100 * houses["sqft"] + 2e4 * rng.normal(size=60)[plan] + 5e3 * rng.normal(size=600)
     project.write(houses).run()

@@ -7,6 +7,7 @@ from support import hpo, table
 
 from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
+from hpo_cli.study.identity import identity_of
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -131,7 +132,7 @@ def test_a_numbering_under_any_name_says_nothing_of_new_groups(project):
 def test_a_rank_a_measurement_or_an_even_scale_is_no_id(project):
     shuffled = np.random.default_rng(0).permutation(300)
     frame = table().assign(class_rank=shuffled, gauge=np.arange(300) * 5, dose=shuffled[::-1], price_index=shuffled + 9)
-    assert problem_of(project, frame).problem.choices.ids == ()
+    assert problem_of(project, frame).choices.ids == ()
 
 
 def test_an_entity_that_makes_no_difference_changes_nothing(project):
@@ -200,11 +201,11 @@ def test_init_writes_its_guess_as_a_comment_that_gives_the_same_folds(project, f
     assert hpo("init", "train.csv", "--target", "y", "-o", "new.yaml").status == 0
     written = load_config("new.yaml").config
     assert written.cv == load_config("c.yaml").config.cv
-    assert read_objective(written, []).problem.identity() == guessed.identity()
+    assert identity_of(read_objective(written, []).problem) == identity_of(guessed)
     text = (project.folder / "new.yaml").read_text()
     (project.folder / "new.yaml").write_text(text.replace("# cv:", "cv:", 1))
     told = read_objective(load_config("new.yaml").config, []).problem
-    assert told.identity()["folds"] == guessed.identity()["folds"] and told.seen is None
+    assert identity_of(told)["folds"] == identity_of(guessed)["folds"] and told.seen is None
 
 
 def test_a_study_keeps_its_choices_whatever_hpo_would_choose_now(project, monkeypatch):

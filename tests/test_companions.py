@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import RidgeCV
-from support import SMALL_SPACE, reviews, table, without_times
+from support import SMALL_SPACE, candidate_for, reviews, table, without_times
 
 import hpo_cli
 from hpo_cli.arrays import Truth
@@ -36,7 +36,7 @@ def physical(task="regression", rows=400, seed=0):
 
 
 def outcome(problem, companion, **values):
-    candidate = family_named("lightgbm").candidate({"num_leaves": 8} | values, problem, None, companion)
+    candidate = candidate_for(problem, {"num_leaves": 8} | values, companion=companion)
     return CrossValidation(candidate, Trainers(problem.table, 1), problem.folds.folds, problem).finish()
 
 
@@ -119,6 +119,7 @@ def test_the_ridge_and_its_leave_one_out_predictions_are_scikit_learns():
         ({"loss": "gamma"}, ALL[:1]),
         ({"ensemble": False}, ()),
         ({"sampler": "tpe"}, ()),
+        ({"sampler": "tpe", "companions": True}, ALL),
     ],
 )
 def test_companions_come_only_where_they_are_wanted_and_can_honour_the_config(project, keys, companions):
@@ -129,8 +130,8 @@ def test_a_study_that_asks_for_companions_may_change_its_sampler_and_move_its_ta
     frame = table()
     project.write(frame, companions="auto", n_trials=3).search()
     frame.to_csv("moved.csv", index=False)
-    done = project.run("--set", "sampler=tpe", "--set", "data.path=moved.csv", "--trials", 4)
-    assert "cannot go with sampler: tpe" in done.err
+    done = project.run("--set", "sampler=random", "--set", "data.path=moved.csv", "--trials", 4)
+    assert "cannot go with sampler: random" in done.err
     assert [trial.get("companion") for trial in project.trials()] == [None, None, "features", None]
 
 

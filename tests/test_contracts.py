@@ -3,16 +3,15 @@
 import json
 import pickle
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from support import floats, ints, require, reviews, table, without_times
+from support import candidate_for, floats, ints, require, reviews, table, without_times
 
 from hpo_cli.arrays import Truth
 from hpo_cli.candidate import Candidate
-from hpo_cli.config.names import FAMILIES, OBJECTIVES, PRUNERS, SAMPLERS
+from hpo_cli.config.names import FAMILIES, OBJECTIVES, SAMPLERS
 from hpo_cli.config.sections import Loss
 from hpo_cli.evaluation.combining import COMBINERS
 from hpo_cli.evaluation.cross_validation import CrossValidation
@@ -22,11 +21,10 @@ from hpo_cli.evaluation.verdict import best_constant, predictions_of
 from hpo_cli.families import family_named
 from hpo_cli.families.constraints import ends_of
 from hpo_cli.metrics import METRICS, Scorer
-from hpo_cli.search.pruners import make_pruner
-from hpo_cli.search.trial import Point, TrialRecord
 from hpo_cli.tasks import TASKS
+from hpo_cli.tracks import TRACKS
 from hpo_cli.transforms import TRANSFORMS, around, transformed
-from hpo_cli.transforms.base import Request, Transform
+from hpo_cli.transforms.base import Transform
 
 
 def options_for(name, known, **wanted):
@@ -48,23 +46,6 @@ def test_a_sampler_keeps_to_the_space_follows_the_seed_and_resumes_exactly(proje
     project.search(n_trials=4)
     assert without_times(project.search()) == without_times(whole)
     assert without_times(project.search(name="other", seed=1)) != without_times(whole)
-
-
-@pytest.mark.parametrize("name", PRUNERS)
-def test_a_pruner_spares_a_trial_that_leads_at_every_step(project, name):
-    job = project.write(pruner=options_for(name, PRUNERS, upper=10)).job()
-    with project.study() as study:
-        pruner = make_pruner(job, study)
-        for number in range(12):
-            trial = TrialRecord.waiting(number, Point({}))
-            trial.start("test")
-            study.ledger.write(partial(study.save, trial))
-            for step in range(1, 5):
-                trial.reports[step] = 1 / (number + 1)
-                assert not pruner.prunes(trial)
-            trial.complete([1 / (number + 1)], Candidate("lightgbm", {}))
-            trial.seconds = 1
-            study.ledger.write(partial(study.save, trial))
 
 
 @pytest.mark.parametrize("key", OBJECTIVES)
@@ -119,7 +100,8 @@ def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
         frame.assign(y=frame["y"] * 1e9, a=frame["a"] * 1e-9, note=reviews(frame["y"] > 0))
     ).problem()
     data, before = problem.table, problem.table.matrix.copy()
-    chosen = (TRANSFORMS[name].chosen(problem, Request("1011", kind)) for kind in problem.choices.companions)
+    masked = replace(problem, mask="1011")
+    chosen = (candidate_for(masked, {}, companion=track).transforms.get(name) for track in TRACKS)
     transform, of_training_rows = next(filter(None, chosen)).fitted(data)
     assert TRANSFORMS[name].from_stored(json.loads(json.dumps(transform.stored()))) == transform
     after = transformed(data, transform)
@@ -135,10 +117,6 @@ def test_a_transform_is_stored_whole_and_undone_in_predictions(project, name):
 class Centre(Transform):
     mean: float = 0.0
     learns = True
-
-    @classmethod
-    def chosen(cls, problem, request):
-        return cls()
 
     def fitted(self, training_rows):
         return Centre(float(training_rows.truth.y.mean())), None

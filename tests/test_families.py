@@ -12,7 +12,7 @@ import pytest
 import skops.io
 from plain_libraries import NAMED, plain_predictions
 from sklearn import ensemble
-from support import choices, floats, ints, table
+from support import choices, floats, ints, shaped, table
 
 from hpo_cli.config.load import load_config
 from hpo_cli.errors import InputError
@@ -75,7 +75,7 @@ GROWING = {
 }
 
 
-def setup_for(project, case, folds=2):
+def problem_for(project, case, folds=2):
     """A table with text, rare levels, gaps, infinities, and a column that one fold sees only as blanks."""
     task, keys = CASES[case]
     frame, rng = table(task, rows=240), np.random.default_rng(1)
@@ -105,7 +105,7 @@ def validation(candidate, problem, **options):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("name", "case", "fixed"), ACCEPTED)
 def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, name, case, fixed):
-    problem, family = setup_for(project, case), family_named(name)
+    problem, family = problem_for(project, case), family_named(name)
     data, files, threads = problem.table, set(project.folder.iterdir()), set(threading.enumerate())
     outcome = validation(first_candidate(name, problem, fixed), problem).finish()
     fitted = Trainers(data, 1).fit(outcome.candidate)
@@ -132,14 +132,14 @@ def test_the_export_reproduces_the_folds_and_the_saved_model(project, capfd, nam
 @pytest.mark.parametrize(("name", "case"), [(name, case) for name, cases in REFUSED.items() for case in cases])
 def test_what_a_family_cannot_honour_is_refused_up_front(project, name, case):
     with pytest.raises(InputError, match=REFUSED[name][case].replace("loss", "(loss|minimise)")):
-        family_named(name).settle_space("auto", setup_for(project, case).problem, [])
+        family_named(name).settle_space("auto", problem_for(project, case), [])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("axis", ["folds", "rounds"])
 @pytest.mark.parametrize("name", GROWING)
 def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, axis):
-    problem, family, threads = setup_for(project, "binary"), family_named(name), set(threading.enumerate())
+    problem, family, threads = problem_for(project, "binary"), family_named(name), set(threading.enumerate())
     run = validation(family.candidate(GROWING[name], problem), problem, affordable=lambda next: next.rounds < 15)
     list(run.steps(axis))
     outcome = run.finish()
@@ -156,7 +156,7 @@ def test_a_deadline_stops_growth_and_the_export_gives_that_model(project, name, 
 @pytest.mark.parametrize("name", GROWING)
 def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name):
     monkeypatch.setattr("hpo_cli.families.base._SNAPSHOT_BYTES", 1)
-    problem, family = setup_for(project, "binary"), family_named(name)
+    problem, family = problem_for(project, "binary"), family_named(name)
     learner = family.trainer(problem.table, 1).start(family.candidate(GROWING[name], problem), problem.folds.folds[0])
     learner.grow_to(3)
     early = learner.predict(3)
@@ -167,7 +167,7 @@ def test_predictions_that_were_let_go_are_made_again(project, monkeypatch, name)
 
 @pytest.mark.parametrize("name", GROWING)
 def test_the_seed_decides_the_scores(project, name):
-    problem, family = setup_for(project, "binary"), family_named(name)
+    problem, family = problem_for(project, "binary"), family_named(name)
     candidate = replace(family.candidate(GROWING[name], problem), rounds=8)
     first, again, other = (validation(family.reseeded(candidate, each), problem).finish() for each in (0, 0, 1))
     assert first.fold_scores == again.fold_scores != other.fold_scores
@@ -176,7 +176,7 @@ def test_the_seed_decides_the_scores(project, name):
 @pytest.mark.parametrize(("rows", "features"), [(1000, 3), (1000, 45), (50_000, 500)])
 @pytest.mark.parametrize("name", NAMED[1:])
 def test_a_built_in_space_holds_its_starting_points_and_has_a_floored_rate(project, name, rows, features):
-    family, problem = family_named(name), replace(setup_for(project, "binary").problem, rows=rows, features=features)
+    family, problem = family_named(name), shaped(problem_for(project, "binary"), rows=rows, features=features)
     space = family.settle_space("auto", problem, [])
     for point in family.starting_points(problem):
         assert [each.name for each in space.searched if not each.domain.holds(point[each.name])] == []
@@ -187,7 +187,7 @@ def test_a_model_fitted_in_one_go_can_be_given_up_between_folds(project):
     def affordable(forecast):
         raise TimeoutError
 
-    problem = setup_for(project, "binary")
+    problem = problem_for(project, "binary")
     steps = validation(family_named(LOGISTIC).candidate({}, problem), problem, affordable=affordable).steps("folds")
     next(steps)
     with pytest.raises(TimeoutError):
@@ -199,13 +199,13 @@ def test_ctrl_c_does_not_pass_half_a_network_off_as_a_whole_one(project, monkeyp
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupt)
-    problem, family = setup_for(project, "binary"), family_named(NETWORK)
+    problem, family = problem_for(project, "binary"), family_named(NETWORK)
     with pytest.raises(KeyboardInterrupt):
         family.trainer(problem.table, 1).fit(family.candidate({}, problem))
 
 
 def test_a_fold_that_fails_leaves_no_other_fold_paused(project):
-    problem, threads = setup_for(project, "plain"), set(threading.enumerate())
+    problem, threads = problem_for(project, "plain"), set(threading.enumerate())
     problem.table.truth.y[problem.folds.folds[1].train] = 1
     with pytest.raises(RuntimeError, match="targets are equal"):
         validation(first_candidate("catboost", problem, {}), problem).finish()
@@ -215,7 +215,7 @@ def test_a_fold_that_fails_leaves_no_other_fold_paused(project):
 
 @pytest.mark.parametrize("name", ["random_forest", "xgboost"])
 def test_the_unit_of_the_weights_does_not_matter(project, name):
-    problem = setup_for(project, "weighted")
+    problem = problem_for(project, "weighted")
     candidate, truth = first_candidate(name, problem, FIXED.get(name, {})), problem.table.truth
     small = replace(problem, table=replace(problem.table, truth=replace(truth, weight=truth.weight / 4096)))
     assert validation(candidate, small).finish().score == pytest.approx(validation(candidate, problem).finish().score)
@@ -233,7 +233,7 @@ def test_catboost_reaches_large_counts(project):
 
 @pytest.mark.parametrize("name", [*NAMED, NETWORK])
 def test_only_an_estimator_by_dotted_name_takes_a_drawn_list(project, name):
-    family, problem = family_named(name), setup_for(project, "binary").problem
+    family, problem = family_named(name), problem_for(project, "binary")
     listed = ints(2, 8, length={"low": 1, "high": 3})
     if name == NETWORK:
         assert family.settle_space({"hidden_layer_sizes": listed}, problem, []).parameters[0].length.high == 3
@@ -243,7 +243,7 @@ def test_only_an_estimator_by_dotted_name_takes_a_drawn_list(project, name):
 
 @pytest.mark.parametrize("name", ["random_forest", EXTRA_TREES])
 def test_max_features_is_clipped_to_the_features_there_are(project, name):
-    problem, family = replace(setup_for(project, "binary").problem, features=3), family_named(name)
+    problem, family = shaped(problem_for(project, "binary"), features=3), family_named(name)
     clipped = [family.candidate({"max_features": each}, problem).params["max_features"] for each in (9, 2, 1.0)]
     assert repr(clipped) == "[3, 2, 1.0]"
 
@@ -270,7 +270,7 @@ def test_max_features_is_clipped_to_the_features_there_are(project, name):
 )
 def test_a_mistaken_estimator_or_parameter_is_refused(project, name, declared, message):
     with pytest.raises(InputError, match=message):
-        family_named(name).settle_space(declared, setup_for(project, "binary").problem, [])
+        family_named(name).settle_space(declared, problem_for(project, "binary"), [])
 
 
 @pytest.mark.parametrize("name", ["catboost", "xgboost"])

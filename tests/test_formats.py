@@ -14,6 +14,7 @@ from hpo_cli.config.load import load_config
 from hpo_cli.data.table import learn_table
 from hpo_cli.io.reading import read_file
 from hpo_cli.model.folder import load_model
+from hpo_cli.study.identity import identity_of
 
 FORMATS = ROOT / "tests" / "formats"
 SAMPLES = sorted(FORMATS.iterdir())
@@ -105,8 +106,8 @@ def test_a_released_study_keeps_its_folds_columns_loss_and_classes(project, samp
     assert problem.loss.name == loss
     assert problem.table.schema.target.classes == classes
     with project.study() as study:  # these fingerprints are of each fold's rows, and of each column's values
-        assert problem.identity()["folds"] == study.settings.identity["folds"]
-        assert problem.identity()["table"] == study.settings.identity["table"]
+        assert identity_of(problem)["folds"] == study.settings.identity["folds"]
+        assert identity_of(problem)["table"] == study.settings.identity["table"]
 
 
 @pytest.mark.parametrize("folder", sorted(FORMATS.glob("*/fits/*")), ids=name_of)

@@ -5,6 +5,7 @@ from support import hpo, table
 
 from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
+from hpo_cli.study.identity import identity_of
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -44,7 +45,8 @@ def test_init_writes_a_config_that_equals_the_built_in_one(project):
     project.write(troubled_table())
     assert hpo("init", "train.csv", "--target", "Y", "-o", "sub/new.yaml").status == 0
     written, automatic = read_objective(load_config("sub/new.yaml").config, []), project.objective()
-    assert (written.space, written.problem) == (automatic.space, automatic.problem)
+    assert (written.space, written.problem.choices) == (automatic.space, automatic.problem.choices)
+    assert identity_of(written.problem) == identity_of(automatic.problem)
     assert (project.folder / "sub" / "hpo.schema.json").exists()
     before = project.config.read_text()
     assert hpo("init", "train.csv", "--target", "y", "-o", "c.yaml").status == 2

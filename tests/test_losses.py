@@ -76,7 +76,7 @@ def predictions_for(new, problem, values, name="lightgbm"):
     ],
 )
 def test_a_deviance_gets_the_nearest_loss_that_the_config_allows(project, keys, families, loss):
-    assert problem_of(project, sales(100), families, **keys).problem.loss.name == loss
+    assert problem_of(project, sales(100), families, **keys).loss.name == loss
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_deviance_gets_the_nearest_loss_that_the_config_allows(project, keys, 
     ],
 )
 def test_absolute_errors_with_long_tails_get_a_robust_loss_that_the_config_allows(project, keys, families, loss):
-    assert problem_of(project, with_outliers(400), families, **keys).problem.loss.name == loss
+    assert problem_of(project, with_outliers(400), families, **keys).loss.name == loss
 
 
 def test_the_robust_loss_halves_the_error_on_ordinary_rows(project):
@@ -103,7 +103,7 @@ def test_the_robust_loss_halves_the_error_on_ordinary_rows(project):
 
 
 def test_mae_of_skewed_amounts_may_fit_their_root_and_is_not_brought_to_the_total(project):
-    problem = problem_of(project, sales(300), metric="mae").problem
+    problem = problem_of(project, sales(300), metric="mae")
     assert (problem.loss.name, problem.may_rescale, problem.choices.keeps_totals) == ("squared_error", True, False)
 
 

@@ -13,9 +13,10 @@ from support import hpo_process, is_gone, table, wait_until
 
 from hpo_cli import operating_system
 from hpo_cli.config.load import load_config
+from hpo_cli.objectives.table import objective as table_objective
 from hpo_cli.study import settings
 from hpo_cli.workers import resources
-from hpo_cli.workers.pool import Pool
+from hpo_cli.workers.pool import Pool, Work
 
 GB = 10**9
 MISTYPED_KEYS = (
@@ -71,7 +72,7 @@ def test_a_group_that_macos_will_not_signal_still_loses_its_worker(monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(os, "killpg", refuse)
-    assert is_gone(Pool(1, "function").stop(0))
+    assert is_gone(Pool(1, Work(runs_users_code=True, may_start_processes=True)).stop(0))
 
 
 @pytest.mark.parametrize(("given", "expected"), [(None, "passive"), ("active", "active")])
@@ -120,7 +121,7 @@ def test_no_more_workers_start_than_a_container_holds(container, version):
 
 def test_a_pool_shrinks_to_what_the_table_leaves_room_for(project, container, monkeypatch):
     objective, notices = project.write(table(rows=3000), workers="auto").objective(), []
-    monkeypatch.setattr(resources, "_CELL_BYTES", GB // objective.problem.table.matrix.size)
+    monkeypatch.setattr(table_objective, "_CELL_BYTES", GB // objective.problem.table.matrix.size)
     container(3 * GB)
     before = set(psutil.Process().children())
     with closing(resources.start_pool(objective.config, 3)) as pool:

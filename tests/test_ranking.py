@@ -18,7 +18,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.evaluation import evidence
 from hpo_cli.families import family_named
 from hpo_cli.metrics import Conventions, Scorer
-from hpo_cli.objectives.table.objective import setup_for
+from hpo_cli.objectives.table.objective import problem_for
 from hpo_cli.problem import Choices
 from hpo_cli.study.identity import adopt
 from hpo_cli.study.settings import store_settings
@@ -165,9 +165,7 @@ def test_a_study_keeps_its_definition_of_ndcg(project):
         assert study.scorer.conventions.skips_level_queries
         store_settings(study.ledger, replace(newer, choices=replace(newer.choices, conventions=Conventions())))
     with project.study() as study:
-        assert not setup_for(
-            load_config(project.config).config, [], study
-        ).problem.scorer.conventions.skips_level_queries
+        assert not problem_for(load_config(project.config).config, [], study).scorer.conventions.skips_level_queries
         with pytest.raises(InputError, match="defined ndcg otherwise"):
             adopt(study, newer)
 

@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 from support import HPO, Project, hpo, table
 
+from hpo_cli.study.identity import identity_of
+
 
 def make_table():
     frame, rng = table(rows=150), np.random.default_rng(1)
@@ -143,7 +145,7 @@ def study_and_predictions(project, name, **data):
     project.write(FRAME, {"min_data_in_leaf": 3, "feature_fraction": 0.3}, data={"path": name} | data).search()
     assert project.hpo("fit").status == 0
     return (
-        project.problem().identity(),
+        identity_of(project.problem()),
         project.hpo("export").json(),
         project.hpo("predict", project.folder / name).out,
     )

@@ -73,7 +73,8 @@ def side_by_side(project, workers):
     """Workers as threads on the real database, which start far sooner than processes."""
     job = project.job(name="many")
     with ThreadPoolExecutor(workers) as threads:
-        list(threads.map(loop.search, [replace(job, token=new_token(), workers=workers) for _ in range(workers)]))
+        budget = replace(job.budget, workers=workers)
+        list(threads.map(loop.search, [replace(job, token=new_token(), budget=budget) for _ in range(workers)]))
     return without_times(project.trials("many"))
 
 
@@ -285,7 +286,7 @@ def test_lightgbm_is_the_same_on_any_threads_with_sparse_columns_too(project):
 
 
 def test_other_families_get_one_thread_unless_the_search_runs_freely(project, monkeypatch):
-    monkeypatch.setattr("hpo_cli.commands.plan.thread_count", lambda workers, cells: 4)
+    monkeypatch.setattr("hpo_cli.workers.resources.thread_count", lambda workers, cells: 4)
     project.write()
     threads = [
         project.job(name=f"s{at}", **keys).threads

@@ -43,8 +43,7 @@ def expected_cost(chance, acts):
     return np.mean(np.where(acts, 1 - chance, 10 * chance))
 
 
-def cross_validated(problem, name, values, problem=None):
-    problem = problem or problem
+def cross_validated(problem, name, values):
     candidate = family_named(name).candidate(values, problem)
     return CrossValidation(candidate, Trainers(problem.table, 1), problem.folds.folds, problem).finish()
 
@@ -66,7 +65,7 @@ def test_acting_by_the_costs_pays_after_any_reweighting(project, name, values):
 def test_an_older_study_keeps_its_reweighted_probabilities(project):
     problem = problem_of(project, rare(600)[0])
     older = replace(problem, choices=replace(problem.choices, undoes_reweighting=False))
-    outcome = cross_validated(problem, "lightgbm", SMALL_TREES | {"scale_pos_weight": 10, "num_iterations": 20}, older)
+    outcome = cross_validated(older, "lightgbm", SMALL_TREES | {"scale_pos_weight": 10, "num_iterations": 20})
     assert outcome.predictions.mean() > 0.25
     assert not outcome.candidate.transforms
 

@@ -7,17 +7,18 @@ import numpy as np
 import pytest
 from support import floats, table
 
+from hpo_cli.candidate import Candidate
+from hpo_cli.evaluation import samples
 from hpo_cli.evaluation.training import Trainers
-from hpo_cli.inspection import problem
-from hpo_cli.search.samplers import scouting
+from hpo_cli.search import scouting
 from hpo_cli.workers import claiming, loop
 
 
 @pytest.fixture
 def search(project, monkeypatch):
     monkeypatch.setattr(scouting, "_SLOW", 0)
-    monkeypatch.setattr(problem, "_SCOUTED_VALUES", 200)
-    monkeypatch.setattr(problem, "_LEAST_SCOUTED_ROWS", 200)
+    monkeypatch.setattr(samples, "_SCOUTED_VALUES", 200)
+    monkeypatch.setattr(samples, "_LEAST_SCOUTED_ROWS", 200)
     monkeypatch.setattr(claiming, "stop_reason", lambda job, study, **_: len(study.ranked) >= 2)
 
     def until_two_are_complete(**keys):
@@ -46,8 +47,11 @@ def test_a_trial_that_is_too_slow_for_all_rows_scores_its_sample_truly(project, 
     assert promoted["sample"] == {"fold_rows": 200, "final_rows": 1000}
     made = project.problem()
     with project.study() as study:
-        candidate, stored = study.trial(promoted["number"]).candidate, study.predictions[promoted["number"]]
-    fold = made.sampled_folds(200)[0][0]
+        candidate, stored = (
+            Candidate.from_stored(study.trial(promoted["number"]).recipe),
+            study.predictions[promoted["number"]],
+        )
+    fold = samples.sampled_folds(made, 200)[0][0]
     assert len(fold.train) == 200 and not np.intersect1d(fold.train, fold.valid).size
     again = Trainers(made.table.take(fold.train), 1).fit(candidate).predict(made.table.take(fold.valid).inputs)
     np.testing.assert_allclose(stored[: len(again)], again)

@@ -1,18 +1,13 @@
 """Samplers, pruners and the rules that end a search."""
 
 import itertools
-from functools import partial
 
 import lightgbm as lgb
-import numpy as np
 import pytest
 from support import SMALL_SPACE, choices, floats, ints, table, without_times
 
-from hpo_cli.candidate import Candidate
 from hpo_cli.evaluation.cross_validation import CrossValidation
-from hpo_cli.search.pruners import make_pruner
 from hpo_cli.search.ranking import by_proxy
-from hpo_cli.search.trial import Point, TrialRecord
 
 SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
 PRUNERS = ["paired", "asha", "hyperband", "median", "threshold", "none"]
@@ -52,24 +47,6 @@ def test_pruners_stop_the_bad_trials_and_not_the_good(project, pruner, more, met
     trials = project.write(frame, space, sampler="random", pruner=options, metric=metric, n_trials=20).search()
     assert {trial["params"]["min_data_in_leaf"] for trial in trials if trial["state"] == "pruned"} == {5000}
     assert all(trial["score"] is None for trial in trials if trial["state"] == "pruned")
-
-
-@pytest.mark.parametrize("pruner", ["paired", "asha", "hyperband", "median", {"name": "threshold", "upper": 1}])
-def test_one_easy_fold_shields_no_trial(project, pruner):
-    job = project.write(pruner=pruner, cv={"folds": 5}).job()
-    with project.study() as study:
-        pruning = make_pruner(job, study)
-        for number, losses in enumerate([[0.5] * 5] * 20 + [[0.49, 5, 5, 5, 5]]):
-            trial, verdicts = TrialRecord.waiting(number, Point({})), []
-            trial.start("test")
-            study.ledger.write(partial(study.save, trial))
-            for step in range(1, 5):
-                trial.reports[step] = np.mean(losses[:step])
-                verdicts.append(pruning.prunes(trial))
-            trial.complete([np.mean(losses)], Candidate("lightgbm", {}))
-            trial.seconds = 1
-            study.ledger.write(partial(study.save, trial))
-            assert any(verdicts) == (number == 20)
 
 
 def test_a_conditional_grid_visits_each_distinct_point_once(project):

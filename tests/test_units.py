@@ -1,13 +1,11 @@
 """Units and spellings make no difference to the model."""
 
-from dataclasses import replace
-
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import pytest
 from plain_libraries import NAMED, plain_predictions
-from support import choices, floats, table
+from support import choices, floats, shaped, table
 
 import hpo_cli
 from hpo_cli.config.load import load_config
@@ -249,7 +247,7 @@ def test_the_export_gives_the_same_model_on_any_number_of_threads(project, value
 
 def test_finer_monotone_methods_keep_all_their_histograms(project):
     problem, family = (
-        replace(project.write(monotone={"a": 1}).problem(), features=300),
+        shaped(project.write(monotone={"a": 1}).problem(), features=300),
         family_named("lightgbm"),
     )
     assert "histogram_pool_size" in family.candidate({"num_leaves": 400}, problem).params

@@ -55,7 +55,9 @@ def _before_its_own_study(reference: Reference, notices: list[str], source: str)
 
 
 def end_with(trial: TrialRecord, scores: Sequence[float] | None, history: History) -> None:
-    """Completes the trial with these scores. None prunes it. So does the worst infinity, by which objectives often rule a point out."""
+    """Completes the trial with these scores.
+
+    None prunes it. So does the worst infinity, by which objectives often rule a point out."""
     trial.stored.intermediate_values = {step: score for step, score in trial.reports.items() if math.isfinite(score)}
     goals = history.criteria
     if scores is not None and len(scores) != len(goals):

@@ -38,6 +38,9 @@ from hpo_cli.space.masks import Mask
 from hpo_cli.study.study import Study
 
 _FILES_SECONDS = 0.2  # for best.json and the report, after the verdict
+# A table that happens to hold few lone rows leaves out more rows than usual. So the figure for repeats errs one way as
+# the truth moves the other, which about doubles its variance (Esty, 1983). A bootstrap does not see that.
+_REPEATS_REACH = 2**0.5
 _SIZE_FEATURES = 30  # that may tell of an error's size
 
 
@@ -163,6 +166,9 @@ class Judge:
         luck = verdict.tuned - scorer.score(combiner.evidence.truth, _blend(combiner, members), threshold)
         contenders = [(learned.predictions, threshold)] * 2
         measured = verdict_from_test(verdict, scorer, combiner.evidence, contenders, self._alarm(0))
+        if measured.tuned is not None and measured.tuned_interval is not None:
+            low, high = (measured.tuned + _REPEATS_REACH * (end - measured.tuned) for end in measured.tuned_interval)
+            measured = replace(measured, tuned_interval=(low, high))
         where = f"If {learned.repeated_share:.0%} of new rows repeat a training row, as among these"
         found = alternative_of("repeats", where, measured, scorer, luck * (1 - learned.repeated_share))
         return replace(verdict, alternatives=(*filter(None, [found]), *verdict.alternatives))
