@@ -72,7 +72,7 @@ def test_a_released_study_opens_whole_and_goes_on(project, in_process, sample):
         assert_it_explains_and_is_checked(project, then, is_before_3)
     else:
         assert verdict is None
-    order = "Free-running, because an earlier release began" if is_before_3 else "Reproducible: seed 0"
+    order = "Not reproducible as a whole" if is_before_3 else "Reproducible: seed 0"
     assert order in project.run("--trials", 8).err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended

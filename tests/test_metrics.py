@@ -79,3 +79,16 @@ def test_the_threshold_is_the_best_there_is(name, oracle):
     y = (rng.random(150) < p).astype(float)
     threshold = Scorer(name, Loss(name="logloss")).threshold(Truth(y), p)
     assert oracle(y, p > threshold) == pytest.approx(max(oracle(y, p >= cut) for cut in np.unique(p)))
+
+
+@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.of != "queries"])
+def test_a_metric_prefers_better_predictions_and_takes_a_weight_for_a_repeat(name):
+    rng, metric, scorer = np.random.default_rng(0), METRICS[name], Scorer(name, Loss(name="squared_error"))
+    y = rng.integers(2, size=200).astype(float) if metric.of == "classes" else rng.uniform(1, 2, 200)
+    noise = rng.uniform(y.min(), y.max(), 200)
+    good, bad = 0.8 * y + 0.2 * noise, 0.2 * y + 0.8 * noise
+    assert scorer.sign * scorer.score(Truth(y), good) < scorer.sign * scorer.score(Truth(y), bad)
+    assert metric.bounds[0] <= scorer.score(Truth(y), bad) <= metric.bounds[1]
+    weight = rng.integers(1, 4, 200)
+    repeated = scorer.score(Truth(y.repeat(weight)), bad.repeat(weight))
+    assert scorer.score(Truth(y, weight.astype(float)), bad) == pytest.approx(repeated)

@@ -21,7 +21,7 @@ import pandas as pd
 import psutil
 import pytest
 from google.protobuf.message import EncodeError
-from support import awkward, hpo, reviews, table, wait_until
+from support import ROOT, awkward, hpo, reviews, table, wait_until
 
 from hpo_cli.data.columns import Column
 from hpo_cli.shipping.onnx import model as onnx_model
@@ -120,7 +120,7 @@ def test_an_onnxruntime_that_may_never_load_the_model_is_not_used(project, monke
     monkeypatch.setattr(onnxruntime, "__version__", "1.23.2")
     done = hpo("export", project.write().model(**ROUNDS), "--format", "onnx", "-o", "m.onnx", "--data", "train.csv")
     assert done.status == 2 and "pip install 'onnxruntime>=1.27'" in done.err
-    assert f'"onnxruntime>={onnx_model.OLDEST_RUNTIME}"' in (Path(__file__).parents[1] / "pyproject.toml").read_text()
+    assert f'"onnxruntime>={onnx_model.OLDEST_RUNTIME}"' in (ROOT / "pyproject.toml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 import io
 import json
+import shutil
 
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import pytest
-from support import hpo, table
+from support import Project, hpo, table
 
 import hpo_cli
+from hpo_cli.commands.lifecycle import set_aside
+from hpo_cli.config.load import load_config
 from hpo_cli.io import delimited
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -192,3 +195,37 @@ def test_a_model_fitted_over_the_final_one_takes_its_verdict_away(project):
     assert project.hpo("fit", "--trial", 0, "-o", "studies/c/model").status == 0
     assert project.hpo("status", "--format", "json").json()["verdict"] is None
     assert "Verdict" in project.run().out
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished")).write(data={"test": "test.csv"}, n_trials=1)
+    table(seed=1).to_csv(project.folder / "test.csv", index=False)
+    table(seed=2).to_csv(project.folder / "new.csv", index=False)
+    project.run()
+    return project
+
+
+def test_predictions_in_pieces_are_the_same(finished, monkeypatch):
+    whole = finished.hpo("predict", finished.folder / "new.csv", "--copy", "a")
+    monkeypatch.setattr("hpo_cli.commands.predicting._VALUES_AT_ONCE", 21)
+    assert finished.hpo("predict", finished.folder / "new.csv", "--copy", "a") == whole
+
+
+def test_a_file_with_no_header_must_have_the_training_files_columns(project):
+    frame = table("regression")[["y", "a", "b"]].assign(c=np.linspace(0, 1, 300))
+    project.write(data={"header": False, "target": "column_1", "drop": ["column_4"]}, n_trials=1)
+    frame.to_csv("train.csv", index=False, header=False)
+    project.run()
+    assert len(hpo("predict", project.study_folder, "train.csv").csv()) == 300
+    frame.drop(columns="y").to_csv("new.csv", index=False, header=False)
+    assert "has 3 columns and no header" in project.refusal("predict", "new.csv")
+
+
+def test_after_a_restart_that_was_killed_at_once_predict_says_where_the_old_model_is(finished, project):
+    shutil.copytree(finished.folder, project.folder, dirs_exist_ok=True)
+    before = project.hpo("predict", "new.csv").out
+    set_aside(project.objective(), load_config(project.config).address, [])  # all that such a restart has done
+    earlier = project.refusal("predict", "new.csv").partition("its model is ")[2].rpartition(": name")[0]
+    assert (project.folder / "studies" / "c-1" / "model").samefile(earlier)
+    assert hpo("predict", earlier, "new.csv").out == before

@@ -50,7 +50,7 @@ assert hpo_cli.run(config, data=past, trials=done + 1).finished == done + 1
 def test_a_frame_defines_the_same_study_as_its_file(project, read):
     from_file = project.write(awkward("binary")).objective()
     from_frame = read_objective(load_config(project.config, frame_keys(read("train.csv"))).config, [])
-    assert from_frame.objective.settings().identity == from_file.objective.settings().identity
+    assert from_frame.settings().identity == from_file.settings().identity
     assert from_frame.problem.choices == from_file.problem.choices
     assert pickle.loads(pickle.dumps(from_frame.config)).table.frame.rows is None
 

@@ -14,12 +14,17 @@ from plain_libraries import NAMED, plain_predictions
 from sklearn import ensemble
 from support import choices, floats, ints, shaped, table
 
+from hpo_cli.candidate import Candidate
 from hpo_cli.config.load import load_config
+from hpo_cli.config.names import FAMILIES
 from hpo_cli.errors import InputError
 from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
+from hpo_cli.evaluation.verdict import best_constant, predictions_of
 from hpo_cli.families import family_named
+from hpo_cli.families.constraints import ends_of
 from hpo_cli.inspection.reading import read_problem
+from hpo_cli.tasks import TASKS
 from hpo_cli.transforms import around
 
 LOGISTIC, NETWORK = "sklearn.linear_model.LogisticRegression", "sklearn.neural_network.MLPClassifier"
@@ -300,3 +305,24 @@ for name in {[*NAMED, NETWORK]}:
 assert not set(sys.modules) & set("sklearn skops lightgbm catboost xgboost".split())
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("task", [name for name, task in TASKS.items() if task.of != "queries"])
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_family_learns_each_task_and_its_saved_model_predicts_the_same(project, name, task):
+    problem, family = project.write(table(task), cv={"folds": 2}).problem(), family_named(name)
+    space, start = family.settle_space("auto", problem, []), family.starting_points(problem)[0]
+    values = space.draw(lambda parameter: start.get(parameter.name, ends_of(parameter.domain)[0]))
+    candidate, trainers = replace(family.candidate(values, problem), rounds=20), Trainers(problem.table, 1)
+    outcome = CrossValidation(candidate, trainers, problem.folds.folds, problem).finish()
+    data, scorer = problem.table, problem.scorer
+    assert outcome.score < scorer.score(data.truth, predictions_of(best_constant(data, scorer), data))
+    assert Candidate.from_stored(json.loads(json.dumps(outcome.candidate.stored()))) == outcome.candidate
+    again = family.reseeded(outcome.candidate, 1)
+    assert not family.is_random(again) or family.export(again) != family.export(outcome.candidate)
+    assert family.floored_rate(space) is None or family.round_seconds(values, problem) > 0
+    fitted = trainers.fit(outcome.candidate)
+    loaded = around([family.load(fitted.saved)], fitted.transforms, data.schema)(data.inputs)[0]
+    np.testing.assert_array_equal(loaded, fitted.predict(data.inputs))
+    assert loaded.size == len(data) * TASKS[task].outputs(problem.classes)
+    assert len(fitted.importances) == problem.features

@@ -69,7 +69,7 @@ def test_base_auto_takes_overrides_by_any_alias(project):
     space = (
         project.write(space={"base": "auto", "eta": 0.3, "max_depth": ints(2, 4)})
         .objective()
-        .objective.space.families["lightgbm"]
+        .space.families["lightgbm"]
     )
     assert "learning_rate" not in declarations_of(space)
     assert {"eta", "max_depth", "num_leaves"} <= set(declarations_of(space))

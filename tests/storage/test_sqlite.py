@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import optuna
 import psutil
 import pytest
-from support import HPO, SMALL_SPACE, hpo_process, require, wait_until
+from support import HPO, ROOT, SMALL_SPACE, hpo_process, require, wait_until
 
 from hpo_cli.config.address import Address
 from hpo_cli.storage import sqlite, write_ahead_log
@@ -140,7 +140,7 @@ def killed_study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("killed")
     script = f"""
 import os, pathlib, sys
-sys.path.append({str(Path(__file__).parent)!r})
+sys.path.append({str(ROOT / "tests")!r})
 from support import Project
 from hpo_cli.storage import sqlite, write_ahead_log
 write_ahead_log._CHECKPOINT_BYTES = 400_000

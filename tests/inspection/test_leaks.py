@@ -42,7 +42,7 @@ def test_a_strong_column_that_others_stand_in_for_is_no_finding(project):
     assert (
         project.write(frame.assign(y=frame["y"] + 9 * frame["a"], twin=frame["a"] + frame["b"] / 9))
         .objective()
-        .objective.findings
+        .findings
         == []
     )
 

@@ -7,9 +7,10 @@ from support import SMALL_SPACE, table
 from hpo_cli.arrays import Truth
 from hpo_cli.config.sections import Loss
 from hpo_cli.evaluation.combining import GreedyAverage
-from hpo_cli.evaluation.evidence import KEPT_TRIALS, Evidence, evidence_of_rows, kept_rows
+from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows, kept_rows
 from hpo_cli.evaluation.verdict import verdict_from_folds
 from hpo_cli.metrics import Scorer
+from hpo_cli.search.history import CONTENDERS
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -88,15 +89,15 @@ def test_the_verdict_speaks_of_and_resamples_what_the_folds_hold_out(project, cv
 
 def test_the_verdict_survives_a_resume_and_its_storage_is_bounded(project):
     project.write(space=SMALL_SPACE, pruner="none", n_trials=10).run()
-    project.run("--trials", KEPT_TRIALS + 6)
-    project.run("--trials", KEPT_TRIALS + 6, "--set", "name=whole")
+    project.run("--trials", CONTENDERS + 6)
+    project.run("--trials", CONTENDERS + 6, "--set", "name=whole")
     resumed, whole = (
         project.hpo("status", "--format", "json", "--set", f"name={name}").json() for name in ("c", "whole")
     )
     assert resumed["verdict"] == whole["verdict"]
     assert {"tuned", "tuned_interval", "untuned", "gain_interval", "method"} <= set(resumed["verdict"])
     with project.study() as study:
-        assert set(study.predictions) == {trial.number for trial in study.ranked[:KEPT_TRIALS]}
+        assert set(study.predictions) == {trial.number for trial in study.ranked[:CONTENDERS]}
 
 
 def test_a_test_file_gives_the_verdict_and_chooses_nothing(project):
