@@ -42,7 +42,7 @@ class Column:
     zones: Zones | None = None  # None: each time is read by its own clock
     symbol: str | None = None  # a number's currency or percent sign, or "" for none. None: any goes
     span: tuple[float, float] | None = None  # of the training rows
-    filled: float | None = None  # the share of them that had a value
+    filled: float | None = None  # the share of the training rows that had a value
     terms: Terms = "words"  # of a text
 
     @property
@@ -61,7 +61,7 @@ class Column:
 
     @cached_property
     def _loose_codes(self) -> dict[str, float]:
-        """By spellings that fit one level alone."""
+        """The levels' codes by their loose spellings, for the spellings that fit one level alone."""
         counts = Counter(map(self._loosely, self.levels))
         return {key: float(code) for code, key in enumerate(map(self._loosely, self.levels)) if counts[key] == 1}
 
@@ -70,7 +70,7 @@ class Column:
         return str(_BOOLEANS.get(letters, letters)) if self.ignore_case and len(self.levels) > 1 else letters
 
     def code_of(self, word: str) -> float:
-        """NaN for a level that was not seen."""
+        """Gives the code of a word's level, or NaN for a level that was not seen."""
         level = level_of(word)
         code = self.codes.get(self.key_of(level))
         return self._loose_codes.get(self._loosely(level), np.nan) if code is None else code
@@ -117,11 +117,12 @@ class ColumnReader:
         return (Column(name, "empty") if is_empty else column.measured_on(values)), values
 
     def infer_as_before(self, column: Column) -> tuple[Column, Floats]:
-        """For a study that goes on. Its numbers, dates and times keep the reading that they were given."""
+        """Reads a column for a study that goes on. Numbers, dates, times and texts keep the reading that they had."""
         if column.kind in ("number", "date", "time", "text"):
             return self.relearn(column)
         with suppress(InputError):  # levels that would be refused as dates stay levels
-            if (inferred := self.infer(column.name))[0].kind not in ("date", "time"):
+            inferred = self.infer(column.name)
+            if inferred[0].kind not in ("date", "time"):
                 return inferred
         return self.relearn(column)
 
@@ -136,8 +137,7 @@ class ColumnReader:
         if column.kind == "category":
             values = self._codes(column, name, self.words(name))
         elif column.kind == "text":
-            # a longer text is no surprise
-            column = replace(column, span=None)
+            column = replace(column, span=None)  # a longer text is no surprise
             values = lengths_of(self.words(name))
         elif column.kind == "boolean":
             values = self._booleans(name, self.words(name))
@@ -189,7 +189,13 @@ class ColumnReader:
         return self._as_category(name, words)
 
     def _as_date(self, name: str, clock: Floats, offsets: Floats) -> tuple[Column, Floats]:
-        zones: Zones = "none" if np.isnan(offsets).all() else "offsets" if np.nan_to_num(offsets).any() else "utc"
+        zones: Zones
+        if np.isnan(offsets).all():
+            zones = "none"
+        elif np.nan_to_num(offsets).any():
+            zones = "offsets"
+        else:
+            zones = "utc"
         seconds = self._instants(zones, name, clock, offsets)
         parts = () if np.isnan(seconds).all() else parts_for(seconds)
         return Column(name, "date", parts=parts, date_order=self.date_orders.get(name), zones=zones), seconds

@@ -28,7 +28,7 @@ def row_keys(columns: Iterable[Floats], rows: int) -> NDArray[np.uint64]:
 
 
 def query_keys(keys: NDArray[np.uint64], queries: Ints) -> NDArray[np.uint64]:
-    """A hash of each query's rows in any order, from the rows' own."""
+    """Gives a hash of each query from the hashes of its rows, whatever their order."""
     sums = np.zeros(int(queries.max()) + 1, np.uint64)
     np.add.at(sums, queries, keys)
     return sums
@@ -50,7 +50,8 @@ def fingerprint_of_table(table: Table) -> dict[str, Any]:
             levels = "\0".join(map(column.key_of, column.levels)).encode()
             columns[column.name] += hashlib.sha256(levels).hexdigest()[:8]
     for name, keys in zip(table.texts, text_keys(table.texts), strict=True):
-        columns |= {name: digest(keys)} if name in columns else {}
+        if name in columns:
+            columns[name] = digest(keys)
     roles = {
         "target": table.truth.y,
         "weight": table.truth.weight,

@@ -44,7 +44,7 @@ class Folds:
 
 
 def make_folds(table: Table, cv: Cv, seed: int) -> Folds:
-    """The table's splits say what the folds go by, and `cv` how many they are and how long."""
+    """Splits the table into folds. Its splits say what the folds go by, and `cv` how many they are and how long."""
     count = cv.folds or (5 if len(table) < LARGE_ROWS else 3)
     spare = int(bool(cv.holdout))
     if len(table) < count + spare:
@@ -74,17 +74,18 @@ def _dealt(table: Table, cv: Cv, count: int, rng: np.random.Generator) -> Folds:
     if group is not None:
         scheme = "group"
         description = f"{count} folds grouped by {group}"
-    if group is not None and units is not None and (found := int(units.max()) + 1) < needed:
-        raise InputError(f"{count} folds need at least {needed} groups, and there are {found}.", ("cv", "group"))
+    if group is not None and units is not None:
+        groups = int(units.max()) + 1
+        if groups < needed:
+            raise InputError(f"{count} folds need at least {needed} groups, and there are {groups}.", ("cv", "group"))
 
     def deal(rows: Flags, hands: int) -> Ints:
         assigned = np.full(len(table), -1)
         if units is None:
             assigned[rows] = _deal_rows(classes[rows], hands, rng)
         else:
-            assigned[rows] = (_deal_copies if group is None else _deal_groups)(
-                codes_of(units[rows]), classes[rows], hands, rng
-            )
+            deal_units = _deal_copies if group is None else _deal_groups
+            assigned[rows] = deal_units(codes_of(units[rows]), classes[rows], hands, rng)
         return assigned
 
     searched = np.ones(len(table), np.bool_)
@@ -123,7 +124,7 @@ def _deal_rows(classes: Ints, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _deal_copies(copies: Ints, classes: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """Each set of copies is one card, and sets of one class and size are dealt one after another."""
+    """Gives each row's fold, dealing each set of copies as one card. Sets of one class and size follow one another."""
     sizes = np.bincount(copies)
     kinds = np.empty(len(sizes), np.int64)
     kinds[copies] = classes * (sizes.max() + 1) + sizes[copies]
@@ -131,7 +132,10 @@ def _deal_copies(copies: Ints, classes: Ints, count: int, rng: np.random.Generat
 
 
 def _deal_groups(groups: Ints, classes: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """Groups with rare classes go first, large before small, each to the fold that has least of its rarest class."""
+    """Gives each row's fold, keeping groups whole.
+
+    Groups with rare classes go first, large before small, each to the fold that has least of its rarest class.
+    """
     rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
     sizes = np.bincount(groups)
     rarest = np.full(len(sizes), rarity.max())
@@ -192,7 +196,10 @@ def _by_time(time: Split, cv: Cv, count: int) -> Folds:
 
 
 def _of_new_groups(by_time: Folds, group: Split, rng: np.random.Generator) -> Folds:
-    """Each period scores the groups that are new in it, and its share of the others, whose past is withheld."""
+    """Narrows folds in time so that each scores only groups that it did not train on.
+
+    Each period scores the groups that are new in it, and its share of the others, whose past is withheld.
+    """
     groups = codes_of(group.values)
     folds = []
     hands = (rng.permutation(int(groups.max()) + 1) % len(by_time.folds))[groups]
@@ -206,7 +213,7 @@ def _of_new_groups(by_time: Folds, group: Split, rng: np.random.Generator) -> Fo
 
 
 def _before(times: Floats, end: int, span: int | timedelta) -> int:
-    """Where the period of that length starts, whose last timestamp is the one before `end`."""
+    """Gives the place in `times` where a period of length `span` starts, if it ends just before `end`."""
     if isinstance(span, int):
         return max(0, end - span)
     return int(np.searchsorted(times, times[end - 1] - span.total_seconds(), side="right"))

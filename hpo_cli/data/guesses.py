@@ -10,7 +10,7 @@ LIKENESSES: tuple[Likeness, ...] = get_args(Likeness)
 
 @dataclass(frozen=True)
 class Guesses:
-    """Stored with a study, so that its folds can be made again. The defaults guess nothing."""
+    """The guesses that are stored with a study, so that its folds can be made again. The defaults guess nothing."""
 
     likenesses: tuple[Likeness, ...] = ()
     # These two are about a group that hpo chose.

@@ -53,7 +53,8 @@ class Novelty:
         # Far is half the range beyond either end or, as after a change of unit, a fraction of the least amount.
         low, high = column.span
         floor = max(low - (high - low) / 2, low / 4 if low > 0 else -np.inf)
-        if len(far := known[(known < floor) | (known > high + (high - low) / 2)]):
+        far = known[(known < floor) | (known > high + (high - low) / 2)]
+        if len(far):
             self._far_rows[name] += len(far)
             self._far.setdefault(
                 name, "such as {} against {} to {}".format(*map(column.spelled, (far[len(far) // 2], low, high)))
@@ -63,7 +64,8 @@ class Novelty:
         for name, column in self._columns.items():
             rows = self._rows[name]
             given = self._known_rows[name] + self._unseen_rows[name]
-            if (usual := (column.filled or 0) * rows) >= _FEWEST_ROWS and given < usual / 4:
+            usual = (column.filled or 0) * rows
+            if usual >= _FEWEST_ROWS and given < usual / 4:
                 yield f"{name!r} has a value in {given:,} of {rows:,} rows, against {column.filled:.0%} in training."
             elif "hour" in column.parts and given >= _FEWEST_ROWS and not self._timed_rows[name]:
                 yield f"{name!r} has no time of day, and the training rows had one. It is read as midnight."

@@ -19,7 +19,7 @@ _BINS = 10
 _DRIFT = 0.1
 _CHANCE = 4
 _FEWEST_COMPARED = 3
-_HASHES = 2000  # the smallest, which are a random sample of the rows that a later file can be held against
+_HASHES = 2000  # the smallest row hashes are kept: a random sample that a later file can be held against
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,10 @@ class Drift:
 
 @dataclass(frozen=True)
 class Distribution:
-    """Over a category's most common levels and the rest, or between a number's deciles. The last share is missing."""
+    """A column's shares of rows by bin. The last share is that of missing values.
+
+    The bins are a category's most common levels and the rest, or lie between a number's deciles.
+    """
 
     bounds: list[float]
     shares: list[float]
@@ -69,13 +72,16 @@ def _shares(column: Column, bounds: list[float], values: Floats) -> Floats:
 
 def _sample(table: Table) -> Table:
     most = max(1000, min(_SAMPLE_ROWS, _SAMPLE_CELLS // table.matrix.shape[1]))
-    return (
-        table if len(table) <= most else table.take(np.sort(np.random.default_rng(0).choice(len(table), most, False)))
-    )
+    if len(table) <= most:
+        return table
+    return table.take(np.sort(np.random.default_rng(0).choice(len(table), most, False)))
 
 
 def _watched(table: Table) -> Iterator[tuple[Column, Floats]]:
-    """A later date is no drift. The exposure and the target may drift as any column may."""
+    """Gives the columns that are checked for drift, with their values.
+
+    Dates are left out, since a later date is no drift. The exposure and the target may drift as any column may.
+    """
     schema = table.schema
     target = table.schema.target
     yield from ((column, values) for column, values in table.by_column() if column.kind != "date")
@@ -90,16 +96,16 @@ def _hashes(table: Table) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Profile:
-    rows: int  # of the sample that it is from
+    rows: int  # in the sample that the profile was made from
     columns: dict[str, Distribution]
     typical: list[float]  # by feature: the median, or the most common level
-    hashes: str  # the smallest of the rows', as hexadecimal words
+    hashes: str  # the smallest of the rows' hashes, as hexadecimal words
 
     @classmethod
     def of(cls, table: Table) -> Self:
         sample = _sample(table)
         categorical = set(table.schema.categorical)
-        columns = {own.name: Distribution.of(own, values) for own, values in _watched(sample)}
+        columns = {column.name: Distribution.of(column, values) for column, values in _watched(sample)}
         typical = [
             _typical(values[np.isfinite(values)], at in categorical) for at, values in enumerate(sample.matrix.T)
         ]
@@ -110,7 +116,7 @@ class Profile:
     def drift_in(self, table: Table) -> list[Drift]:
         """The columns whose distribution has moved by more than chance, the furthest first."""
         sample = _sample(table)
-        found = []
+        drifts = []
         for column, values in _watched(sample):
             if (known := self.columns.get(column.name)) is None:
                 continue
@@ -125,17 +131,17 @@ class Profile:
                 at = int(np.argmax(np.abs(now - then)))
                 name = known.bin_name(column, at)
                 text = f"{column.name!r} is {name} in {now[at]:.0%} of these rows, against {then[at]:.0%} in training."
-                found.append(Drift(column.name, round(float(terms.sum()), 3), text))
-        return sorted(found, key=lambda drift: -drift.index)
+                drifts.append(Drift(column.name, round(float(terms.sum()), 3), text))
+        return sorted(drifts, key=lambda drift: -drift.index)
 
     def share_seen(self, table: Table) -> float:
         """About what share of the rows equal a training row, target included."""
         known = np.array([int(word, 16) for word in self.hashes.split()], np.uint64)
         hashes = _hashes(table)
         comparable = hashes[hashes <= known.max()]
-        return (
-            float(np.isin(comparable, known).mean()) if len(comparable) >= min(_FEWEST_COMPARED, len(hashes)) else 0.0
-        )
+        if len(comparable) < min(_FEWEST_COMPARED, len(hashes)):
+            return 0.0
+        return float(np.isin(comparable, known).mean())
 
 
 def _typical(known: Floats, is_category: bool) -> float:

@@ -99,7 +99,7 @@ def matrix_of(columns: list[tuple[Column, Floats]], rows: int) -> Floats:
 
 
 def read_amounts(reader: ColumnReader, name: str, role: str) -> Floats:
-    """Weights or exposures, which every row must have."""
+    """Reads a column of weights or exposures, and refuses a row that has no valid one."""
     values = reader.numbers(name)
     valid = np.isfinite(values) & (values > 0 if role == "exposure" else values >= 0)
     if not valid.all():
@@ -129,8 +129,12 @@ class Encoder:
     def reader(self, cells: Cells) -> ColumnReader:
         alike = cells.delimiter == self.schema.delimiter
         schema = self.schema
-        numeric = [schema.weight, schema.exposure, *(own.name for own in schema.columns if own.kind == "number")]
-        used = {found for name in numeric if name and (found := cells.lookup(name))}
+        numeric = [
+            schema.weight,
+            schema.exposure,
+            *(column.name for column in schema.columns if column.kind == "number"),
+        ]
+        used = {header for name in numeric if name and (header := cells.lookup(name))}
         reader = ColumnReader(cells, self.options, used, self._mark or (self.schema.decimal if alike else None))
         reader.novelty = self.novelty
         reader.date_orders = self._date_orders
@@ -164,11 +168,11 @@ class Encoder:
 
     def _check_places(self, cells: Cells) -> None:
         width = self.schema.width
-        found = len(cells.columns)
-        lacks_the_target = found + 1 == width and self.schema.target.name == f"column_{width}"
-        if width and self.options.header is False and cells.form and found != width and not lacks_the_target:
+        given = len(cells.columns)
+        lacks_the_target = given + 1 == width and self.schema.target.name == f"column_{width}"
+        if width and self.options.header is False and cells.form and given != width and not lacks_the_target:
             raise InputError(
-                f"{cells.source} has {found} columns and no header, and the training file had {width}, so they cannot "
+                f"{cells.source} has {given} columns and no header, and the training file had {width}, so they cannot "
                 "be matched. Give the same columns, with any value for the target."
             )
 

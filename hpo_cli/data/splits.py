@@ -42,15 +42,14 @@ class Splits:
         return Splits(group, time, fold, None if self.copies is None else self.copies[rows])
 
     def units(self) -> Ints | None:
-        """Numbers from 0 for the sets of rows that stay together: groups, joined by any copies that they share."""
-        sets = [
-            codes for codes in (None if self.group is None else self.group.values, self.copies) if codes is not None
-        ]
+        """Numbers, from 0, the sets of rows that stay together: groups, joined by any copies that they share."""
+        groups = None if self.group is None else self.group.values
+        sets = [codes for codes in (groups, self.copies) if codes is not None]
         return joined_sets([codes_of(codes) for codes in sets]) if sets else None
 
 
 def joined_sets(numberings: Sequence[Ints]) -> Ints:
-    """Numbers from 0 for the sets of rows that any of the numberings joins, directly or through other rows."""
+    """Numbers, from 0, the sets of rows that any of the numberings joins, directly or through other rows."""
     units = numberings[0]
     while len(numberings) > 1:  # each row takes the lowest number in each of its sets in turn
         before = units
@@ -68,7 +67,7 @@ def _lowest_within(sets: Ints, numbers: Ints) -> Ints:
 
 
 def codes_of(values: Floats | Ints) -> Ints:
-    """Ranks from 0. Each missing value is one of a kind."""
+    """Gives each value's rank among the distinct values, from 0. Each missing value gets a rank of its own."""
     return np.asarray(np.unique(values, return_inverse=True, equal_nan=False)[1])
 
 
@@ -95,7 +94,7 @@ def joined_time(parts: Sequence[Floats]) -> Floats:
 
 
 def read_splits(reader: ColumnReader, cv: Cv, features: Sequence[Column], allows_blanks: bool = False) -> Splits:
-    """A time is read as its feature is, if it is one of the `features`."""
+    """Reads the group, time and fold columns that `cv` names. A time among `features` is read as that feature is."""
     cells = reader.cells
     dates = {column.name: column for column in features if column.kind == "date"}
 
@@ -107,7 +106,8 @@ def read_splits(reader: ColumnReader, cv: Cv, features: Sequence[Column], allows
     def by_level(given: str | None) -> Split | None:
         if given is None:
             return None
-        column, values = reader.infer(name := cells.find(given), categorical=True)
+        name = cells.find(given)
+        column, values = reader.infer(name, categorical=True)
         return Split((name,), checked(name, values), column.levels)
 
     names = tuple(map(cells.find, cv.time))

@@ -66,7 +66,10 @@ class Table:
         return replace(self, schema=schema, matrix=self.matrix[:, self.schema.positions(mask)], texts=texts)
 
     def with_texts_as_levels(self) -> Self:
-        """For checks that ask which rows are alike. Two texts of one length are not."""
+        """Gives the table with each text as a category, for checks that ask which rows are alike.
+
+        The matrix holds only a text's length, and two texts of one length are not alike.
+        """
         if not self.texts:
             return self
         matrix = self.matrix.copy()
@@ -153,7 +156,10 @@ def learn_table(
 
 
 def _refuse_odd_rows(reader: ColumnReader, target: str) -> None:
-    """Their words could pass for levels and classes. A row with no target is left out anyway."""
+    """Refuses a repeated header or a row of units, whose words could pass for levels and classes.
+
+    A row with no target passes, since it is left out anyway.
+    """
     cells = reader.cells
     if cells.odd_rows:
         words = reader.words(target)
@@ -170,7 +176,7 @@ def _with_queries(table: Table, reader: ColumnReader) -> Table:
 
 
 def with_splits(table: Table, cells: Cells, data: Data, cv: Cv) -> Table:
-    """With the group or time that hpo chose, in which a blank is not the user's mistake."""
+    """Gives the table with the group or time that hpo chose. Blanks are allowed: they are not the user's mistake."""
     names = [*cv.time, *filter(None, [cv.group])]
     wanted = replace(cells, columns={name: cells.columns[name] for name in names})
     reader = ColumnReader(wanted.take(table.positions), data, names, table.schema.decimal)
@@ -179,13 +185,16 @@ def with_splits(table: Table, cells: Cells, data: Data, cv: Cv) -> Table:
 
 
 def _exposure_scale(y: Floats, exposure: Floats) -> float:
-    """Given an offset, LightGBM starts from a rate of 1. From far off it arrives late, or never."""
+    """Gives a factor for the exposure that brings the mean rate near 1.
+
+    Given an offset, LightGBM starts from a rate of 1. From far off it arrives late, or never.
+    """
     rate = float(y.sum() / exposure.sum())
     return 1.0 if rate <= 0 or 0.03 <= rate <= 10 else float(f"{rate:.1g}")
 
 
 def apply_schema(cells: Cells, schema: Schema, data: FileOptions, cv: Cv, notices: list[str]) -> Table:
-    """Test rows, read as the training rows were. They need not have the column that the folds go by."""
+    """Reads test rows as the training rows were read. They need not have the column that the folds go by."""
     notices.extend(cells.notices)
     encoder = Encoder(schema, data)
     reader = encoder.reader(cells)
@@ -211,11 +220,11 @@ def _roles(cells: Cells, data: Data, cv: Cv) -> dict[str, str]:
     roles: dict[str, str] = {}
     for key, name in wanted.items():
         if name is not None:
-            found = cells.find(name, key)
-            cells.refuse_if_ambiguous(found, key)
-            if found == roles.get("target"):
-                raise InputError(f"{found!r} is the target. Name another column.", key)
-            roles["".join(map(str, key[1:]))] = found
+            column = cells.find(name, key)
+            cells.refuse_if_ambiguous(column, key)
+            if column == roles.get("target"):
+                raise InputError(f"{column!r} is the target. Name another column.", key)
+            roles["".join(map(str, key[1:]))] = column
     return roles
 
 
@@ -230,8 +239,8 @@ def _with_a_target(reader: ColumnReader, y: Floats, notices: list[str]) -> tuple
 
 
 def _has_a_row_index(cells: Cells, is_new_study: bool) -> bool:
-    """Refuses any other values in a column with no name."""
-    found = cells.has_index
+    """Whether the cells have a row index. Refuses any other values in a column with no name."""
+    has_index = cells.has_index
     for position, values in cells.nameless.items():
         if (blank := is_blank(values)).all():
             continue
@@ -243,12 +252,16 @@ def _has_a_row_index(cells: Cells, is_new_study: bool) -> bool:
                 f"{cells.source}: column {position + 1} has no name in the header's row, and its values are not those "
                 "of a row index. Name it there. To leave it out, then list it under data.drop."
             )
-        found = True
-    return found
+        has_index = True
+    return has_index
 
 
 def _could_be_an_index(column: pa.ChunkedArray) -> bool:
-    """Row numbers, which repeat once frames are joined; fractions that rise, as times do; or labels of single rows."""
+    """Whether a column holds what a row index may hold.
+
+    That is row numbers, which repeat once frames are joined; fractions that rise, as times do; or labels of single
+    rows.
+    """
     numbers = plain_numbers(column) if is_text(column) else stored_numbers(column)
     if numbers is None:
         return len(column.unique()) > len(column) / 2
@@ -297,8 +310,10 @@ def _infer_features(
     if empty := [repr(column.name) for column, _ in inferred if column.kind == "empty"]:
         notices.append(f"Left out for having no values: {listing(empty)}.")
     used = [column for column, _ in inferred if stored is None or column.name in before]
-    if texts is None and (found := [repr(column.name) for column in used if column.kind == "text"]):
-        notices.append(f"Read as free text: {listing(found)}. To choose yourself, list such columns under data.text.")
+    if texts is None and (free_texts := [repr(column.name) for column in used if column.kind == "text"]):
+        notices.append(
+            f"Read as free text: {listing(free_texts)}. To choose yourself, list such columns under data.text."
+        )
     columns = [(column, values) for column, values in inferred if column.kind != "empty"]
     if not columns:
         raise InputError(f"{cells.source} has no column left to learn from.")

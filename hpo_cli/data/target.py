@@ -62,7 +62,8 @@ def learn_target(
 ) -> tuple[Target, Floats]:
     refuse_labelled_totals(reader.cells, name)
     if expected == "ranking":
-        _check_numbers(reader, name, values := _relevances(reader, name))
+        values = _relevances(reader, name)
+        _check_numbers(reader, name, values)
         return Target(name, "ranking"), values
     if expected == "regression":
         values = reader.numbers(name)
@@ -91,14 +92,14 @@ def learn_target(
 
 
 def _usual_positive(keys: list[str], counts: Counter[str]) -> str:
-    """The class that says yes, however common it is. Otherwise the rarer, and of equals the later."""
+    """Picks the positive class: the one that says yes, however common. Otherwise the rarer, and of equals the later."""
     no = [key for key in keys if key in ("0", "-1") or TRUTH_WORDS.get(key) == 0]
     yes = [key for key in keys if key in ("true", "yes") or (no and (key in ("1", "+1") or TRUTH_WORDS.get(key)))]
     return yes[0] if len(yes) == 1 else min(reversed(keys), key=counts.__getitem__)
 
 
 def read_target(reader: ColumnReader, target: Target, name: str) -> Floats:
-    """Numbers or class codes, with NaN for rows that have no target."""
+    """Reads the target as numbers or class codes, with NaN for rows that have none."""
     refuse_labelled_totals(reader.cells, name)
     if target.task == "ranking":
         return _relevances(reader, name)

@@ -15,9 +15,8 @@ from hpo_cli.io.words import Words
 Terms = Literal["words", "any_script"]
 
 _FEWEST_TEXTS = 50  # fewer are better learned as levels
-# in a typical value. Short ones that repeat are names of things
-_WORDS_IF_DISTINCT = 3
-_WORDS_IF_REPEATED = 8
+_WORDS_IF_DISTINCT = 3  # in a typical value of free text, where most values are distinct
+_WORDS_IF_REPEATED = 8  # where values repeat, since short ones that repeat are names of things
 _SAMPLE = 500
 # Hashing needs no vocabulary, so it can come before the folds, and a saved model holds none of the text.
 _BUCKETS = 2**20

@@ -48,18 +48,18 @@ class Cells:
         return matches[0] if len(matches) == 1 else None
 
     def find(self, name: str, *keys: Key) -> str:
-        found = self.lookup(name)
-        if found is None:
+        column = self.lookup(name)
+        if column is None:
             hint = f"{suggestion(name, self.columns)}{self._hint_about_header(name)}"
             raise InputError(f"{self.source} has no column {name!r}. {hint}", *keys)
-        return found
+        return column
 
     def _hint_about_header(self, name: str) -> str:
         if self.delimiter and len(self.columns) == 1:
             return " If that is several columns, set data.delimiter."
         columns = filter(is_text, (*self.columns.values(), *self.nameless.values()))
         has_a_header_row = self.form not in ("", "Parquet") and len(self.rows)
-        if has_a_header_row and any(_loosely(own[0].as_py() or "") == _loosely(name) for own in columns):
+        if has_a_header_row and any(_loosely(column[0].as_py() or "") == _loosely(name) for column in columns):
             return f" That name is in row {self.rows[0]}: to take the names from there, set data.header_row."
         return ""
 
@@ -91,7 +91,9 @@ class Cells:
     def without_empty_rows(self) -> Self:
         empty = np.arange(len(self.rows))
         for column in self.columns.values():
-            if not len(empty := empty[is_blank(column if len(empty) == len(column) else column.take(empty))]):
+            remaining = column if len(empty) == len(column) else column.take(empty)
+            empty = empty[is_blank(remaining)]
+            if not len(empty):
                 return self
         return replace(self.take(np.delete(np.arange(len(self.rows)), empty)), empty_rows=len(empty))
 

@@ -55,20 +55,23 @@ class DateSpellings:
     distinct: pa.Array
     is_date: Flags
     needs_order: Flags  # such as 01/02/2024
-    fields: Floats  # the three numbers of each of those, by field
+    fields: Floats  # the three numbers of each word that needs an order, by field
 
     @classmethod
     def of(cls, distinct: pa.Array) -> "DateSpellings":
         distinct = _periods_as_dates(distinct) if matching(distinct, _MAY_BE_A_PERIOD).any() else distinct
         numeric = matching(distinct, f"(?:{_NUMERIC}){_TIME}")
         is_date = numeric | matching(distinct, f"(?:{_YEAR_FIRST}|{_WORDED}){_TIME}|{_MONTHS_ALONE}")
-        found = pc.extract_regex(distinct.filter(pa.array(numeric)), _FIELDS)
-        fields = np.array([found.field(index).cast(pa.float64()).to_numpy() for index in range(3)])
+        parts = pc.extract_regex(distinct.filter(pa.array(numeric)), _FIELDS)
+        fields = np.array([parts.field(index).cast(pa.float64()).to_numpy() for index in range(3)])
         return cls(distinct, is_date, numeric, fields)
 
     @property
     def _may_start_with_the_year(self) -> bool:
-        """As in 24-01-05, 24-01-06: a last field that could be the day, and changes more than the first."""
+        """Whether the dates may put the year first, as in 24-01-05, 24-01-06.
+
+        They may if the last field could be the day, and changes more than the first.
+        """
         first, second, third = self.fields
         return bool((second <= 12).all() and (third <= 31).all() and len(set(first)) < len(set(third)))
 
@@ -105,7 +108,7 @@ class DateSpellings:
             # pandas would silently swap a month above 12 with the day.
             texts[index] = re.sub(_FIELDS, written, texts[index]) if field["m"] <= 12 and field["d"] <= 31 else None
         for index in np.flatnonzero(self.is_date & matching(self.distinct, f".*{_MONTH}.*")):
-            texts[index] = _SHORT_YEAR.sub(lambda found: f"{found[1]}{_full_year(int(found[2]))}", texts[index])
+            texts[index] = _SHORT_YEAR.sub(lambda match: f"{match[1]}{_full_year(int(match[2]))}", texts[index])
         times = pd.to_datetime(pd.Series(texts, dtype=object), format="mixed", errors="coerce")
         seconds = stored_seconds(pa.chunked_array([pa.array(times)]))
         assert seconds is not None
@@ -120,13 +123,13 @@ def _periods_as_dates(words: pa.Array) -> pa.Array:
         return str(date.fromisocalendar(int(year), 1, 1) + timedelta(weeks=int(week) - 1))
 
     return pa.array(
-        [monday(*found.groups()) if (found := _WEEK.fullmatch(word)) else word for word in words.to_pylist()]
+        [monday(*match.groups()) if (match := _WEEK.fullmatch(word)) else word for word in words.to_pylist()]
     )
 
 
 def offset_of(zone: str) -> float:
-    if found := _OFFSET.fullmatch(zone):
-        return float(f"{found[1]}{3600 * int(found[2]) + 60 * int(found[3] or 0)}")
+    if match := _OFFSET.fullmatch(zone):
+        return float(f"{match[1]}{3600 * int(match[2]) + 60 * int(match[3] or 0)}")
     return 3600 * _NAMED_OFFSETS.get(zone.upper(), np.nan)
 
 

@@ -45,7 +45,7 @@ class _Dialect(NamedTuple):
     is_aligned: bool = False
 
     def as_csv(self, text: str) -> bytes:
-        """Whole lines, as a CSV parser can take them."""
+        """Rewrites whole lines of this dialect so that a CSV parser can take them."""
         if self.escape:  # a parser would drop the backslashes of C:\data and \N too
             text = re.sub(rf'\\\\|\\(?![\r\n"{re.escape(self.delimiter)}])', r"\\\\", text)
         if not self.is_aligned:
@@ -99,7 +99,7 @@ def read_delimited(path: Path, options: FileOptions, at_once: bool) -> Iterator[
 
 @contextmanager
 def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], float]]:
-    """The table's bytes, and about how many there are."""
+    """Opens the table, unpacking it if need be. Gives a stream of its bytes, and about how many there are."""
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive, archive.open(name := _table_in(path, archive)) as stream:
             yield stream, archive.getinfo(name).file_size
@@ -138,7 +138,7 @@ def _first_unreadable(path: Path, dialect: _Dialect, encoding: str) -> str:
 
 
 def _doubt_about_encoding(path: Path, dialect: _Dialect, raw: bytes, guess: EncodingGuess) -> str | None:
-    """Why Windows-1252 would garble this file, or None. It words a message, and never chooses an encoding."""
+    """Says why Windows-1252 would garble this file, or gives None. This only words a message, and picks no encoding."""
     readable = raw.decode(errors="ignore")
     bad_bytes = len(raw) - len(readable.encode())
     letters = len(readable) - len(readable.encode("ascii", "ignore"))
@@ -156,12 +156,16 @@ def _doubt_about_encoding(path: Path, dialect: _Dialect, raw: bytes, guess: Enco
 
 
 def _dialect(path: Path, text: str, given: str | None) -> _Dialect:
-    """The one that gives the most even rows. CleverCSV's Detector also weighs cell types, and so splits addresses."""
+    """Picks the dialect that gives the most even rows.
+
+    CleverCSV's Detector is not used, because it also weighs cell types, and so splits addresses.
+    """
     from clevercsv.detect_pattern import pattern_score
     from clevercsv.dialect import SimpleDialect
 
     lines = [line[:20_000] for line in text.splitlines() if line.strip()] or [""]
-    # Titles have no say, and late escapes have. Spaces are offered where the first line has nothing else between names.
+    # Titles are left out of the sample, and later lines with escapes are added to it. A space may be the delimiter only
+    # where the first line has nothing else between names.
     start = list(dropwhile(lambda line: not _MARK.search(line), lines[:60])) or lines[:60]
     sample = "\n".join(start + [line for line in lines[60:] if "\\" in line and _ESCAPED.search(line)][:10])
     is_spaced = not _MARK.search(lines[0]) and lines[0].count(" ") > (".csv" in path.suffixes)
@@ -179,7 +183,10 @@ def _dialect(path: Path, text: str, given: str | None) -> _Dialect:
 
 
 class _Parser:
-    """Feeds Arrow block by block. Its own streaming calls Python from a thread, which can hang the process at exit."""
+    """Feeds a file to Arrow's CSV parser block by block.
+
+    Arrow's own streaming calls Python from a thread, which can hang the process at exit.
+    """
 
     def __init__(self, path: Path, dialect: _Dialect, header: list[str], rows_above: int) -> None:
         self.path = path
@@ -191,7 +198,8 @@ class _Parser:
         self._ends_in_blanks = False
 
     def batches(self, encoding: str) -> Iterator[tuple[pa.Table, Ints]]:
-        # Inside quotes or not, this makes a block's last row too wide. So Arrow hands it back, for the next block.
+        # Inside quotes or not, the marker makes a block's last row too wide. So Arrow hands that row back, for the next
+        # block.
         marker = '"'.join([self.dialect.delimiter * (self._width + 1)] * 2).encode()
         rest = b""
         done = 0
@@ -205,7 +213,10 @@ class _Parser:
                 done += len(even) + len(uneven)
 
     def _parsed(self, *pieces: bytes) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-        """The even rows, and the others, whose numbers Arrow knows only on one thread."""
+        """Parses a block into the rows as wide as the header, and the others.
+
+        It uses one thread, because only then does Arrow know the numbers of the others.
+        """
         names = [str(place) for place in range(self._width)]
         block = pa.BufferOutputStream()
         uneven: list[pyarrow.csv.InvalidRow] = []
@@ -220,7 +231,7 @@ class _Parser:
         return pyarrow.csv.read_csv(block.getvalue(), reading, parsing, as_text), uneven
 
     def _completed(self, table: pa.Table, uneven: list[pyarrow.csv.InvalidRow], done: int) -> tuple[pa.Table, Ints]:
-        """Without the header, and with the rows that differ from it only by trailing separators."""
+        """Drops the header from a block, and puts back the rows that differ from it only by trailing separators."""
         rows = np.delete(np.arange(len(table) + len(uneven)), [row.number - 1 for row in uneven]) + done + 1
         table = table.slice(np.sum(rows <= self._rows_above))
         rows = rows[rows > self._rows_above]
@@ -243,14 +254,19 @@ class _Parser:
         return [value or None for value in values + [""] * self._width][: self._width]
 
     def _refuse_if_shifted(self, even: pa.Table) -> None:
-        """Where rows may end in a blank, a separator too many could as well be inside a value, as in Smith, John."""
-        if not self._ends_in_blanks and len(suspects := np.flatnonzero(is_blank(even[self._last_named]))):
-            self._ends_in_blanks = not all(is_blank(column.take(suspects)).all() for column in even.columns)
+        """Refuses a row with a separator too many, in a file whose rows may end in a blank.
+
+        There the separator could as well be inside a value, as in Smith, John.
+        """
+        if not self._ends_in_blanks:
+            suspects = np.flatnonzero(is_blank(even[self._last_named]))
+            if len(suspects):
+                self._ends_in_blanks = not all(is_blank(column.take(suspects)).all() for column in even.columns)
         if self._ends_in_blanks and self._first_longer:
             raise self._ragged(*self._first_longer)
 
     def _refuse_swallowed_rows(self, table: pa.Table, rows: Ints) -> None:
-        """A stray quote takes whole rows into one value, with no error from the parser."""
+        """Refuses a value into which a stray quote has taken whole rows. The parser gives no error for that."""
         for column in table.columns if self._width > 1 else ():
             if any(b"\n" in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks):
                 for index in np.flatnonzero(pc.count_substring(column, "\n").to_numpy() > 2):

@@ -13,7 +13,7 @@ FIGURES = re.compile(r"\W*\d[\W\d]*(e[-+]?\d+)?", re.IGNORECASE)  # a number, a 
 
 
 def find_header(source: str, head: list[list[str]], options: FileOptions) -> tuple[list[str], int, str]:
-    """The names, the number of rows above the data, and the same in words."""
+    """Gives the column names, the number of rows above the data, and where the header is in words."""
     check_width(source, max(map(len, head), default=0))
     used = {number: [cell.strip() for cell in row] for number, row in enumerate(head, 1) if "".join(row).strip()}
     if not used:
@@ -28,7 +28,8 @@ def find_header(source: str, head: list[list[str]], options: FileOptions) -> tup
     if not body and len(head) < HEAD_ROWS:
         raise InputError(f"{source} has a header but no rows.")
     if not (options.header or options.header_row) and _reads_as_data(names, body):
-        count = sum(map(bool, used[above])) if (above := max(used.keys() & range(first), default=0)) else 0
+        above = max(used.keys() & range(first), default=0)
+        count = sum(map(bool, used[above])) if above else 0
         short = f"row {above} has {counted(count, 'name')} for {len(names)} values (mend it, or set data.delimiter), "
         raise InputError(
             f"{source}: {f'{short}and ' if above else ''}row {first} reads as data, not as names. With no header, set "
@@ -38,7 +39,11 @@ def find_header(source: str, head: list[list[str]], options: FileOptions) -> tup
 
 
 def _first_of_table(used: dict[int, list[str]], has_header: bool) -> int:
-    """A title fills at most half of the table's width. So may a row of data, which only a lone cell cannot be."""
+    """Gives the number of the table's first row, below any titles.
+
+    A title fills at most half of the table's width. A row of data may too, so with no header only a lone cell is taken
+    for a title.
+    """
     filled = {number: sum(map(bool, row)) for number, row in used.items()}
     usual_count = median_high(filled.values())
     width = median_high(map(len, used.values()))
@@ -50,7 +55,10 @@ def _first_of_table(used: dict[int, list[str]], has_header: bool) -> int:
 
 
 def _reads_as_data(names: list[str], body: list[list[str]]) -> bool:
-    """Whether no word heads a column of figures, while a figure does or most cells recur below."""
+    """Whether the row of names looks like data.
+
+    It does if no word heads a column of figures, and either a figure does or most of its cells recur below.
+    """
     figures = []
     recurring = 0
     for name, *values in zip(names, *(row for row in body if len(row) >= len(names) and row != names), strict=False):

@@ -56,7 +56,9 @@ class Spellings:
     def proven_mark(self) -> str | None:
         point = (self.fits["."] & ~self.fits[","]).sum()
         comma = (self.fits[","] & ~self.fits["."]).sum()
-        return None if point == comma == 0 else "." if point >= comma else ","
+        if point == comma == 0:
+            return None
+        return "." if point >= comma else ","
 
     def containing(self, mark: str) -> Flags:
         return self.is_number & flags(pc.match_substring(self.bare, mark))
@@ -93,7 +95,7 @@ def stored_numbers(column: pa.ChunkedArray) -> Floats | None:
 
 
 def plain_numbers(column: pa.ChunkedArray) -> Floats | None:
-    """The quick way for text in which every value is written as a program would write it."""
+    """Reads quickly a text column in which every value is a number as a program would write it. Otherwise None."""
     if not is_text(column):
         return None
     probe = column.slice(0, _PROBE_ROWS)

@@ -11,7 +11,7 @@ _FEWEST_FIGURES = 5
 
 
 def odd_rows_of(cells: Cells, missing: tuple[str, ...], is_first_batch: bool) -> dict[int, str]:
-    """What is wrong with each such row, by its number."""
+    """Says what is wrong with each repeated header or row of units, by the row's number."""
     odd = {}
     if is_first_batch and len(cells.rows) and (units := _units_in_first_row(cells, missing)):
         odd[int(cells.rows[0])] = (
@@ -38,7 +38,10 @@ def _repeated_headers(cells: Cells) -> list[int]:
 
 
 def _units_in_first_row(cells: Cells, missing: tuple[str, ...]) -> list[str]:
-    """The words that head columns of figures, if the row has no figure and one slip does not explain them."""
+    """Gives the first row's words that stand above columns of figures.
+
+    Gives none if the row has a figure, or if one slip would explain them.
+    """
     blanks = {*MISSING_SPELLINGS, *map(str.lower, missing)}
 
     def known(values: list[object]) -> list[str]:

@@ -33,9 +33,9 @@ _LOGS = {"Delta Lake": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hud
 
 
 def refuse_other_formats(path: Path, text: str) -> None:
-    """`text` is the start of the file, read as if it were text."""
+    """Refuses a file in a format that hpo does not read. `text` is the file's start, read as if it were text."""
     names = [name for name, start in _TEXT_FORMATS.items() if start.match(text)]
-    by_suffix = [name for name, own in _BINARY_FORMATS.items() if own & set(map(str.lower, path.suffixes))]
+    by_suffix = [name for name, suffixes in _BINARY_FORMATS.items() if suffixes & set(map(str.lower, path.suffixes))]
     if by_suffix and _CONTROL_CHARACTER.search(text):
         names = by_suffix
     if names:

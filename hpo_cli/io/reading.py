@@ -24,7 +24,10 @@ _PARQUET_BATCH_CELLS = 2_000_000
 
 
 def read_batches(path: Path, options: FileOptions, at_once: bool = False) -> Iterator[Cells]:
-    """The file in pieces of bounded size. If all are to be held `at_once`, they must fit. A workbook is one piece."""
+    """Reads a file in pieces of bounded size. A workbook is one piece.
+
+    If all pieces are to be held `at_once`, they must fit in memory.
+    """
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is not a regular file." if path.exists() else f"There is no file {path}.")
     if path.is_file() and not path.stat().st_size:
@@ -65,7 +68,7 @@ def read_file(path: Path, options: FileOptions) -> Cells:
 
 
 def read_frame(frame: object, source: str = "the DataFrame") -> Cells:
-    """From pandas, or from any frame with the Arrow stream interface, such as polars'."""
+    """Reads a pandas DataFrame, or any frame with the Arrow stream interface, such as polars'."""
     import pandas as pd
 
     if not hasattr(frame, "__arrow_c_stream__"):
@@ -111,8 +114,11 @@ def _read_parquet(path: Path, at_once: bool) -> Iterator[Cells]:
     doubt = doubt_about_parts(path, list(parts)) if path.is_dir() else None
     schemas = [pq.read_schema(part) for part in parts]
     if schemas[1:]:  # pandas stores the index of only those parts that it had filtered
-        schemas = [pa.schema(field for field in own if not field.name.startswith("__index_level_")) for own in schemas]
-    if odd := set().union(*(set(own.names) ^ set(schemas[0].names) for own in schemas)):
+        schemas = [
+            pa.schema(field for field in part_schema if not field.name.startswith("__index_level_"))
+            for part_schema in schemas
+        ]
+    if odd := set().union(*(set(part_schema.names) ^ set(schemas[0].names) for part_schema in schemas)):
         raise InputError(doubt or f"The files in {path} are not parts of one table: only some have {min(odd)!r}.")
     schema = pa.unify_schemas(schemas, promote_options="permissive") if schemas[1:] else schemas[0]
     if at_once:
@@ -136,11 +142,14 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _parts_in(folder: Path) -> dict[Path, dict[str, str]]:
-    """In the order of their numbers, each with the columns that folders such as year=2024 stand for."""
-    found = [part.relative_to(folder) for part in folder.rglob("*") if part.is_file() and _is_parquet(part)]
-    found = [part for part in found if not any(step[0] in "._" for step in part.parts)]
-    found.sort(key=lambda part: re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.as_posix()))
-    parts = {folder / part: dict(re.findall("([^/=]+)=([^/]*)/", part.as_posix())) for part in found}
+    """Lists a folder's Parquet parts in the order of their numbers.
+
+    Each comes with the columns that folders such as year=2024 stand for.
+    """
+    paths = [part.relative_to(folder) for part in folder.rglob("*") if part.is_file() and _is_parquet(part)]
+    paths = [part for part in paths if not any(step[0] in "._" for step in part.parts)]
+    paths.sort(key=lambda part: re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.as_posix()))
+    parts = {folder / part: dict(re.findall("([^/=]+)=([^/]*)/", part.as_posix())) for part in paths}
     if len({tuple(keys) for keys in parts.values()}) != 1:
         raise InputError(f"{folder} is a folder, but not one of the Parquet parts of a table. Name a file.")
     return parts
@@ -150,7 +159,8 @@ def _typed_cells(source: str, table: pa.Table, rows_before: int = 0) -> Cells:
     columns = []
     for column in table.columns:
         # A stored category is read by its values, as from a CSV. Few of Arrow's functions take polars' string views.
-        kind = column.type.value_type if (is_coded := pa.types.is_dictionary(column.type)) else column.type
+        is_coded = pa.types.is_dictionary(column.type)
+        kind = column.type.value_type if is_coded else column.type
         kind = pa.large_string() if pa.types.is_string_view(kind) else kind
         columns.append((column.cast(pa.dictionary(pa.int64(), kind)) if is_coded else column).cast(kind))
     return name_columns(source, table.column_names, columns, np.arange(len(table)) + rows_before + 1)

@@ -33,8 +33,8 @@ def stored_durations(column: pa.ChunkedArray) -> Floats | None:
 
 
 def _fields(distinct: pa.Array, pattern: str) -> dict[str, pa.Array]:
-    found = pc.extract_regex(distinct, pattern)
-    return {field.name: each for field, each in zip(found.type, found.flatten(), strict=True)}
+    groups = pc.extract_regex(distinct, pattern)
+    return {field.name: values for field, values in zip(groups.type, groups.flatten(), strict=True)}
 
 
 def _number(text: pa.Array) -> Floats:

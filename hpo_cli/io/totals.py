@@ -15,7 +15,7 @@ _FEWEST_ROWS_TO_TRUST_A_SUM = 10  # a few rows may add up by chance
 
 
 def refuse_labelled_totals(cells: Cells, target: str) -> None:
-    """A last row that starts with a word such as Total, where that is not one of its column's usual values."""
+    """Refuses a last row that starts with a word such as Total, unless that is one of its column's usual values."""
     last = len(cells.rows) - 1
     if last < 1 or _text(cells, target, last).lower() in MISSING_SPELLINGS:
         return  # a row with no target is left out anyway
@@ -28,7 +28,10 @@ def refuse_labelled_totals(cells: Cells, target: str) -> None:
 
 
 def refuse_summed_target(cells: Cells, target: str, values: Floats) -> None:
-    """Totals often have no label. A target that sums all those above it, and exceeds each, is no accident."""
+    """Refuses a last row whose target is the sum of those above it, and exceeds each.
+
+    Totals often have no label, and such a sum is no accident.
+    """
     if len(values) <= _FEWEST_ROWS_TO_TRUST_A_SUM:
         return
     above = values[:-1]

@@ -30,7 +30,7 @@ def read_workbook(path: Path, options: FileOptions) -> Cells:
             merged = _merged_names(workbook, name, head, above - 1) if may_be_merged else {}
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}") from None
-    header = [own or merged.get(position, "") for position, own in enumerate(header)]
+    header = [heading or merged.get(position, "") for position, heading in enumerate(header)]
     columns = [_column([row[index] for row in grid[above:]]) for index in range(len(header))]
     cells = name_columns(str(path), header, columns, np.arange(above, len(grid)) + 1)
     names = frozenset(map(tidy, merged.values()))
