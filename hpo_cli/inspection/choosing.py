@@ -124,7 +124,7 @@ def with_folds(config: Config, problem: Problem) -> Problem:
 
 
 def _feasible_count(config: Config, problem: Problem) -> int | None:
-    """The number of folds, where a short history or a rare class allows fewer than usual."""
+    """Gives the number of folds where a short history or a rare class allows fewer than usual, and otherwise None."""
     for count in (None, 4, 3, 2):
         try:
             with_folds(config, replace(problem, choices=replace(problem.choices, folds=count)))
@@ -158,7 +158,8 @@ def _about_interpolation(as_read: Table, table: Table) -> list[Finding]:
 
 
 def _about_copies(table: Table, guesses: Guesses) -> list[Finding]:
-    if (copies := table.splits.copies) is None or copies.max() + 1 > (1 - _COPIES_WORTH_SAYING) * len(table):
+    copies = table.splits.copies
+    if copies is None or copies.max() + 1 > (1 - _COPIES_WORTH_SAYING) * len(table):
         return []
     kind = "copies or near copies" if {"text", "jitter"} & set(guesses.likenesses) else "copies"
     text = f"{len(table) - int(copies.max()) - 1:,} of {counted(len(table), 'row')} are {kind} of others"

@@ -28,9 +28,12 @@ _LIFETIME_DAYS = 30 * 365  # birth dates span more, and few tables of events do
 
 
 def clock_candidates(table: Table) -> list[Split]:
-    """The likeliest first: those that the rows are sorted by, and then those of more values."""
+    """Lists the columns that may be clocks, the likeliest first.
+
+    Those that the rows are sorted by come first, and then those with more values.
+    """
     columns = {column: values for column, values in table.by_column() if not mentions(column.name, _ATTRIBUTES)}
-    found = [
+    clocks = [
         Split((column.name,), time)
         for column, values in columns.items()
         if (time := _clock(column, values)) is not None
@@ -40,13 +43,13 @@ def clock_candidates(table: Table) -> list[Split]:
         if is_a_year and (
             _are_between(values, 1800, 2200) or (_are_between(values, 50, 99) and column.kind == "number")
         ):
-            found += _calendar(column, values, columns)
-    usable = [(split, count) for split in found if (count := _count_times(split.values)) >= FEWEST_TIMES]
+            clocks += _calendar(column, values, columns)
+    usable = [(split, count) for split in clocks if (count := _count_times(split.values)) >= FEWEST_TIMES]
     return [split for split, _ in sorted(usable, key=lambda pair: (not _is_in_order(pair[0].values), -pair[1]))]
 
 
 def counts_steps(clock: Split) -> bool:
-    """Whether it may be the time since each entity's own start, as the days of a trial are."""
+    """Whether a clock may be the time since each entity's own start, as the days of a trial are."""
     return len(clock.names) == 1 and mentions(clock.names[0], _STEPS) and bool(np.nanmin(clock.values) <= 1)
 
 
@@ -79,7 +82,10 @@ def _clock(column: Column, values: Floats) -> Floats | None:
 
 
 def _is_unix_time(column: Column, values: Floats) -> bool:
-    """Measurements may be as large. Times come in order, or else span more than a day and less than a life."""
+    """Whether a column of numbers holds Unix times.
+
+    Measurements may be as large. Times come in order, or else span more than a day and less than a life.
+    """
     unit = next((unit for unit in (1, 1e3, 1e6, 1e9) if _lie_between(values, 8e8 * unit, 2.2e9 * unit)), None)
     if unit is None or is_named_as_id(column.name):
         return False
@@ -95,14 +101,17 @@ def _are_between(values: Floats, low: float, high: float) -> bool:
 
 
 def _spell_dates(values: Floats) -> bool:
-    """As 20200131 or 202001."""
+    """Whether the numbers spell dates, as 20200131 or 202001 do."""
     if _are_between(values, 1900_01_01, 2100_12_31) and _are_between(values % 100, 1, 31):
         values = values // 100
     return _are_between(values, 1900_01, 2100_12) and _are_between(values % 100, 1, 12)
 
 
 def _calendar(year: Column, years: Floats, columns: dict[Column, Floats]) -> list[Split]:
-    """A year with the finer columns that are named like it. Alone it may be a car's, and needs the rows' order too."""
+    """Gives the clock, if any, made of a year and the finer columns that are named like it.
+
+    A year alone may be a car's, so it also needs the rows to be in its order, or to form a panel.
+    """
     stem = set(words_in(year.name)) - _YEARS - {"of"}
 
     def part(units: frozenset[str], most: int) -> dict[str, Floats]:
@@ -111,20 +120,28 @@ def _calendar(year: Column, years: Floats, columns: dict[Column, Floats]) -> lis
                 mentions(column.name, units)
                 and set(words_in(column.name)) - units - {"of", "month", "year", "number"} == stem
             )
-            if is_named_alike and (time := as_time(column, values)) is not None and _are_between(time, 0, most):
+            if not is_named_alike:
+                continue
+            time = as_time(column, values)
+            if time is not None and _are_between(time, 0, most):
                 return {column.name: time}
         return {}
 
     month, quarter, week = (part(units, most) for units, most in zip(_WITHIN_A_YEAR, (12, 4, 53), strict=True))
     days = part(_DAYS, 31) if month else {}
-    finer = month | (days if any(np.nanmax(day) > 7 for day in days.values()) else {}) or week or quarter
+    are_days_of_the_month = any(np.nanmax(day) > 7 for day in days.values())
+    month_and_day = month | (days if are_days_of_the_month else {})
+    finer = month_and_day or week or quarter
     if not (finer or _is_in_order(years) or _is_a_panel(years)):
         return []
     return [Split((year.name, *finer), joined_time([years, *finer.values()]))]
 
 
 def _is_in_order(time: Floats) -> bool:
-    """Throughout, or within each run of rows, as when a table goes shop by shop. Rows in no order give a half."""
+    """Whether the rows are sorted by this time, throughout or within runs, as when a table goes shop by shop.
+
+    Most steps must go the same way. Among rows in no order, half do.
+    """
     steps = np.diff(time[~np.isnan(time)])
     rises = np.count_nonzero(steps > 0)
     falls = np.count_nonzero(steps < 0)

@@ -32,19 +32,19 @@ def copies_in(table: Table) -> Ints | None:
 
 
 def with_copies(table: Table, likenesses: Collection[Likeness]) -> tuple[Table, tuple[Likeness, ...]]:
-    """The table with its copies marked and its interpolated rows left out, and those of the likenesses that it has."""
-    found: list[Likeness] = []
+    """Gives the table with its copies marked and its interpolated rows left out, and which `likenesses` it has."""
+    present: list[Likeness] = []
     if "interpolation" in likenesses and (is_made := interpolated_rows(table)) is not None:
         table = table.take(np.flatnonzero(~is_made))
-        found.append("interpolation")
+        present.append("interpolation")
     exact = copies_in(table)
     sets = [] if exact is None else [exact]
     for likeness, near in _near_copies(table, likenesses).items():
         if near is not None and (not sets or joined_sets([*sets, near]).max() < joined_sets(sets).max()):
             sets.append(near)
-            found.append(likeness)
+            present.append(likeness)
     copies = joined_sets(sets) if sets else None
-    return replace(table, splits=replace(table.splits, copies=copies)), tuple(found)
+    return replace(table, splits=replace(table.splits, copies=copies)), tuple(present)
 
 
 def _near_copies(table: Table, likenesses: Collection[Likeness]) -> dict[Likeness, Ints | None]:
@@ -59,7 +59,7 @@ def _near_copies(table: Table, likenesses: Collection[Likeness]) -> dict[Likenes
 
 
 def unstamped_positions(table: Table) -> list[int]:
-    """Of the features, but for row ids, which may go by any name or be the time of a copy's making."""
+    """Gives the positions of the features, without row ids, which may have any name or be the time a copy was made."""
     stamps = {column.name for column, values in table.by_column() if _tells_rows_apart(column, values)}
     return table.schema.positions(table.schema.without(stamps))
 

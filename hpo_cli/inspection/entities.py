@@ -30,26 +30,29 @@ _ALSO_KINDS = vocabulary(
 )
 _PLACES = vocabulary("location place")
 _CODE = re.compile(r"[^\W\d]*[\W_]?\d+|[0-9a-fA-F-]{8,}")
-# weaker signs need more values
-_FEWEST_NAMED = 8
-_FEWEST_CODES = 10
-_FEWEST_WORDS = 20
-_MANY = 100
+# The distinct values that a column needs to be taken for entities. Weaker signs need more.
+_FEWEST_NAMED = 8  # if it is named as an entity
+_FEWEST_CODES = 10  # if its values look like codes
+_FEWEST_WORDS = 20  # if they are plain words or numbers
+_MANY = 100  # if they are words whose only sign is few rows each; also how many levels are checked for codes
 _OWN_SHARE = 0.8  # of a column's variance, for it to be an entity's own
-_FEW_ROWS = 50  # for each one; an ordinary level mostly has more
+_FEW_ROWS = 50  # for each entity; an ordinary level mostly has more
 # A table may have only some of the things that were numbered.
 _FIRST_NUMBERS = 5
 _THINNED = 3
 _FEWEST_JUMPS = 5  # one or two are thresholds of a measurement
-# these bound the time
+# These three bound the time.
 _SAMPLE_ROWS = 5000
 _MOST_ATTRIBUTES = 30
 _MOST_NUMBERS = 200
 
 
 def entity_candidates(table: Table) -> list[Split]:
-    """The likeliest first: those that are named as entities, and then those of more values."""
-    found = []
+    """Lists the columns that may name entities, the likeliest first.
+
+    Those that are named as entities come first, and then those with more values.
+    """
+    candidates = []
     numbers = 0
     for column, values in table.by_column():
         is_named = _is_named_as_entity(column.name)
@@ -61,12 +64,12 @@ def entity_candidates(table: Table) -> list[Split]:
             continue
         sizes = np.unique(values[~np.isnan(values)], return_counts=True)[1]
         if _repeat_evenly(sizes, len(values), is_named) and _look_like_entities(table, column, values, sizes, is_named):
-            found.append((not is_named, -len(sizes), Split((column.name,), values)))
-    return [split for *_, split in sorted(found, key=lambda entry: entry[:2])]
+            candidates.append((not is_named, -len(sizes), Split((column.name,), values)))
+    return [split for *_, split in sorted(candidates, key=lambda entry: entry[:2])]
 
 
 def _is_named_as_entity(name: str) -> bool:
-    """`shop` and `shop_code` are; `shop_size` and `number_of_shops` are not."""
+    """Whether a name is an entity's: `shop` and `shop_code` are; `shop_size` and `number_of_shops` are not."""
     words = [word for word in words_in(name) if word not in ("code", "number", "num", "ref")]
     is_joined = bool(words) and words[-1].removesuffix("id") in _ENTITIES
     return is_named_as_id(name) or is_joined
@@ -80,7 +83,7 @@ def may_be_a_measurement(name: str, values: Floats) -> bool:
 
 
 def _repeat_evenly(sizes: np.ndarray, rows: int, is_named: bool) -> bool:
-    """No value may stand for "none" and hold much of the table."""
+    """Whether a column has enough values that repeat, with no value that stands for "none" in much of the table."""
     if len(sizes) < (_FEWEST_NAMED if is_named else _FEWEST_CODES) or sizes.sum() < rows / 2:
         return False
     repeated_share = sizes[sizes > 1].sum() / rows
@@ -125,11 +128,13 @@ def _have_traits(table: Table, column: Column, values: Floats) -> bool:
 
 
 def _numbers_are_codes(table: Table, values: Floats) -> bool:
-    """Rows of one code are alike, and those of the next code are not. A measurement changes things little by little."""
+    """Whether numbers act as codes: rows of one number are alike, and those of the next are not.
+
+    A measurement changes things little by little.
+    """
     shuffled = np.random.default_rng(0).permutation(len(values))  # or a table's own order would make rows alike
-    rows = shuffled[np.argsort(values[shuffled], kind="stable")][
-        : min(_SAMPLE_ROWS, np.count_nonzero(~np.isnan(values)))
-    ]
+    known = np.count_nonzero(~np.isnan(values))
+    rows = shuffled[np.argsort(values[shuffled], kind="stable")][: min(_SAMPLE_ROWS, known)]
     is_same = np.diff(values[rows]) == 0
     if is_same.all() or not is_same.any():
         return False
@@ -148,7 +153,7 @@ def _numbers_are_codes(table: Table, values: Floats) -> bool:
 
 
 def _is_an_attribute(values: Floats, is_same: Flags) -> bool:
-    """Fixed for each code, like a person's sex, and going up and down from one code to the next."""
+    """Whether the values are fixed for each code, like a person's sex, and go up and down from code to code."""
     steps = np.nan_to_num(np.diff(values))
     between = steps[~is_same]
     return bool((steps[is_same] != 0).mean() < 0.02 and min((between > 0).mean(), (between < 0).mean()) > 0.15)

@@ -16,11 +16,10 @@ from hpo_cli.inspection.quick import FEWEST_ROWS, FOLDS, Predicted, out_of_fold,
 from hpo_cli.problem import Problem
 
 _MOST_CANDIDATES = 2  # of each kind
-# for a standard error; and so that each fold scores two periods
-_BLOCKS = 24
-_PERIODS = 12
+_BLOCKS = 24  # of rows, over which a standard error is taken
+_PERIODS = 12  # so that each fold scores two periods
 _LEVEL_ROWS = 20_000  # enough to see the target's level wander
-# Each is a loss so many times as high, by so many standard errors. A large gap needs less proof.
+# Each bar is a loss so many times as high, by so many standard errors. A large gap needs less proof.
 Bars = tuple[tuple[float, float], ...]
 _CLEARLY_WORSE = ((1.03, 2.5), (1.25, 1.5), (2.0, 1.0), (3.0, -math.inf))
 # Losses are noisy on a small table. There, errors that rows share are proof enough of a gap that is large enough.
@@ -28,9 +27,8 @@ _WORSE_WITH_SHARED_ERRORS = ((1.03, 0.0),)
 _GIVES_AWAY = 10  # times the loss. One label for each patient looks just like a code that is set after the event
 _SHARED_ERRORS = 4.0  # standard errors
 _SHARED_SHARE = 0.03  # of the errors' variance
-# times for each entity
-_ONE_TIME = 1.1
-_LONG_SERIES = 20
+_ONE_TIME = 1.1  # with fewer times for each entity, its rows are all of one time
+_LONG_SERIES = 20  # with this many times for each entity, its rows are a series
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Scheme:
 
 
 def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_only: set[str]) -> Scheme:
-    """The group and the time that folds should go by. `features_only` are columns that may be no group."""
+    """Chooses the group and the time that folds should go by. The columns in `features_only` cannot be the group."""
     if len(table) < FEWEST_ROWS:
         return Scheme()
     clocks = clocks[:_MOST_CANDIDATES]
@@ -65,11 +63,17 @@ def choose_scheme(table: Table, problem: Problem, clocks: list[Split], features_
     clock = by_time and by_time.splits.time
     lasting = [split for split in entities if clock and _are_lasting_series(split.values, clock.values)]
     by_group = _widest(
-        [_gap(table, problem, Splits(group=split)) for split in entities if not any(split is one for one in lasting)]
+        [
+            _gap(table, problem, Splits(group=split))
+            for split in entities
+            if not any(split is series for series in lasting)
+        ]
     )
     entity = by_group and by_group.splits.group
     if entity and clock and _times_for_each(entity.values, clock.values) < _ONE_TIME:
-        by_group = entity = None  # folds by time keep its rows together already
+        # Folds by time keep the entity's rows together already.
+        by_group = None
+        entity = None
     elif entity and clock and _come_and_go(entity.values, clock.values):
         # Later rows are then new entities, and a gap in time may be no more than that.
         by_time = _gap(table, problem, Splits(group=entity, time=clock), against=Splits(group=entity))
@@ -95,7 +99,11 @@ def _widest(gaps: list[Gap | None]) -> Gap | None:
 
 
 def _gap_in_time(table: Table, problem: Problem, clock: Split) -> Gap | None:
-    """A level that wandered may have come to rest in the later half. Then the earlier half shows it."""
+    """Measures the gap between shuffled folds and folds in the order of `clock`.
+
+    A level that wandered may have come to rest in the later half. Then the earlier half shows it, so time is also tried
+    in reverse.
+    """
     if gap := _gap(table, problem, Splits(time=clock)):
         return gap
     rows = np.flatnonzero(~np.isnan(clock.values))[:: 1 + len(table) // _LEVEL_ROWS]
@@ -106,31 +114,33 @@ def _gap_in_time(table: Table, problem: Problem, clock: Split) -> Gap | None:
 
 
 def _gap(table: Table, problem: Problem, splits: Splits, against: Splits | None = None) -> Gap | None:
-    """None unless folds by `splits` are clearly worse than shuffled ones, or than those by `against`."""
+    """Gives the gap if folds by `splits` are clearly worse than shuffled ones, or than those by `against`."""
     group = splits.group
     clock = splits.time
     names = (*(group.names if group else ()), *(clock.names if clock else ()))
     sample = sample_of(replace(table, splits=replace(splits, copies=table.splits.copies)), always=names)
-    own = sample.splits
+    sample_splits = sample.splits
     horizon = None
-    if own.time is not None:
+    if sample_splits.time is not None:
         # The later half is scored, in folds that train on as many rows as the shuffled ones do, on average.
-        periods = _periods(own.time.values, _PERIODS)
+        periods = _periods(sample_splits.time.values, _PERIODS)
         horizon = max(1, len(np.unique(periods[~np.isnan(periods)])) // (2 * FOLDS))
-        own = replace(own, time=replace(own.time, values=periods))
-    honest, keeps_group = _on_unseen_sets(replace(sample, splits=own), problem, horizon)
+        sample_splits = replace(sample_splits, time=replace(sample_splits.time, values=periods))
+    honest, keeps_group = _on_unseen_sets(replace(sample, splits=sample_splits), problem, horizon)
     if against is None and group and group.names[0] in sample.texts:
-        shuffled = out_of_fold(replace(sample, splits=Splits(copies=own.copies)), reading_texts(problem))
+        shuffled = out_of_fold(replace(sample, splits=Splits(copies=sample_splits.copies)), reading_texts(problem))
     elif against is None:
         with_key = _as_category(sample.with_texts_as_levels(), group)
-        shuffled = out_of_fold(replace(with_key, splits=Splits(copies=own.copies)), problem)
+        shuffled = out_of_fold(replace(with_key, splits=Splits(copies=sample_splits.copies)), problem)
     else:
-        shuffled = _on_unseen_sets(replace(sample, splits=replace(own, time=None)), problem)[0]
+        shuffled = _on_unseen_sets(replace(sample, splits=replace(sample_splits, time=None)), problem)[0]
     if honest is None or shuffled is None:
         return None
     shuffled = shuffled.only(honest.rows)
     sets = _sets_of(sample, honest)
-    originals = np.unique(honest.rows if own.copies is None else own.copies[honest.rows], return_index=True)[1]
+    originals = np.unique(
+        honest.rows if sample_splits.copies is None else sample_splits.copies[honest.rows], return_index=True
+    )[1]
     shares_errors = against is None and _errors_are_shared(
         honest.only(honest.rows[originals]), sets[np.sort(originals)]
     )
@@ -160,7 +170,10 @@ def _on_unseen_sets(sample: Table, problem: Problem, horizon: int | None = None)
         return out_of_fold(sample, reading_texts(problem), horizon), True
     blind = out_of_fold(_without(leveled, name), problem, horizon)
     is_a_number = sample.schema.columns[sample.schema.names.index(name)].kind == "number"
-    if blind is None or not is_a_number or (informed := out_of_fold(leveled, problem, horizon)) is None:
+    if blind is None or not is_a_number:
+        return blind, False
+    informed = out_of_fold(leveled, problem, horizon)
+    if informed is None:
         return blind, False
     if may_be_a_measurement(name, sample.splits.group.values):
         return informed, True
@@ -175,19 +188,24 @@ def _without(sample: Table, name: str) -> Table:
 
 
 def _as_category(sample: Table, group: Split | None) -> Table:
-    """With many rounds, a model learns each of an entity's numbers by heart. A quick one needs them as levels."""
+    """Gives the sample with the group's column as a category.
+
+    With many rounds, a model learns each of an entity's numbers by heart. A quick one needs them as levels.
+    """
     if group is None:
         return sample
     matrix = sample.matrix.copy()
     name = group.names[0]
     position = sample.schema.features.index(name)
     matrix[:, position] = np.where(np.isnan(matrix[:, position]), np.nan, codes_of(matrix[:, position]))
-    columns = tuple(replace(own, kind="category") if own.name == name else own for own in sample.schema.columns)
+    columns = tuple(
+        replace(column, kind="category") if column.name == name else column for column in sample.schema.columns
+    )
     return replace(sample, matrix=matrix, schema=replace(sample.schema, columns=columns))
 
 
 def _periods(time: Floats, count: int) -> Floats:
-    """Stretches of about as many rows. Rows of one time are never parted."""
+    """Gives each row's period, out of `count` with about as many rows each. Rows of one time are never parted."""
     known = np.sort(time[~np.isnan(time)])
     return np.where(np.isnan(time), np.nan, np.searchsorted(known, time) * count // len(known))
 
@@ -195,9 +213,10 @@ def _periods(time: Floats, count: int) -> Floats:
 def _how_much_worse(
     worse: Predicted, better: Predicted, sets: Ints, problem: Problem, bars: Bars = _CLEARLY_WORSE
 ) -> float | None:
-    """The ratio of their losses, or None unless it clears one of the bars.
+    """Gives the ratio of `worse`'s loss to `better`'s, or None unless it clears one of the bars.
 
-    Gaps are shares of each block's loss, so that one wild block does not hide a steady one."""
+    Gaps are shares of each block's loss, so that one wild block does not hide a steady one.
+    """
     higher, lower = (np.bincount(sets % _BLOCKS, fit.losses(problem.scorer)).astype(float) for fit in (worse, better))
     ratio = float(higher.sum() / max(lower.sum(), 1e-9 * higher.sum(), 1e-300))
     gaps = (higher - lower)[higher + lower > 0] / (higher + lower)[higher + lower > 0]
@@ -223,12 +242,15 @@ def _times_for_each(entity: Floats, time: Floats) -> float:
 
 
 def _come_and_go(entity: Floats, time: Floats) -> bool:
-    """Whether most of the later half's rows are of those not seen before."""
+    """Whether most of the later half's rows belong to entities not seen before."""
     return _share_seen_before(entity, time) < 0.5
 
 
 def _are_lasting_series(entity: Floats, time: Floats) -> bool:
-    """Where the same shops report day after day, the table itself shows that later rows are not of new shops."""
+    """Whether the same entities report time after time.
+
+    Where the same shops report day after day, the table itself shows that later rows are not of new shops.
+    """
     return _share_seen_before(entity, time) > 0.9 and _times_for_each(entity, time) >= _LONG_SERIES
 
 

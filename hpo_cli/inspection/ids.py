@@ -35,7 +35,10 @@ def is_whole(values: Floats) -> bool:
 
 
 def _may_be_an_id(column: Column, values: Floats) -> bool:
-    """A quick look. Even a table of ten copies of each row has a tenth as many ids as rows."""
+    """Quickly rules out columns with too few values to be ids.
+
+    Even a table of ten copies of each row has a tenth as many ids as rows.
+    """
     if column.kind == "category":
         return len(column.levels) >= max(_FEWEST_IDS, len(values) / 50)
     is_wide = column.span is not None and np.ptp(column.span) >= len(values) / 50

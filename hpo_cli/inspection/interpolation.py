@@ -24,8 +24,8 @@ _MOST_BEND = 0.15  # radians, of the path from one parent through the row to the
 _OFF_THE_LINE = 0.03  # of the way between the parents, in one column
 _AGREEING_SHARE = 0.6  # of the columns. In the others, the parents may differ by little more than the rounding
 _SAME_LINE = 0.9  # the cosine
-# A row's straightness is the least bend of any other path through it, over that of its straightest. By chance, under
-# 5% of the rows reach the first of these even where they lie in a plane.
+# A row's straightness is the least bend of any other path through it, over that of its straightest. By chance, under 5%
+# of the rows reach _STRAIGHT even where they lie in a plane.
 _STRAIGHT = 20
 _LEAST_STRAIGHT = 3
 _LEAST_SHARE = 0.2  # of a class, that are straight
@@ -34,7 +34,10 @@ _BESIDE = 0.05  # of the usual distance between real rows. A row so near its par
 
 
 def interpolated_rows(table: Table) -> Flags | None:
-    """None unless a class has such rows and a larger one has none, which shows that they are no trait of the table."""
+    """Flags the rows that were interpolated.
+
+    Gives None unless a class has such rows and a larger one has none, which shows that they are no trait of the table.
+    """
     if not table.schema.target.has_classes:
         return None
     y = table.truth.y.astype(np.int64)
@@ -49,8 +52,8 @@ def interpolated_rows(table: Table) -> Flags | None:
     for code in codes:
         rows = np.flatnonzero(y == code)
         if shares.get(code, 1) >= _LEAST_SHARE and (points := _points(table, rows)) is not None:
-            own = _made(points, float(np.clip(by_nature, _LEAST_STRAIGHT, _STRAIGHT)))
-            made[rows] = own & ((~own).sum() < sizes[clean])  # only a rarer class is filled up
+            is_made = _made(points, float(np.clip(by_nature, _LEAST_STRAIGHT, _STRAIGHT)))
+            made[rows] = is_made & ((~is_made).sum() < sizes[clean])  # only a rarer class is filled up
     return made if made.any() else None
 
 
@@ -64,7 +67,10 @@ def _probed(table: Table, code: int, count: int) -> Floats:
 
 
 def _points(table: Table, rows: Ints) -> Floats | None:
-    """The rows in their columns of most values, each with a spread of 1. None if those span no more than a plane."""
+    """Gives the rows as points in the columns of most values, each scaled to a spread of 1.
+
+    Gives None if those columns span no more than a plane.
+    """
     sample = table.matrix[rows[:: 1 + len(rows) // 200]]
     distinct = (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
     distinct[table.schema.categorical] = 0
@@ -110,12 +116,12 @@ def _straightness(points: Floats, rows: Ints) -> Floats:
     near = ways[:, : _NEAR + 1]
     cosines = near @ ways.transpose(0, 2, 1)
     bends = np.arccos((-cosines.min(axis=2)).clip(-1, 1))
-    own = np.arange(len(rows))
+    every = np.arange(len(rows))
     first = bends.argmin(axis=1)
-    second = cosines[own, first].argmin(axis=1)
-    least = bends[own, first]
-    is_a_line = (least < _MOST_BEND) & _agree_by_column(steps[own, first], steps[own, second])
-    is_along = np.abs((near * near[own, first, None]).sum(axis=2)) > _SAME_LINE
+    second = cosines[every, first].argmin(axis=1)
+    least = bends[every, first]
+    is_a_line = (least < _MOST_BEND) & _agree_by_column(steps[every, first], steps[every, second])
+    is_along = np.abs((near * near[every, first, None]).sum(axis=2)) > _SAME_LINE
     return np.where(is_a_line, np.where(is_along, np.pi / 2, bends).min(axis=1) / least.clip(1e-7), 1.0)
 
 
@@ -132,7 +138,10 @@ def _agree_by_column(back: Floats, on: Floats) -> Flags:
 
 
 def _made(points: Floats, straight: float) -> Flags:
-    """A line may cross from one block to another, so the rows that are left are cut anew while that finds more."""
+    """Flags the points of one class that were made from others.
+
+    A line may cross from one block to another, so the rows that are left are cut anew while that finds more.
+    """
     _, firsts, distinct = np.unique(row_keys(points.T, len(points)), return_index=True, return_inverse=True)
     rng = np.random.RandomState(0)  # NumPy promises that its numbers never change
     left = np.sort(firsts)

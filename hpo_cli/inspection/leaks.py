@@ -54,7 +54,8 @@ def _left_by_columns(table: Table) -> dict[str, float]:
     rows = rng.permutation(len(table))[: max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // table.matrix.shape[1]))]
     if splits.copies is not None:
         rows = rng.permutation(rows[np.unique(splits.copies[rows], return_index=True)[1]])
-    units = rows if (joined := splits.units()) is None else joined[rows]
+    joined = splits.units()
+    units = rows if joined is None else joined[rows]
     y = table.truth.y[rows]
     has_classes = table.schema.target.has_classes
     left = {}
@@ -87,7 +88,11 @@ def _left_between_neighbours(values: Floats, y: Floats, units: np.ndarray, has_c
 
 
 def _left_by_texts(table: Table, problem: Problem) -> dict[str, float]:
-    """What a text says shows only to a model that reads it. A table of nothing else has nothing to fall back on."""
+    """Gives the share of the target's variation that each text leaves unexplained.
+
+    What a text says shows only to a model that reads it. A table of one column is not checked, since it has nothing to
+    fall back on.
+    """
     texts = tuple(table.texts)[:_MOST_TEXTS]
     if not texts or len(table.schema.columns) == 1:
         return {}
@@ -106,7 +111,10 @@ def _without(names: tuple[str, ...], table: Table, problem: Problem) -> Alternat
     if len(names) == len(table.schema.columns):
         return None
     fit = out_of_fold(sample_of(table.narrowed(table.schema.without(names))), problem)
-    if fit is None or not math.isfinite(score := fit.score(problem.scorer)):
+    if fit is None:
+        return None
+    score = fit.score(problem.scorer)
+    if not math.isfinite(score):
         return None
     text = f"Without {listing(map(repr, names))}, a quick model scores {problem.metric} {figure(score)}."
     return Alternative(f"without {', '.join(names)}", score, text)

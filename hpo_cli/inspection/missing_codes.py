@@ -32,7 +32,10 @@ def refuse_missing_codes(name: str, y: Floats, accepted: Collection[float], key:
 
 
 def _are_codes(codes: Floats, counts: np.ndarray, rest: Floats, rest_counts: np.ndarray) -> bool:
-    """A spike at 0 is none, and a cap has measured values right up to it."""
+    """Whether the values at one end of the target are codes for missing.
+
+    A spike at 0 is no code. Nor is a cap, which has measured values right up to it.
+    """
     is_low = codes[0] < rest[0]
     are_usual = all(_CODES.fullmatch(f"{code:.15g}") for code in codes)
     if not are_usual and not (is_low and (codes < 0).all() and (codes == np.floor(codes)).all() and counts.min() > 1):

@@ -6,7 +6,7 @@ _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 
 
 def words_in(name: str) -> list[str]:
-    """`customerID`, `Customer Id` and `customer_id` give the same two words."""
+    """Splits a name into lower-case words: `customerID`, `Customer Id` and `customer_id` give the same two."""
     return [word.lower() for word in _WORD.findall(name)]
 
 

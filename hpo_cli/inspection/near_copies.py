@@ -29,9 +29,9 @@ _LINKS = 8  # each row is joined to so many near copies, and those to the rest
 
 
 def alike_by_text(table: Table) -> Ints | None:
-    """Rows with nearly the same text and the same target. With other targets, the text names an entity."""
-    found = [_sets_of_texts(counts.tocsr()) for counts in table.texts.values()]
-    copied = [sets for sets in found if _share_their_targets(sets, table)]
+    """Finds rows with nearly the same text and the same target. With other targets, the text names an entity."""
+    by_column = [_sets_of_texts(counts.tocsr()) for counts in table.texts.values()]
+    copied = [sets for sets in by_column if _share_their_targets(sets, table)]
     return joined_sets(copied) if copied else None
 
 
@@ -62,20 +62,23 @@ def _telling_terms(counts: Any) -> Any:
 
 
 def _sets_in_a_band(terms: Any, rng: np.random.RandomState) -> Ints:
-    """Rows whose two least hashes agree join the first of them, if they do share most of their terms with it."""
+    """Gives each row the first row whose two least hashes agree with its own, if they share most of their terms.
+
+    Any other row is given its own number.
+    """
     least = []
     for salt in rng.random_sample(2):
         hashes = row_keys([terms.indices + salt], terms.nnz) >> np.uint64(11)
         least.append(np.minimum.reduceat(hashes, terms.indptr[:-1]).astype(np.float64))
-    own = np.arange(terms.shape[0])
-    _, firsts, buckets = np.unique(row_keys(least, len(own)), return_index=True, return_inverse=True)
+    sets = np.arange(terms.shape[0])
+    _, firsts, buckets = np.unique(row_keys(least, len(sets)), return_index=True, return_inverse=True)
     first = firsts[buckets]
-    later = np.flatnonzero(first != own)
+    later = np.flatnonzero(first != sets)
     shared = np.asarray(terms[later].multiply(terms[first[later]]).sum(axis=1)).ravel()
     sizes = np.diff(terms.indptr)
     alike = later[shared >= _SHARED_TERMS * (sizes[later] + sizes[first[later]] - shared)]
-    own[alike] = first[alike]
-    return own
+    sets[alike] = first[alike]
+    return sets
 
 
 def _share_their_targets(sets: Ints, table: Table) -> bool:
@@ -93,7 +96,7 @@ def _share_their_targets(sets: Ints, table: Table) -> bool:
 
 
 def alike_by_jitter(table: Table, columns: list[Floats]) -> Ints | None:
-    """Rows that are far nearer to one another than to any other, in these columns, and have the same target."""
+    """Finds rows that are far nearer to one another than to any other, in these columns, and have the same target."""
     is_smooth = np.array([_is_smooth(values) for values in columns[:_MOST_COLUMNS]], np.bool_)
     if is_smooth.sum() < 2 or len(table) <= _NEIGHBOURS:
         return None
@@ -129,7 +132,7 @@ def _standardised(columns: list[Floats], rows: Ints) -> Floats:
 
 
 def _shuffled(points: Floats, is_smooth: Flags) -> Floats:
-    """With the smooth columns in an order of their own each, which leaves only the likeness that chance gives."""
+    """Shuffles each smooth column by itself, in place, which leaves only the likeness that chance gives."""
     rng = np.random.RandomState(0)
     for position in np.flatnonzero(is_smooth[: points.shape[1]]):
         rng.shuffle(points[:, position])
@@ -170,7 +173,7 @@ def _within(points: Floats, radius: float) -> Ints:
 
 
 def alike_by_query(table: Table, columns: list[Floats]) -> Ints | None:
-    """The same rows of queries that have the same rows. One row alone may well be in many queries."""
+    """Finds the matching rows of queries that have all the same rows. One row alone may well be in many queries."""
     queries = table.truth.query
     if queries is None:
         return None

@@ -21,7 +21,7 @@ from hpo_cli.space.masks import mask_of
 
 FOLDS = 3  # the fewest that train on most of the rows
 FEWEST_ROWS = 40  # on fewer, no gap could be told from noise
-# these bound the time
+# These four bound the time.
 _MOST_ROWS = 4000
 _MOST_COLUMNS = 30
 _MOST_CLASSES = 5
@@ -56,7 +56,10 @@ class Predicted:
 
 
 def out_of_fold(sample: Table, problem: Problem, horizon: int | None = None, **settings: object) -> Predicted | None:
-    """On folds of the kind that the sample's splits ask for. None if it has too little for them."""
+    """Gives a quick model's predictions, on folds of the kind that the sample's splits ask for.
+
+    Gives None if the sample has too little for such folds.
+    """
     try:
         folds = make_folds(sample, Cv.model_construct(folds=FOLDS, horizon=horizon), seed=0).folds
     except InputError:
@@ -80,15 +83,18 @@ def reading_texts(problem: Problem) -> Problem:
 
 
 def sample_of(table: Table, always: tuple[str, ...] = ()) -> Table:
-    """Whole groups and sets of copies, the most common classes, and the strongest columns with those in `always`."""
+    """Samples a table for a quick model.
+
+    It takes whole groups and sets of copies, the most common classes, and the strongest columns with those in `always`.
+    """
     rng = np.random.default_rng(0)
     rows = np.arange(len(table))
     target = table.schema.target
-    common = (
-        np.sort(np.argsort(-np.bincount(table.truth.y.astype(np.int64)), kind="stable")[:_MOST_CLASSES])
-        if target.has_classes
-        else rows[:0]
-    )
+    if target.has_classes:
+        sizes = np.bincount(table.truth.y.astype(np.int64))
+        common = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CLASSES])
+    else:
+        common = rows[:0]
     if len(target.classes) > _MOST_CLASSES:
         rows = rows[np.isin(table.truth.y, common)]
     most = _MOST_ROWS // (2 if len(common) > 2 else 1)
@@ -107,7 +113,7 @@ def sample_of(table: Table, always: tuple[str, ...] = ()) -> Table:
 
 
 def strongest_first(sample: Table) -> list[str]:
-    """By how much of the target each column's bins explain, less what as many bins would by chance."""
+    """Orders the column names by how much of the target their bins explain, less what as many bins would by chance."""
     sample = sample.take(
         np.arange(0, len(sample), max(1, min(len(sample) // 200, sample.matrix.size // _LOOKUP_CELLS)))
     )

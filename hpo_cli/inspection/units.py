@@ -30,7 +30,8 @@ _ROBUST_LOSSES = ("huber", "absolute_error")  # the smooth one is faster, and mo
 
 def problem_under(config: Config, choices: Choices, cells: Cells, table: Table) -> Problem:
     problem = define_problem(config, cells, table, choices.loss)
-    if (loss := problem.loss).name == "huber":
+    loss = problem.loss
+    if loss.name == "huber":
         loss = loss.model_copy(update={"alpha": loss.alpha or choices.huber_threshold})
     return replace(problem, loss=loss, choices=choices, may_rescale=problem.may_rescale and choices.allows_square_root)
 
@@ -93,8 +94,8 @@ def _loss_for_the_metric(choices: Choices, config: Config, cells: Cells, table: 
 
     usual = define_problem(config, cells, table)
     if usual.metric in _LOSSES_FOR_DEVIANCES:
-        own = first_allowed(_LOSSES_FOR_DEVIANCES[usual.metric])
-        return None if own is None else own.choices.loss
+        allowed = first_allowed(_LOSSES_FOR_DEVIANCES[usual.metric])
+        return None if allowed is None else allowed.choices.loss
     if usual.metric not in ABSOLUTE_METRICS or usual.has_exposure:
         return None
     squared = under("squared_error")
@@ -120,19 +121,22 @@ def _searched(config: Config, problem: Problem) -> set[str] | None:
 
 
 def _beats_squared_error(robust: Problem, squared: Problem, has_root: bool, table: Table) -> bool:
-    """Whether a quick model scores better by the robust loss. On most tables, a fit to the target's root does as well
-    in fewer rounds, but not where errors have long tails."""
+    """Whether a quick model scores better by the robust loss than by squared error.
+
+    On most tables, a fit to the target's root does as well in fewer rounds, but not where errors have long tails.
+    """
     if len(table) < FEWEST_ROWS:
         return False
     sample = sample_of(replace(table, splits=replace(table.splits, fold=None)))
     fits = [out_of_fold(sample, robust), out_of_fold(sample, squared)]
-    fits += [out_of_fold(sample, squared, reg_sqrt=True)] if has_root else []
+    if has_root:
+        fits.append(out_of_fold(sample, squared, reg_sqrt=True))
     scores = [fit.score(squared.scorer) for fit in fits if fit is not None]
     return len(scores) == len(fits) and scores[0] < min(scores[1:])
 
 
 def with_totals(choices: Choices, table: Table, problem: Problem) -> Choices:
-    """The choices, with how predictions keep the targets' total. That depends on the folds."""
+    """Gives the choices with how predictions are to keep the targets' total, which depends on the folds."""
     # Later rows differ in total because things change, and a factor that is fitted to them would know the future.
     is_timeless = table.splits.time is None
     return replace(
@@ -144,8 +148,11 @@ def with_totals(choices: Choices, table: Table, problem: Problem) -> Choices:
 
 
 def _square_root_suits(table: Table, problem: Problem) -> bool:
-    """A fit to the target's root falls short of the total by the variance of its errors, which only some tables can
-    afford. Under a metric of absolute errors, that brings it nearer to the median."""
+    """Whether the model may be fitted to the target's square root.
+
+    Such a fit falls short of the total by the variance of its errors, which only some tables can afford. Under a metric
+    of absolute errors, that brings it nearer to the median.
+    """
     scaling = problem.choices.scalings["doubles"]
     if scaling.log1p or scaling.log or scaling.target != Affine(scale=scaling.target.scale):
         return False

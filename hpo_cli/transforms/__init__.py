@@ -53,7 +53,7 @@ def undone(predictions: Floats, transforms: Transforms) -> Floats:
 
 
 def around(models: Sequence[Predict], transforms: Transforms, schema: Schema) -> Callable[[Inputs], list[Floats]]:
-    """Models of the same transformed data, as models of all the schema's features in the user's units."""
+    """Wraps models of the same transformed data, to take all the schema's features and predict in the user's units."""
     steps = list(with_schemas(transforms, schema))
     has_classes = schema.target.has_classes
 

@@ -23,33 +23,38 @@ class Transform:
     learns: ClassVar[bool] = False  # if so, it is fitted anew for each fold
 
     def fitted(self, training_rows: Table) -> tuple[Self, Floats | None]:
-        """With those rows' new matrix, if it must differ from what `inputs` gives, so as not to hold their targets."""
+        """Gives the transform as fitted to the training rows, and those rows' new matrix or None.
+
+        The matrix is given where it must differ from what `inputs` gives, so as not to hold the rows' targets.
+        """
         return self, None
 
     def schema_after(self, schema: Schema) -> Schema:
         return schema
 
     def inputs(self, given: Inputs, schema: Schema) -> Inputs:
-        """Must not write to its arguments."""
+        """Gives the inputs after this step. It must not write to its arguments."""
         return given
 
     def truth(self, truth: Truth) -> Truth:
         return truth
 
     def undone(self, predictions: Floats) -> Floats:
-        """In the user's units again."""
+        """Gives the predictions in the user's units again."""
         return predictions
 
     def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
-        """From amounts by feature after this step, on the last axis, to those by feature before it, with the same
-        sum. Importances and the effects on a prediction are passed back this way."""
+        """Turns amounts by feature after this step into amounts by feature before it, with the same sum.
+
+        Features are on the last axis. Importances and the effects on a prediction are passed back this way.
+        """
         return amounts
 
     def importances_before(self, importances: list[float], schema: Schema) -> list[float]:
         return list(map(float, self.to_sources(np.array(importances, np.float64), schema)))
 
     def start_effects(self, given: Inputs) -> Floats | None:
-        """If it gives boosting a start: each feature's part in that, by row, output and feature."""
+        """Gives each feature's part in boosting's start, by row, output and feature. None if it gives no start."""
         return None
 
     def exported(self, schema: Schema) -> dict[str, Any]:
@@ -58,7 +63,7 @@ class Transform:
 
     @property
     def effect_on_training(self) -> object:
-        """Trials for which this is equal share their binned folds. None if training is as without it."""
+        """A key for this step's effect on training, or None if it has none. Trials of one key share binned folds."""
         return self
 
     def stored(self) -> Any:

@@ -13,7 +13,7 @@ _INNER_FOLDS = 5  # a row is then taught by four fifths of the rows, nearly as n
 
 
 def targets_of(table: Table, most_classes: int = 1000) -> Floats:
-    """As columns of numbers: the target itself, or a flag for each of the most common classes."""
+    """Gives the target as columns of numbers: the target itself, or a flag for each of the most common classes."""
     y = table.truth.y[:, None]
     if table.schema.target.outputs == 1:
         return y if table.exposure is None else y / table.exposure[:, None]
@@ -22,8 +22,11 @@ def targets_of(table: Table, most_classes: int = 1000) -> Floats:
 
 
 def inner_folds(table: Table) -> list[tuple[Flags, Flags]]:
-    """For cross-fitting: which rows may teach, and which rows they teach. Every row is taught once, and by rows that
-    stand to it as training rows do to new ones: not its copies, from other groups, and earlier."""
+    """Gives the folds for cross-fitting, each as the rows that may teach and the rows that they teach.
+
+    Every row is taught once, and by rows that stand to it as training rows do to new ones: not its copies, from other
+    groups, and earlier.
+    """
     units = table.splits.units()
     time = table.splits.time
     if units is None:

@@ -17,24 +17,22 @@ from hpo_cli.metrics import weights_of
 from hpo_cli.transforms.base import Transform
 from hpo_cli.transforms.learning import inner_folds, sampled, targets_of, with_numbers
 
-# the strongest of each, whose pairs are tried
+# Pairs are tried among this many of the strongest numbers, and of the strongest categories.
 _NUMBERS = 7
 _CATEGORIES = 5
 _FEWEST_VALUES = 7  # a number with fewer is treated as a category
-# each one slows every round
-_KEPT = 20
-_COMBINED_AGAIN = 4
-_KEPT_AGAIN = 8
+_KEPT = 20  # made features; few, because each one slows every round
+_COMBINED_AGAIN = 4  # the best arithmetic ones among those, which are paired with the numbers again
+_KEPT_AGAIN = 8  # of the features that this second pass makes
 _SMOOTHING = 10  # rows' worth of the overall mean in a level's mean
-# bound the saved tables of means
+# These two bound the saved tables of means.
 _MOST_LEVELS = 5000
 _MOST_CLASSES = 4
-# enough to rank features, at a fraction of a trial's cost
+# These two are enough to rank features, at a fraction of a trial's cost.
 _SCREENING_ROWS = 4000
 _SCREENING_TREES = 30
-# no level is likely to be the one, or to span the other
-MISSING_KEY = -0.37
-SECOND_KEY = 1_000_003
+MISSING_KEY = -0.37  # stands for a missing level; no real level is likely to equal it
+SECOND_KEY = 1_000_003  # multiplies a pair's second level; the first one's levels are unlikely to span it
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -71,8 +69,8 @@ class LevelMeans:
         (levels, means) = self._arrays
         keys = _keys(columns, self.levels_of)
         places = np.searchsorted(levels, keys)
-        found = means[np.where(levels[places] == keys, places, -1)]
-        return found if self.against is None else columns[self.against] - found
+        row_means = means[np.where(levels[places] == keys, places, -1)]
+        return row_means if self.against is None else columns[self.against] - row_means
 
 
 def _keys(columns: Sequence[Floats], positions: tuple[int, ...]) -> Floats:
@@ -88,7 +86,7 @@ def _level_means(
     weights: Floats,
     folds: Sequence[tuple[Flags, Flags]],
 ) -> tuple[LevelMeans, Floats]:
-    """With each row's mean from the rows that may teach it."""
+    """Gives the means of `values` by level, and each row's mean from only the rows that may teach it."""
     levels, codes, sizes = np.unique(_keys(columns, positions), return_inverse=True, return_counts=True)
     weights = weights * np.isfinite(values)
     values = np.nan_to_num(values, posinf=0, neginf=0)
@@ -110,7 +108,7 @@ Made = Arithmetic | LevelMeans
 
 @dataclass(frozen=True)
 class MadeFeatures(Transform):
-    """Each goes after the table's own features, and may be made from one before it."""
+    """Appends made features after the table's own. Each may be made from one before it."""
 
     made: tuple[Made, ...] = ()
     learns = True
@@ -119,7 +117,7 @@ class MadeFeatures(Transform):
         table = training_rows
         screen = _Screen(training_rows)
         columns = list(table.matrix.T)
-        own = table.matrix.shape[1]
+        width = table.matrix.shape[1]
         strongest = screen.strongest(columns)
         is_level = {
             at: at in screen.categorical or len(np.unique(columns[at][screen.rows])) < _FEWEST_VALUES
@@ -129,7 +127,7 @@ class MadeFeatures(Transform):
         categories = [at for at in strongest if is_level[at]][:_CATEGORIES]
         tried = _arithmetic(itertools.combinations(numbers, 2)) + _means(table, columns, categories, numbers)
         made = screen.best_of(tried, columns, _KEPT)
-        sums = [own + at for at, feature in enumerate(made) if isinstance(feature, Arithmetic)][:_COMBINED_AGAIN]
+        sums = [width + at for at, feature in enumerate(made) if isinstance(feature, Arithmetic)][:_COMBINED_AGAIN]
         made += screen.best_of(_arithmetic(itertools.product(sums, numbers)), columns, _KEPT_AGAIN)
         return replace(self, made=tuple(made)), np.array(columns).T
 
@@ -145,11 +143,11 @@ class MadeFeatures(Transform):
     def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
         """A made feature's amount is shared equally among its sources."""
         before = amounts.copy()
-        own = len(schema.features)
-        for at, feature in reversed(list(enumerate(self.made, own))):
+        width = len(schema.features)
+        for at, feature in reversed(list(enumerate(self.made, width))):
             for source in feature.sources:
                 before[..., source] += before[..., at] / len(feature.sources)
-        return before[..., :own]
+        return before[..., :width]
 
 
 # A feature, with its values on the training rows if those are not simply what it gives.
@@ -183,7 +181,7 @@ class _Screen:
         self._weights = weights_of(table.truth)[self.rows]
 
     def strongest(self, columns: Sequence[Floats], is_sampled: bool = False) -> list[int]:
-        """Those that the trees use, by their gain."""
+        """Gives the positions of the columns that a small model's trees use, the highest gain first."""
         import lightgbm as lgb
 
         params = {
@@ -202,7 +200,7 @@ class _Screen:
         return [int(at) for at in np.argsort(-gains, kind="stable") if gains[at] > 0]
 
     def best_of(self, tried: Tried, columns: list[Floats], most: int) -> list[Made]:
-        """Appends their values to `columns`."""
+        """Gives up to `most` of the tried features, the strongest first, and appends their values to `columns`."""
         few = [column[self.rows] for column in columns]
         values = [feature.of(few) if blind is None else blind[self.rows] for feature, blind in tried]
         order = self.strongest([*few, *values], is_sampled=True) if tried else []

@@ -62,7 +62,9 @@ class Scaling(Transform):
         """The targets on the log scale, if they are fitted on one."""
         if self.log and (y <= 0).any():
             raise InputError("This model is fitted to the target's logarithm, which needs targets above 0. Mend them.")
-        return np.log(y) if self.log else np.log1p(y) if self.log1p else y
+        if self.log:
+            return np.log(y)
+        return np.log1p(y) if self.log1p else y
 
     def undone(self, predictions: Floats) -> Floats:
         if self.odds:
@@ -89,11 +91,13 @@ class Scaling(Transform):
         return replace(given, matrix=matrix, exposure=None if exposure is None else exposure / self.target.scale)
 
     def exported(self, schema: Schema) -> dict[str, Any]:
-        """For someone who trains the plain library: the numbers, and the same in words."""
+        """Describes the scaling for someone who trains the plain library: its numbers, and the same steps in words."""
         kept = {name: affine for name, affine in self.features.items() if name in schema.features}
         steps = ["Divide the weights by their mean."] if self.unit_weights else []
         steps += [f"Replace the feature {name!r} by {affine.formula('x')}." for name, affine in kept.items()]
-        if (target := self.target.formula("log(y)" if self.log else "log1p(y)" if self.log1p else "y")) != "y":
+        logged = "log1p(y)" if self.log1p else "y"
+        target = self.target.formula("log(y)" if self.log else logged)
+        if target != "y":
             steps.append(f"Train on {target} in place of the target y.")
         if schema.exposure is not None and self.target.scale != 1:
             steps.append(f"Divide the exposure by {self.target.scale!r}.")
@@ -143,13 +147,13 @@ def _power_of_ten(value: float) -> float:
 
 
 def _within(standard: Affine, spreads: tuple[float, float], is_off_centre: bool) -> Affine:
-    """Round numbers, and only those that are needed."""
+    """Gives a scaling by round numbers, with an offset only if off centre and a scale only if outside `spreads`."""
     offset = round(standard.offset, -math.floor(math.log10(standard.scale))) if is_off_centre else 0.0
     return Affine(offset, 1.0 if spreads[0] <= standard.scale <= spreads[1] else _power_of_ten(standard.scale))
 
 
 def _feature_scalings(table: Table) -> dict[str, Affine]:
-    found = {}
+    scalings = {}
     categorical = set(table.schema.categorical)
     sample = table.matrix[:: math.ceil(len(table) / _SAMPLE_ROWS)]
     for position, name in enumerate(table.schema.features):
@@ -162,5 +166,5 @@ def _feature_scalings(table: Table) -> dict[str, Affine]:
         # 32 bits hold 7 digits, and the libraries split halfway between two values.
         merges_values = float(np.median(np.diff(distinct))) < abs(centre) * 2.0**-21
         if (affine := _within(Affine(centre, spread), _FEATURE_SPREADS, merges_values)) != Affine():
-            found[name] = affine
-    return found
+            scalings[name] = affine
+    return scalings

@@ -20,9 +20,8 @@ from hpo_cli.transforms.learning import sampled, targets_of
 
 # Quantiles. Beyond the outer ones the model is flat, so outliers do no harm.
 _KNOTS = (0.005, 0.2, 0.4, 0.6, 0.8, 0.995)
-# of one category, and in all
-_MOST_LEVELS = 40
-_MOST_INDICATORS = 400
+_MOST_LEVELS = 40  # that get an indicator, in one category
+_MOST_INDICATORS = 400  # in all categories together
 # Random Fourier features (Rahimi and Recht, 2007) stand for a Gaussian kernel. Unlike a kernel, they store no rows.
 _WAVES = 500
 WAVE_HEIGHT = 0.85
@@ -55,11 +54,11 @@ class Basis:
 
     @cached_property
     def waves(self) -> tuple[Floats, Floats]:
-        """Directions and phases. NumPy promises that this generator's numbers never change."""
+        """The waves' directions and phases. NumPy promises that this generator's numbers never change."""
         rng = np.random.RandomState(0)
-        return rng.normal(size=(len(self.coordinates), _WAVES)) / (self.wavelength or 1), rng.uniform(
-            0, 2 * np.pi, _WAVES
-        )
+        directions = rng.normal(size=(len(self.coordinates), _WAVES)) / (self.wavelength or 1)
+        phases = rng.uniform(0, 2 * np.pi, _WAVES)
+        return directions, phases
 
     @property
     def coordinates(self) -> Ints:
@@ -94,8 +93,10 @@ def _basis_for(table: Table, has_waves: bool) -> Basis:
             indicators += [(position, float(level)) for level in levels[np.argsort(-sizes, kind="stable")[:most]]]
             continue
         known = values[np.isfinite(values)]
-        indicators += [(position, MISSING)] if np.isnan(values).any() else []
-        if len(known) and len(knots := np.unique(np.quantile(known, _KNOTS)).tolist()) > 1:
+        if np.isnan(values).any():
+            indicators.append((position, MISSING))
+        knots = np.unique(np.quantile(known, _KNOTS)).tolist() if len(known) else []
+        if len(knots) > 1:
             middle = float(np.median(known))
             spread = float(known.clip(knots[0], knots[-1]).std())
             straight.append(len(ramps))
@@ -110,7 +111,7 @@ def _basis_for(table: Table, has_waves: bool) -> Basis:
 
 
 def _ridge(terms: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """For centred terms and targets: the coefficients, and each row's prediction from the other rows."""
+    """Fits centred targets to centred terms. Gives the coefficients, and each row's prediction from the other rows."""
     roots = np.sqrt(weights)[:, None]
     weighted = terms * roots
     spread, axes = np.linalg.eigh(weighted.T @ weighted)
@@ -198,13 +199,16 @@ class SmoothStart(Transform):
         return replace(given, start=start[:, 0] if start.shape[1] == 1 else start)
 
     def start_effects(self, given: Inputs) -> Floats:
-        """Each term's move from its mean. The waves' part is integrated along that move (Sundararajan et al., 2017)."""
+        """Gives each feature's part in the start, from its terms' moves away from their means.
+
+        The waves' part is integrated along that move (Sundararajan et al., 2017).
+        """
         assert self.basis is not None
         basis = self.basis
         centre = np.array([self.centre])
         additive = self.basis.additive(given.matrix)
-        own, of_waves = np.split(self._weights[:-1], [additive.shape[1]])
-        slopes = np.repeat(own.T[None], len(additive), axis=0)
+        of_additive, of_waves = np.split(self._weights[:-1], [additive.shape[1]])
+        slopes = np.repeat(of_additive.T[None], len(additive), axis=0)
         if basis.wavelength is not None:
             start = basis.angles(centre)
             end = basis.angles(additive)
@@ -218,14 +222,13 @@ class SmoothStart(Transform):
 
 
 def _shares(basis: Basis, coefficients: Floats, matrix: Floats) -> Floats:
-    """By feature: the variance of its own terms, and of the waves' slope along it."""
+    """Gives each feature's share of the model, from the variance of its own terms and of the waves' slope along it."""
     additive = basis.additive(matrix)
     shares = np.zeros(matrix.shape[1])
-    own, of_waves = np.split(coefficients, [additive.shape[1]])
+    of_additive, of_waves = np.split(coefficients, [additive.shape[1]])
     for position in np.unique(basis.positions):
-        shares[position] = (
-            (additive[:, basis.positions == position] @ own[basis.positions == position]).var(axis=0).sum()
-        )
+        is_its_term = basis.positions == position
+        shares[position] = (additive[:, is_its_term] @ of_additive[is_its_term]).var(axis=0).sum()
     for weights in of_waves.T if len(of_waves) else ():
         slopes = (np.sin(basis.angles(additive)) * weights * WAVE_HEIGHT) @ basis.waves[0].T
         np.add.at(

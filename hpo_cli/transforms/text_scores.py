@@ -36,7 +36,10 @@ class TextModel:
 
 
 def _tf_idf(counts: Any, idf: Floats) -> Any:
-    """As scikit-learn's with `sublinear_tf`, whose fitted state would not load under another version."""
+    """Weighs counts as scikit-learn's TF-IDF does with `sublinear_tf`.
+
+    That class is not used, because its fitted state would not load under another version.
+    """
     weighted = counts.copy()
     weighted.data = (1 + np.log(weighted.data)) * idf[weighted.indices]
     lengths = np.sqrt(np.asarray(weighted.power(2).sum(axis=1)).ravel())
@@ -46,7 +49,7 @@ def _tf_idf(counts: Any, idf: Floats) -> Any:
 
 @dataclass(frozen=True)
 class TextScores(Transform):
-    """A text's first score takes the place of its number of words. With several classes, the others go last."""
+    """Replaces each text's number of words by its first score. With several classes, the other scores go last."""
 
     models: tuple[TextModel, ...] = ()
     learns = True
@@ -99,8 +102,8 @@ class TextScores(Transform):
     def to_sources(self, amounts: Floats, schema: Schema) -> Floats:
         before, others = np.split(amounts.copy(), [len(schema.features)], axis=-1)
         for model in self.models:
-            own, others = np.split(others, [len(model.weights) - 1], axis=-1)
-            before[..., schema.features.index(model.column)] += own.sum(axis=-1)
+            of_text, others = np.split(others, [len(model.weights) - 1], axis=-1)
+            before[..., schema.features.index(model.column)] += of_text.sum(axis=-1)
         return before
 
     def exported(self, schema: Schema) -> dict[str, Any]:
