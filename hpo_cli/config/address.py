@@ -34,10 +34,12 @@ class Address:
 
 def _password_apart(text: str) -> tuple[str | None, str | None]:
     """A PostgreSQL URL without its password, and the password."""
-    start = found.start(1) if (found := _QUERY.search(text)) else len(text)
-    if (parts := _POSTGRES.fullmatch(text[:start])) is None:
+    query_match = _QUERY.search(text)
+    start = query_match.start(1) if query_match else len(text)
+    parts = _POSTGRES.fullmatch(text[:start])
+    if parts is None:
         return None, None
-    (user, password, place) = parts.groups()
+    user, password, place = parts.groups()
     query = text[start:]
     if option := _PASSWORD_OPTION.search(query):
         password = option[1]
@@ -50,9 +52,13 @@ def parse_address(given: str, folder: Path, key: Key) -> Address:
         parts = _VARIABLE.split(text)
         if unset := [name for name in parts[1::2] if name not in os.environ]:
             raise InputError(f"the environment variable {unset[0]} is not set. Set it and try again.", key)
-        return "".join(
-            os.environ[part] if at % 2 else part if literal else unquote(part) for at, part in enumerate(parts)
-        )
+        pieces = []
+        for at, part in enumerate(parts):
+            if at % 2:  # a variable's name
+                pieces.append(os.environ[part])
+            else:
+                pieces.append(part if literal else unquote(part))
+        return "".join(pieces)
 
     # A password that is a variable of its own is taken as it is. One inside a longer variable is part of a URL.
     url, password = _password_apart(given)
@@ -69,5 +75,5 @@ def parse_address(given: str, folder: Path, key: Key) -> Address:
 
 
 def without_password(text: str) -> str:
-    """An argument or a message, fit to be shown."""
+    """Hides any password in an argument or a message, so that it can be shown."""
     return _SHOWN_OPTION.sub(r"\1...", _SHOWN_PASSWORD.sub(r"\1...", text))

@@ -32,14 +32,17 @@ class Reference:
 
 @dataclass(frozen=True)
 class Code:
-    """The source travels with the job, so every worker runs what was checked, whatever becomes of the file."""
+    """The user's function, with the source of its file.
+
+    The source travels with the job, so every worker runs what was checked, whatever becomes of the file.
+    """
 
     reference: Reference
     source: str
 
     @property
     def digest(self) -> str:
-        """Comments and layout do not count."""
+        """A short hash of the source, in which comments and layout do not count."""
         return hashlib.sha256(ast.unparse(ast.parse(self.source)).encode()).hexdigest()[:12]
 
     @property
@@ -47,8 +50,8 @@ class Code:
         """The user's function. Where the file may not run, a stand-in that gives no score."""
         if not self.reference.may_run:
             return lambda *_, **__: math.nan
-        found: Callable[..., Any] = getattr(_module(self.reference.path, self.source), self.reference.name)
-        return found
+        function: Callable[..., Any] = getattr(_module(self.reference.path, self.source), self.reference.name)
+        return function
 
     def takes(self, count: int, *names: str) -> bool:
         """Whether the function can be called with that many arguments, and these by name.
@@ -91,7 +94,9 @@ class Outline:
             ([given.kwarg] if given.kwarg else [], Parameter.VAR_KEYWORD),
         ]
         defaults = dict(zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False))
-        defaults |= {own: value for own, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value}
+        defaults |= {
+            keyword: value for keyword, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value
+        }
         return inspect.Signature(
             [
                 Parameter(argument.arg, kind, default=defaults.get(argument, Parameter.empty))

@@ -108,10 +108,10 @@ def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
 
 
 def code_reference(given: Any, info: ValidationInfo) -> Reference:
-    found = re.fullmatch(r"(.+\.py):(\w+)", given.strip()) if isinstance(given, str) else None
-    if found is None:
+    match = re.fullmatch(r"(.+\.py):(\w+)", given.strip()) if isinstance(given, str) else None
+    if match is None:
         raise refusal("write a Python file and a function in it, as in my_code.py:name.")
-    return Reference(_from_config_folder(Path(found[1]), info).absolute(), found[2])
+    return Reference(_from_config_folder(Path(match[1]), info).absolute(), match[2])
 
 
 CodeText = Annotated[str, Field(pattern=r"\.py:\w+$")]

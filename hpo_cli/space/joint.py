@@ -49,7 +49,7 @@ class JointSpace:
             name = self.flat_name(family, parameter.name)
             length = parameter.length
             when = {MODEL: (family,)} if self.is_mixed else {}
-            conditions = when | {self.flat_name(family, other): each for other, each in parameter.when.items()}
+            conditions = when | {self.flat_name(family, other): allowed for other, allowed in parameter.when.items()}
             if length is None:
                 yield Parameter(name, parameter.domain, conditions)
                 continue
@@ -59,7 +59,7 @@ class JointSpace:
                 yield Parameter(f"{name}[{index}]", parameter.domain, conditions | longer)
 
     def family_of(self, flat: Values) -> str | None:
-        """None for a trial of a mixed study that has not been drawn yet."""
+        """Gives the family that flat values belong to, or None for a trial of a mixed study that is not drawn yet."""
         return flat.get(MODEL) if self.is_mixed else next(iter(self.families))
 
     def unpack(self, flat: Values) -> tuple[str, Values]:
@@ -69,18 +69,19 @@ class JointSpace:
         for parameter in self.families[family].parameters if family in self.families else ():
             name = self.flat_name(family, parameter.name)
             if parameter.length is None:
-                values |= {parameter.name: flat[name]} if name in flat else {}
+                if name in flat:
+                    values[parameter.name] = flat[name]
             elif f"{name}.length" in flat or f"{name}[0]" in flat:
                 names = (f"{name}[{index}]" for index in range(parameter.length.high))
                 values[parameter.name] = [flat[item] for item in names if item in flat]
         return family, values
 
     def completed(self, drawn: Values) -> tuple[str, Values]:
-        """As `unpack`, with the fixed values too."""
+        """Gives the family and its values, as `unpack` does, with the fixed values added."""
         return self.unpack(self.flat.draw(lambda parameter: drawn[parameter.name]))
 
     def pack(self, family: str, values: Values) -> Values:
-        """The reverse of `unpack`, for values that are drawn."""
+        """Gives a family's drawn values under their flat names. It is the reverse of `unpack`."""
         flat: Values = {MODEL: family} if self.is_mixed else {}
         lengths = {parameter.name: parameter.length for parameter in self.families[family].parameters}
         for given, value in values.items():
@@ -89,6 +90,7 @@ class JointSpace:
             if length is None:
                 flat[name] = value
             else:
-                flat |= {f"{name}.length": len(value)} if length.size > 1 else {}
+                if length.size > 1:
+                    flat[f"{name}.length"] = len(value)
                 flat |= {f"{name}[{index}]": item for index, item in enumerate(value)}
         return flat

@@ -14,7 +14,7 @@ def mask_of(kept: Iterable[object]) -> Mask:
 
 
 def union_of(masks: Iterable[Mask | None]) -> Mask | None:
-    """None keeps every column."""
+    """Gives the mask of the columns that any of the masks keeps. A mask of None keeps every column."""
     given = list(masks)
     return None if None in given else mask_of("1" in bits for bits in zip(*map(str, given), strict=True))
 

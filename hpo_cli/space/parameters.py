@@ -49,7 +49,10 @@ class Range:
         return (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
     def at_share(self, share: float) -> Any:
-        """Even shares give every value its due: each end of a stepped range gets a whole step's width."""
+        """Gives the value that lies a share of the way along the range.
+
+        Even shares give every value its due: each end of a stepped range gets a whole step's width.
+        """
         margin = 0 if self.size == math.inf else (self.step or 1) / 2
         low = self.low - margin
         high = self.high + margin
@@ -107,7 +110,7 @@ class Space:
         return [parameter for parameter in self.parameters if parameter.domain.size > 1]
 
     def draw(self, suggest: Callable[[Parameter], Any]) -> Values:
-        """Define by run: `suggest` is asked only for parameters whose conditions hold."""
+        """Draws a point, define-by-run: `suggest` is asked only for parameters whose conditions hold."""
         values: Values = {}
         for parameter in self.parameters:
             if parameter.applies(values):

@@ -50,7 +50,7 @@ def _as_declared(parameter: Parameter, value: Any) -> Any:
 
 
 def nearest_point(values: Values, space: JointSpace, family: str, canonical: Canonical) -> Values:
-    """As much of a family's values as the space can take, with numbers moved into their ranges. By flat name."""
+    """Gives, by flat name, as much of a family's values as the space can take, with numbers moved into their ranges."""
     if space.is_open:
         return values
     near = {
@@ -64,10 +64,14 @@ def nearest_point(values: Values, space: JointSpace, family: str, canonical: Can
 def point_if_it_fits(values: Values, space: JointSpace, family: str, canonical: Canonical) -> Values | None:
     """Another study's values, unless one lies outside this space. Parameters that this space lacks are ignored."""
     shared = [
-        (own, values[name]) for name, own in _by_canonical_name(space, family, canonical).items() if name in values
+        (parameter, values[name])
+        for name, parameter in _by_canonical_name(space, family, canonical).items()
+        if name in values
     ]
     fits = all(_holds(parameter, value) for parameter, value in shared if parameter.is_drawn)
-    return nearest_point(values, space, family, canonical) or None if fits else None
+    if not fits:
+        return None
+    return nearest_point(values, space, family, canonical) or None
 
 
 def enqueued_points(entries: Sequence[Values], space: JointSpace, canonical: Canonical) -> list[Values]:
@@ -86,7 +90,7 @@ def enqueued_points(entries: Sequence[Values], space: JointSpace, canonical: Can
             if parameter is None and (given, value) == (MODEL, family):
                 continue
             if parameter is None:
-                names = [own.name for own in by_name.values()]
+                names = [known.name for known in by_name.values()]
                 raise InputError(f"the space has no such parameter. {suggestion(given, names)}", key)
             if not _holds(parameter, value):
                 declared = inline(declaration_of(parameter))

@@ -163,7 +163,7 @@ def build_space(parameters: Iterable[Parameter], key: Key) -> Space:
         for name, allowed in parameter.when.items():
             _check_condition(name, allowed, by_name, (*key, parameter.name, "when", name))
     try:
-        order = list(TopologicalSorter({name: own.when for name, own in by_name.items()}).static_order())
+        order = list(TopologicalSorter({name: parameter.when for name, parameter in by_name.items()}).static_order())
     except CycleError as error:
         cycle = error.args[1]
         message = f"the conditions go in a circle: {' needs '.join(reversed(cycle))}. Remove one."
@@ -174,7 +174,7 @@ def build_space(parameters: Iterable[Parameter], key: Key) -> Space:
         for conditions in (by_name[name].when, *(needs[parent] for parent in by_name[name].when)):
             for other, values in conditions.items():
                 so_far = needs[name].get(other, values)
-                needs[name][other] = [value for value in so_far if any(same(value, own) for own in values)]
+                needs[name][other] = [value for value in so_far if any(same(value, option) for option in values)]
                 if not needs[name][other]:
                     message = f"this can never hold: it needs {other} to have two values at once. Drop a condition."
                     raise InputError(message, (*key, name, "when"))
@@ -221,9 +221,11 @@ def parse_space(declarations: Mapping[str, Any], key: Key = ()) -> Space:
 
 def as_declared(declared: Any, key: tuple[str, ...]) -> dict[str, Any]:
     """One family's part of a config's space in one spelling, with `auto` left as it is."""
-    return {
-        name: "auto"
-        if (name, str(given).lower()) == ("base", "auto")
-        else declaration_of(parse_parameter(name, given, (*key, name)))
-        for name, given in (declared if isinstance(declared, Mapping) else {"base": declared}).items()
-    }
+    entries = declared if isinstance(declared, Mapping) else {"base": declared}
+    spelled: dict[str, Any] = {}
+    for name, given in entries.items():
+        if (name, str(given).lower()) == ("base", "auto"):
+            spelled[name] = "auto"
+        else:
+            spelled[name] = declaration_of(parse_parameter(name, given, (*key, name)))
+    return spelled

@@ -29,9 +29,11 @@ class Database:
         self._is_inspected = False
 
     def transact(self, work: Callable[[sa.Connection], Answer], lock: int | None = None) -> Answer:
-        """Writers name a lock, and take turns from the start, so what one has read still holds when it writes.
+        """Runs `work` in one transaction, and gives its answer.
 
-        `work` runs again after a lost connection, even if it was committed and only the reply was lost."""
+        Writers name a lock, and take turns from the start, so what one has read still holds when it writes. `work` runs
+        again after a lost connection, even if it was committed and only the reply was lost.
+        """
 
         def attempt() -> Answer:
             with self._engine.connect() as connection:
@@ -45,19 +47,19 @@ class Database:
         return self._persist(attempt)
 
     def _inspect(self) -> None:
-        """Before anything is read or written."""
+        """Refuses a database that is damaged or has another schema. It runs before anything is read or written."""
         with self._engine.begin() as connection:
             self.kind.begin(connection, None)
             self.kind.inspect(connection)
-            found = stored_revision(connection)
+            revision = stored_revision(connection)
             known = known_revisions()
-        if found not in (None, known[-1]):
+        if revision not in (None, known[-1]):
             fix = (
                 "Back it up, and run: optuna storage upgrade --storage URL"
-                if found in known
+                if revision in known
                 else "Upgrade hpo and Optuna."
             )
-            raise InputError(f"{self.address} has Optuna's schema {found}, and this hpo needs {known[-1]}. {fix}")
+            raise InputError(f"{self.address} has Optuna's schema {revision}, and this hpo needs {known[-1]}. {fix}")
         self._is_inspected = True
 
     def prepare(self) -> None:
@@ -88,7 +90,7 @@ class Database:
                 return answer
 
     def read_only_storage(self) -> RDBStorage:
-        """For optuna-dashboard, whose pages could otherwise delete the study."""
+        """Gives a read-only storage for optuna-dashboard, whose pages could otherwise delete the study."""
         options = {"creator": lambda: self.kind.connect(read_only=True), "poolclass": sa.NullPool}
         return RDBStorage(self.kind.url, options, skip_table_creation=True)
 

@@ -24,7 +24,10 @@ _PREFIX = "hpo:"
 
 
 class Ledger:
-    """`trials` is as of the last `refresh`, `read` or `write`. Trials must be saved inside `write`."""
+    """Reads and writes one study.
+
+    `trials` is as of the last `refresh`, `read` or `write`. Trials must be saved inside `write`.
+    """
 
     def __init__(self, database: Database, study_id: int) -> None:
         self.database = database
@@ -35,7 +38,7 @@ class Ledger:
 
     @classmethod
     def create(cls, database: Database, name: str, maximize: Sequence[bool], fill: Callable[["Ledger"], None]) -> bool:
-        """The study and all that `fill` writes are stored together. False if there is a study of that name."""
+        """Stores a new study together with all that `fill` writes. Gives False if there is a study of that name."""
 
         def insert(connection: sa.Connection) -> bool:
             if name in tables.study_ids(connection):
@@ -66,7 +69,7 @@ class Ledger:
         return self.database.transact(holding, self._study_id if write else None)
 
     def read(self, work: Callable[[], Answer]) -> Answer:
-        """One transaction, in which `trials` and all that is read are of the same moment."""
+        """Runs `work` in one transaction, in which `trials` and all that is read are of the same moment."""
 
         def refreshed(_: sa.Connection) -> Answer:
             self.refresh()
@@ -75,7 +78,10 @@ class Ledger:
         return self._transact(refreshed)
 
     def write(self, work: Callable[[], Answer]) -> Answer:
-        """As `read`, and no one else writes. After a lost connection `work` runs again, on trials read afresh."""
+        """Runs `work` as `read` does, while no one else writes.
+
+        After a lost connection `work` runs again, on trials read afresh.
+        """
         has_run = False
 
         def attempt(_: sa.Connection) -> Answer:
@@ -114,11 +120,11 @@ class Ledger:
         return self.under(key).get("")
 
     def under(self, prefix: str) -> dict[str, Any]:
-        """The values whose keys start so, by the rest of their keys."""
+        """Gives the values whose keys start with `prefix`, by the rest of their keys."""
         return self._transact(lambda connection: tables.read_study_attrs(connection, self._study_id, _PREFIX + prefix))
 
     def set(self, key: str, value: object) -> None:
-        """None removes the key."""
+        """Stores a value under a key. A value of None removes the key."""
         self._transact(lambda held: tables.write_study_attr(held, self._study_id, _PREFIX + key, value), write=True)
 
     def settle(self, key: str, value: object) -> Any:
@@ -146,7 +152,8 @@ class Ledger:
         def store(connection: sa.Connection) -> None:
             connection.execute(_ARRAYS.delete().where(self._on_shelf(shelf) & _ARRAYS.c.name.not_in(others)))
             for name, array in arrays.items():
-                np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+                buffer = io.BytesIO()
+                np.save(buffer, array, allow_pickle=False)
                 row = {"study_id": self._study_id, "shelf": shelf, "name": name, "npy": buffer.getvalue()}
                 connection.execute(_ARRAYS.insert(), row)
 

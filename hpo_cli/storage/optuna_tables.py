@@ -55,13 +55,16 @@ def known_revisions() -> list[str]:
 
 
 def stored_revision(connection: sa.Connection) -> str | None:
-    """None if Optuna has not made its tables here."""
+    """Gives the revision of the stored schema, or None if Optuna has not made its tables here."""
     has_tables = all(sa.inspect(connection).has_table(table.name) for table in (_VERSION_INFO, _REVISION))
     return connection.scalar(_REVISION.select()) if has_tables else None
 
 
 def create_tables(connection: sa.Connection) -> None:
-    """As Optuna does, but in the caller's transaction. A second connection may never come from a full pooler."""
+    """Creates the tables as Optuna does, but in the caller's transaction.
+
+    A second connection may never come from a full pooler.
+    """
     if stored_revision(connection) is not None:
         return
     models.BaseModel.metadata.create_all(connection)
@@ -84,7 +87,7 @@ def insert_study(connection: sa.Connection, name: str, maximize: Sequence[bool])
 
 
 def _new_id(inserted: sa.CursorResult[Any]) -> int:
-    """Without RETURNING, which SQLite lacks before 3.35."""
+    """Gives the id of an inserted row without RETURNING, which SQLite lacks before 3.35."""
     return cast(int, cast(Any, inserted.inserted_primary_key)[0])
 
 
@@ -99,7 +102,10 @@ def read_study_attrs(connection: sa.Connection, study_id: int, prefix: str) -> d
 
 
 def write_study_attr(connection: sa.Connection, study_id: int, key: str, value: object) -> None:
-    """In place where it can be: heartbeats would use up the table's ids."""
+    """Stores a study's attribute, or removes it for None.
+
+    A row is updated in place where it can be, since heartbeats would otherwise use up the table's ids.
+    """
     row = (_STUDY_ATTRS.c.study_id == study_id) & (_STUDY_ATTRS.c.key == key)
     stored = {"value_json": json.dumps(value)}
     if value is None:

@@ -44,7 +44,7 @@ class Postgres:
         return connection
 
     def inspect(self, connection: sa.Connection) -> None:
-        """A server looks after its own files."""
+        """Checks nothing, since a server looks after its own files."""
 
     def begin(self, connection: sa.Connection, lock: int | None) -> None:
         if lock is None:  # a trial is several rows, which must be read as of one moment
@@ -57,7 +57,7 @@ class Postgres:
         return connection.scalar(sa.text("SELECT to_regclass('studies')")) is not None
 
     def prepare(self, engine: sa.Engine) -> None:
-        """Under a lock, since several commands may start on an empty database at once."""
+        """Makes Optuna's tables under a lock, since several commands may start on an empty database at once."""
         with engine.begin() as connection:
             self.begin(connection, 0)
             create_tables(connection)

@@ -55,7 +55,10 @@ class Sqlite:
         connection.exec_driver_sql("BEGIN" if lock is None else "BEGIN IMMEDIATE")
 
     def _tend_journal(self, connection: sa.Connection) -> None:
-        """WAL lets readers and a writer work side by side, but needs shared memory, which a network folder lacks."""
+        """Sets the journal mode once for each connection, and makes a checkpoint when one is due.
+
+        WAL lets readers and a writer work side by side, but needs shared memory, which a network folder lacks.
+        """
         driver = _driver_of(connection)
         if "journal" not in connection.info:
             wanted = "DELETE" if is_on_a_network(self._path) else "WAL"
@@ -73,14 +76,17 @@ class Sqlite:
         return True  # a file without them is someone else's, and the first query says so
 
     def prepare(self, engine: sa.Engine) -> None:
-        """Studies of different names may share a file, and start at the same moment."""
+        """Creates the file if it is not there.
+
+        This takes a lock, since studies of different names may share a file, and start at the same moment.
+        """
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self._path.with_name(f".{self._path.name}.lock")):
             if not self._path.exists():
                 self._create()
 
     def _create(self) -> None:
-        """An empty Optuna database, which appears whole or not at all."""
+        """Creates an empty Optuna database, which appears whole or not at all."""
         for suffix in ("-wal", "-shm", "-journal"):  # the log of a deleted database would be played into the new one
             self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
         engine = sa.create_engine(self.url)
@@ -121,7 +127,10 @@ def _driver_of(connection: sa.Connection) -> sqlite3.Connection:
 
 
 class _Connection(sqlite3.Connection):
-    """A query that Ctrl-C cut short keeps its locks, even through `close`, while a traceback holds its cursor."""
+    """A connection that closes its cursors when it closes.
+
+    A query that Ctrl-C cut short keeps its locks, even through `close`, while a traceback holds its cursor.
+    """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -147,7 +156,10 @@ def _connect(file: Path, options: str) -> sqlite3.Connection:
 
 
 def _connect_without_writing(file: Path) -> sqlite3.Connection:
-    """Under WAL even a reader needs the log and its index, the -shm file, and would have to make those it lacks."""
+    """Opens a database whose file or folder cannot be written to.
+
+    Under WAL even a reader needs the log and its index, the -shm file, and would have to make those it lacks.
+    """
     with file.open("rb") as stream:
         stream.seek(_WAL_IN_HEADER[0])
         is_wal = stream.read(1) == _WAL_IN_HEADER[1]

@@ -30,14 +30,14 @@ class StockStudy:
 
     @cached_property
     def best_first(self) -> list[FrozenTrial]:
-        """The complete ones, by their first score."""
+        """The complete and feasible trials, the best first by their first score."""
         complete = (trial for trial in self.trials if trial.state == TrialState.COMPLETE and is_feasible(trial))
         return sorted(complete, key=lambda trial: trial.values[0], reverse=self.maximize[0])
 
 
 @contextmanager
 def _storage_at(address: Address) -> Iterator[BaseStorage]:
-    """A file is read from a copy, which can be brought up from an older Optuna's schema."""
+    """Opens Optuna's storage. A file is read from a copy, which can be brought up from an older Optuna's schema."""
     if address.path is None:
         with closing(Database(address)) as database:
             if database.transact(stored_revision) is None:
@@ -79,7 +79,7 @@ def _with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
 
 
 def read_stock_study(address: Address, name: str | None, usual_name: str) -> StockStudy:
-    """Without a `name`: the only one, or else that of the usual name."""
+    """Reads the study called `name`. Without a name, it reads the only study, or else the one called `usual_name`."""
     with _storage_at(address) as storage:
         names = optuna.get_all_study_names(storage)
         if not names:

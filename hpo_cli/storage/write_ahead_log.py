@@ -28,7 +28,7 @@ def take_over_checkpoints(connection: sqlite3.Connection) -> None:
 
 
 def checkpoint_if_due(connection: sqlite3.Connection, database: Path) -> None:
-    """Before a write, if the log is new or long."""
+    """Makes a checkpoint if the log is new or long. It is called before a write."""
     if 0 < size(database) < _CHECKPOINT_BYTES:
         return
     try:
@@ -43,7 +43,10 @@ def is_missing(connection: sqlite3.Connection, database: Path) -> bool:
 
 
 def merge(database: Path) -> None:
-    """SQLite does this when the last connection closes, which that of a killed worker never does."""
+    """Moves the log into the database's file.
+
+    SQLite does this when the last connection closes, which that of a killed worker never does.
+    """
     if not size(database):
         return
     uri = f"{sqlite_uri(database)}?mode=rw"
