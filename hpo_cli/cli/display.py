@@ -33,13 +33,13 @@ def _say(line: object, style: str = "", stderr: bool = False) -> None:
 
 
 def _span(interval: tuple[float, float] | None) -> str:
-    return (
-        "" if interval is None else " to ".join(f"{end:,.0f}" if abs(end) >= 1e4 else f"{end:.4g}" for end in interval)
-    )
+    if interval is None:
+        return ""
+    return " to ".join(f"{end:,.0f}" if abs(end) >= 1e4 else f"{end:.4g}" for end in interval)
 
 
 def _show_table(header: Sequence[str], rows: Iterable[Iterable[object]], is_cut: bool = False) -> None:
-    """On a terminal the last column wraps, or is cut at its edge."""
+    """Prints a table. On a terminal the last column wraps or, with `is_cut`, is cut at the terminal's edge."""
     table = Table(box=None, pad_edge=False)
     for position, name in enumerate(header, 1):
         table.add_column(_text(name), overflow="fold", no_wrap=position < len(header))
@@ -138,7 +138,10 @@ def show_studies(summaries: Sequence["Summary"]) -> None:
     if not summaries:
         _say("There is no study under ./studies/. To see one elsewhere, name its config.")
         return
-    rows = ((one.study, one.metric, *_expectation(one), counts_in_words(one.trials)) for one in summaries)
+    rows = (
+        (summary.study, summary.metric, *_expectation(summary), counts_in_words(summary.trials))
+        for summary in summaries
+    )
     _show_table(("study", "metric", "expected", "95%", "trials"), rows)
 
 
@@ -157,9 +160,10 @@ def show_assessment(found: "Assessment", by: str) -> None:
         cut = "" if found.threshold is None else f", with the threshold at {found.threshold:.4g}"
     weights = "" if found.weight is None else f", with scores and totals weighted by {found.weight!r}"
     _say(f"On {counted(found.rows, 'labelled row')}{weights}{cut}:", "bold")
-    scores = ((name, one.score, _span(one.interval), one.constant) for name, one in found.metrics.items())
+    scores = ((name, scored.score, _span(scored.interval), scored.constant) for name, scored in found.metrics.items())
     _show_table(("metric", "score", "95%", "best constant"), scores)
-    if totals := [(name, one.actual, one.predicted, _ratio(one)) for name, one in found.totals.items()]:
+    totals = [(name, total.actual, total.predicted, _ratio(total)) for name, total in found.totals.items()]
+    if totals:
         _say("")
         _show_table(("total of", "actual", "predicted", "predicted / actual"), totals)
     _say("")
@@ -177,10 +181,10 @@ def show_assessment(found: "Assessment", by: str) -> None:
         has_one_total = len(found.totals) == 1
         rows = []
         for group in found.by:
-            own = group.metrics[metric]
+            scored = group.metrics[metric]
             total = next(iter(group.totals.values()), None)
             sums = (total.actual, total.predicted, _ratio(total)) if total and has_one_total else ()
-            rows.append((group.value[:40], group.rows, own.score, _span(own.interval), *sums))
+            rows.append((group.value[:40], group.rows, scored.score, _span(scored.interval), *sums))
         _say("")
         _show_table((by, "rows", metric, "95%", *(("actual", "predicted", "ratio") if has_one_total else ())), rows)
 
@@ -195,8 +199,10 @@ def show_comparison(comparison: "Comparison") -> None:
     if comparison.studies[0].cost is not None:
         header.append("cost per row")
     rows = (
-        (one.study, one.score, _span(one.interval), one.gain, _span(one.gain_interval), one.cost)[: len(header)]
-        for one in comparison.studies
+        (entry.study, entry.score, _span(entry.interval), entry.gain, _span(entry.gain_interval), entry.cost)[
+            : len(header)
+        ]
+        for entry in comparison.studies
     )
     _show_table(header, rows)
     _say("\n".join(comparison.sentences))
@@ -214,7 +220,8 @@ def show_trials(records: Sequence[dict[str, Any]], metric: str, sign: int) -> No
         if name != metric
     ]
     names = [name for name in names if any(trial.get(name) is not None for trial in flat)]
-    names += ["model"] if len({record["model"] for record in records} - {None}) > 1 else []
+    if len({record["model"] for record in records} - {None}) > 1:
+        names.append("model")
     rows = (
         (
             trial["number"], trial["state"], trial["score"], *map(trial.get, names),

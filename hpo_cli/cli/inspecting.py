@@ -48,8 +48,10 @@ def status(
         summary = summarize(opened.study, opened.folder)
         if opened.loaded is not None:
             summary = replace(summary, changes=edits_since(opened.study, opened.config))
-            if not summary.changes and (changes := other_cut(opened.study.applied_decision, opened.config)):
-                Terminal().warning(f"{'; '.join(changes)}. hpo run applies that.")
+            if not summary.changes:
+                changes = other_cut(opened.study.applied_decision, opened.config)
+                if changes:
+                    Terminal().warning(f"{'; '.join(changes)}. hpo run applies that.")
     if form == "json":
         print(as_json(summary.as_json()), end="")
     else:
@@ -131,7 +133,8 @@ def report(
 
     with study_of(config, assignments, storage) as opened:
         check_output(output, opened.inputs, renews=opened.folder / "report.html")
-        write_report(opened.study, path := output or opened.folder / "report.html")
+        path = output or opened.folder / "report.html"
+        write_report(opened.study, path)
     print(path)
 
 
@@ -201,6 +204,7 @@ def copy(
     except InputError as error:
         raise InputError(f"--to: {error}") from None
     with study_of(config, assignments, storage) as opened:
-        copy_study(study := opened.study, target)
+        study = opened.study
+        copy_study(study, target)
     trials = counted(study.trial_count, "trial")
     print(f"Copied {study.name!r}, with {trials}, to {target}. To go on there, set storage in the config.")

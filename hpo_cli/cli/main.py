@@ -61,14 +61,17 @@ def _prepare_streams() -> None:
 
 @cache
 def _show_warning(text: str) -> None:
-    """Once, though a command opens its study several times."""
+    """Shows a warning only once, though a command opens its study several times."""
     from hpo_cli.cli.display import Terminal
 
     Terminal().warning(text)
 
 
 def _show_failure(error: BaseException) -> int:
-    """Gives the exit status. Any error may quote a storage URL that was typed in the wrong place, so all pass here."""
+    """Shows an error, and gives the exit status.
+
+    Any error may quote a storage URL that was typed in the wrong place, so all pass here to have its password hidden.
+    """
     if isinstance(error, HpoError | OSError | MemoryError):
         from hpo_cli.cli.display import show_error
 

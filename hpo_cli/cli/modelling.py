@@ -59,9 +59,9 @@ def evaluate(
     saved = options.model_of(source, assignments)
     model = saved.load(with_background=True)
     is_weighted = model.schema.weight is not None
-    own = own_metric_of(saved.loaded.config, is_weighted, bool(model.classes)) if saved.loaded else None
+    own_metric = own_metric_of(saved.loaded.config, is_weighted, bool(model.classes)) if saved.loaded else None
     assessment = assess(
-        model, read_file(data.expanduser(), Encoder(model.schema, saved.reading).options), saved.reading, own, by
+        model, read_file(data.expanduser(), Encoder(model.schema, saved.reading).options), saved.reading, own_metric, by
     )
     for notice in assessment.notices:
         Terminal().warning(notice)
@@ -92,10 +92,10 @@ def compare(
     if data is None:
         with ExitStack() as stack:
             opened = [stack.enter_context(options.study_of(source, assignments, None)) for source in sources]
-            comparison = compare_out_of_fold([one.study for one in opened])
+            comparison = compare_out_of_fold([source.study for source in opened])
     else:
         saved = [options.model_of(source, assignments) for source in sources]
-        models = [(one.name, one.load(with_background=True), one.reading) for one in saved]
+        models = [(model.name, model.load(with_background=True), model.reading) for model in saved]
         cells = [read_file(data.expanduser(), Encoder(model.schema, reading).options) for _, model, reading in models]
         comparison = compare_on(cells, models)
     if form == "json":

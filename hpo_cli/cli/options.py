@@ -60,7 +60,7 @@ def data_options_of(assignments: Sequence[str] | None) -> dict[str, Any]:
 
 @contextmanager
 def without_a_config() -> Iterator[None]:
-    """Messages name config keys, which here can only be given as options."""
+    """Rewords errors for a command that has no config, where the keys that they name can only be given as options."""
     try:
         yield
     except InputError as error:

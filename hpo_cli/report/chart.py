@@ -30,7 +30,7 @@ class Chart:
 
 
 def label(text: object) -> str:
-    """Plotly reads tags such as <a href> in labels, so the user's text is escaped."""
+    """Shortens a label and escapes it, since Plotly reads tags such as <a href> in the user's text."""
     whole = str(text)
     return html.escape(whole if len(whole) <= _LABEL_LENGTH else f"{whole[: _LABEL_LENGTH - 1]}…", quote=False)
 
@@ -48,7 +48,10 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
 
 
 def named_axis(names: Iterable[object], title: str = "", **options: Any) -> dict[str, Any]:
-    """Names at 0, 1, 2 and so on. As categories, Plotly would merge names that look alike once shortened."""
+    """Gives an axis with names at 0, 1, 2 and so on.
+
+    As categories, Plotly would merge names that look alike once shortened.
+    """
     ticks = [label(name) for name in names]
     return axis(title, tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False, **options)
 

@@ -28,12 +28,13 @@ def driver_charts(study: Study) -> list[Chart]:
     shares = {
         name: share for name, share in column_importances(study).items() if share or not study.settings.select_features
     }
-    if (result := study.result) is None or not shares:
+    result = study.result
+    if result is None or not shares:
         return []
     note = "What each column is worth on unseen rows: its share of the loss that shuffling the columns adds."
     importance = bars("Feature importance", dict([*shares.items()][:_MOST_COLUMNS]), "share", note)
-    # On one scale, so that a small effect looks small.
-    changes = [change for effect in result.effects for own in effect.changes.values() for change in own]
+    # All effects are drawn on one scale, so that a small effect looks small.
+    changes = [change for effect in result.effects for curve in effect.changes.values() for change in curve]
     effects = [_effect_chart(study, effect, [1.1 * min(changes), 1.1 * max(changes)]) for effect in result.effects]
     return [
         replace(
@@ -48,7 +49,7 @@ def driver_charts(study: Study) -> list[Chart]:
 def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
     target = study.schema.target
     name = study.schema.features[effect.feature]
-    column, part = [(own, part) for own in study.schema.columns for part in own.parts or ("",)][effect.feature]
+    column, part = [(column, part) for column in study.schema.columns for part in column.parts or ("",)][effect.feature]
     names = _names_of(column, part, effect.values)
     x = effect.values if names is None else range(len(names))
     traces = []
@@ -76,5 +77,6 @@ def _effect_chart(study: Study, effect: Effect, y_range: list[float]) -> Chart:
 
 def _names_of(column: Column, part: str, values: list[float]) -> list[str] | None:
     if column.kind in ("category", "boolean") or part == "weekday":
-        return [(column.levels or (_WEEKDAYS if part else ("false", "true")))[int(value)] for value in values]
+        names = column.levels or (_WEEKDAYS if part else ("false", "true"))
+        return [names[int(value)] for value in values]
     return [column.spelled(value * DAY) for value in values] if part == "days" else None

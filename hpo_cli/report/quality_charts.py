@@ -53,15 +53,15 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
     matrix = diagnostics.confusion_matrix(oof, len(classes))
     by_size = np.argsort(-matrix.sum(axis=1), kind="stable")
     codes = [1] if is_binary else sorted(by_size[:_MOST_CURVES].tolist())
-    cuts = {code: found for code in codes if (found := Cuts.of(oof, code))}
+    cuts = {code: class_cuts for code in codes if (class_cuts := Cuts.of(oof, code))}
     largest = f" The {len(codes)} largest classes." if len(classes) > _MOST_CURVES else ""
 
     def curves(
         line: Callable[[Cuts], tuple[Floats, Floats]], figure: Callable[[Cuts], str] = lambda _: ""
     ) -> list[Trace]:
         return [
-            points(*line(own), classes[code][:24] + figure(own), "lines", line={"color": color})
-            for color, (code, own) in zip(COLORS, cuts.items(), strict=False)
+            points(*line(class_cuts), classes[code][:24] + figure(class_cuts), "lines", line={"color": color})
+            for color, (code, class_cuts) in zip(COLORS, cuts.items(), strict=False)
         ]
 
     def chart(title: str, traces: list[Trace], x_title: str, y_axis: dict[str, object], note: str) -> Chart:
@@ -73,10 +73,12 @@ def _class_charts(study: Study, oof: OutOfFold) -> list[Chart]:
         shown = own.flagged >= _LEAST_FLAGGED
         return own.flagged[shown], own.recall[shown] / own.flagged[shown]
 
-    precise = curves(lambda own: (own.recall[own.flagged >= _LEAST_FLAGGED], lift(own)[1] * own.base_rate))
-    if is_binary and (at_cut := diagnostics.precision_and_recall(oof))[2]:
-        precise.append(_mark(at_cut[1], at_cut[0], f"at the threshold, {binary_cut(oof.threshold):.3g}"))
-    roc = curves(lambda own: (own.wrong / own.wrong[-1], own.recall), lambda own: f" (AUC {own.auc:.3f})")
+    precise = curves(lambda curve: (curve.recall[curve.flagged >= _LEAST_FLAGGED], lift(curve)[1] * curve.base_rate))
+    if is_binary:
+        precision, recall, flagged = diagnostics.precision_and_recall(oof)
+        if flagged:
+            precise.append(_mark(recall, precision, f"at the threshold, {binary_cut(oof.threshold):.3g}"))
+    roc = curves(lambda curve: (curve.wrong / curve.wrong[-1], curve.recall), lambda curve: f" (AUC {curve.auc:.3f})")
     charts = [
         chart(
             "Precision and recall",
@@ -162,7 +164,7 @@ def _depth_chart(study: Study, oof: OutOfFold) -> Chart:
     traces = []
     for name, scores, color in (("the model", oof.predictions, BLUE), ("chance", np.zeros(len(oof.predictions)), GREY)):
         at_depths = (replace(scorer, loss=scorer.loss.model_copy(update={"at": at})) for at in _DEPTHS)
-        y = [own.score(oof.truth, scores) for own in at_depths]
+        y = [depth_scorer.score(oof.truth, scores) for depth_scorer in at_depths]
         traces.append(points(_DEPTHS, y, name, "lines+markers", line={"color": color}))
     layout = {"xaxis": axis("first rows of each query"), "yaxis": axis(scorer.name, range=[0, 1])}
     return Chart("Score by depth", traces, layout, "1 is the best possible order.")

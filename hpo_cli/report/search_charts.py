@@ -48,7 +48,7 @@ def parameter_charts(study: Study) -> list[Chart]:
 
 
 def _score_axis(study: Study, scores: Sequence[float], title: str = "") -> dict[str, Any]:
-    """A few terrible trials would flatten all the rest, so the view starts without them."""
+    """Gives the axis of scores. Its view starts without the worst trials, which would flatten all the rest."""
     low, high = np.percentile(scores, [10, 100] if study.sign < 0 else [0, 90])
     zoom = {"range": [low - (high - low) / 12, high + (high - low) / 12]} if len(scores) > 20 and high > low else {}
     return axis(title or study.settings.metric, **zoom)
@@ -131,7 +131,10 @@ def _place(parameter: Parameter, value: Any) -> float | None:
 
 
 def _parallel_coordinates(study: Study, searched: Sequence[Parameter], scores: dict[int, float]) -> Chart:
-    """Drawn with plain lines: Plotly's own kind needs WebGL, which remote desktops and printers lack."""
+    """Draws parallel coordinates with plain lines.
+
+    Plotly's own kind needs WebGL, which remote desktops and printers lack.
+    """
     low = min(scores.values())
     high = max(scores.values())
 
