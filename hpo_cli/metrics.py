@@ -5,10 +5,10 @@ The tests hold them to scikit-learn's."""
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -16,12 +16,40 @@ from hpo_cli import query_metrics
 from hpo_cli.arrays import Floats, Ints, Truth
 from hpo_cli.errors import listing
 
-if TYPE_CHECKING:
-    from hpo_cli.config.code import Code
-    from hpo_cli.config.sections import Loss
+
+class LossOptions(Protocol):
+    """What metrics read of the config's loss."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def alpha(self) -> float | None: ...
+
+    @property
+    def at(self) -> int | None: ...
+
+    @property
+    def tweedie_power(self) -> float: ...
+
+    def model_copy(self, *, update: Mapping[str, Any]) -> Self: ...
+
+
+class UserCode(Protocol):
+    """The user's function, with the reference and the digest that identify it."""
+
+    @property
+    def function(self) -> Callable[..., Any]: ...
+
+    @property
+    def reference(self) -> object: ...
+
+    @property
+    def digest(self) -> str: ...
+
 
 Weighted = Callable[[Floats], float]
-RowLoss = Callable[[Floats, Floats, "Loss"], Floats]
+RowLoss = Callable[[Floats, Floats, LossOptions], Floats]
 # How probabilities become a label. Two classes have one number, above which the positive one is predicted. Several may
 # have one each, and the class whose probability is the largest multiple of its own is predicted. None: the likeliest.
 Threshold = float | list[float] | None
@@ -34,48 +62,48 @@ _SHARE_POWERS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0)
 _TINY = float(np.finfo(np.float64).eps)
 
 
-def _logloss(y: Floats, p: Floats, _: Loss) -> Floats:
+def _logloss(y: Floats, p: Floats, _: LossOptions) -> Floats:
     chance = np.where(y == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(y)), y.astype(np.int64)]
     return -np.log(np.maximum(chance, _TINY))
 
 
-def _brier(y: Floats, p: Floats, _: Loss) -> Floats:
+def _brier(y: Floats, p: Floats, _: LossOptions) -> Floats:
     return (y - p) ** 2 if p.ndim == 1 else np.asarray(((p - np.eye(p.shape[1])[y.astype(np.int64)]) ** 2).sum(axis=1))
 
 
-def _pinball(y: Floats, p: Floats, loss: Loss) -> Floats:
+def _pinball(y: Floats, p: Floats, loss: LossOptions) -> Floats:
     quantile = loss.alpha if loss.name == "quantile" and loss.alpha else 0.5
     return np.maximum(quantile * (y - p), (quantile - 1) * (y - p))
 
 
-def _huber(y: Floats, p: Floats, loss: Loss) -> Floats:
+def _huber(y: Floats, p: Floats, loss: LossOptions) -> Floats:
     threshold = loss.alpha or HUBER_THRESHOLD
     error = np.abs(y - p)
     return np.where(error <= threshold, error**2 / 2, threshold * (error - threshold / 2))
 
 
-def _poisson(y: Floats, p: Floats, _: Loss) -> Floats:
+def _poisson(y: Floats, p: Floats, _: LossOptions) -> Floats:
     p = np.maximum(p, _TINY)
     return np.asarray(2 * (y * np.log(np.maximum(y, _TINY) / p) - y + p))
 
 
-def _gamma(y: Floats, p: Floats, _: Loss) -> Floats:
+def _gamma(y: Floats, p: Floats, _: LossOptions) -> Floats:
     ratio = y / np.maximum(p, _TINY)
     return np.asarray(2 * (ratio - np.log(ratio) - 1))
 
 
-def _tweedie(y: Floats, p: Floats, loss: Loss) -> Floats:
+def _tweedie(y: Floats, p: Floats, loss: LossOptions) -> Floats:
     one = 1 - loss.tweedie_power
     two = 2 - loss.tweedie_power
     p = np.maximum(p, _TINY)
     return np.asarray(2 * (y**two / (one * two) - y * p**one / one + p**two / two))
 
 
-def _squared(y: Floats, p: Floats, _: Loss) -> Floats:
+def _squared(y: Floats, p: Floats, _: LossOptions) -> Floats:
     return (y - p) ** 2
 
 
-def _absolute(y: Floats, p: Floats, _: Loss) -> Floats:
+def _absolute(y: Floats, p: Floats, _: LossOptions) -> Floats:
     return np.abs(y - p)
 
 
@@ -236,7 +264,7 @@ METRIC_OF_LOSS: dict[str, str] = {
 class OwnMetric:
     """The user's function of the truth and the predictions, called as scikit-learn's metrics are."""
 
-    code: Code
+    code: UserCode
     metric: Metric
     takes_weights: bool
 
@@ -295,7 +323,7 @@ class Scorer:
     """A metric, with the options that it takes from the loss."""
 
     name: str
-    loss: Loss
+    loss: LossOptions
     own: OwnMetric | None = None
     huber_threshold: float = HUBER_THRESHOLD
     decision: Decision = Decision()

@@ -1,9 +1,9 @@
 """Each column's effect on each row's prediction. The effects and a baseline add up to the prediction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from hpo_cli.errors import HpoError
 from hpo_cli.families import family_named
 from hpo_cli.families.base import Shap
 from hpo_cli.families.links import unlinked
-from hpo_cli.metrics import predicted_codes
+from hpo_cli.metrics import Threshold, predicted_codes
+from hpo_cli.model.background import Background
+from hpo_cli.model.member import Member
+from hpo_cli.model.repeats import Repeats
 from hpo_cli.transforms import Transforms, undone, with_schemas
-
-if TYPE_CHECKING:
-    from hpo_cli.model.predictor import Loaded, Model
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
 _MOST_LEFT = 0.02
@@ -37,8 +37,34 @@ class Explanation:
         }
 
 
+class LoadedMember(Protocol):
+    """A member with its saved bytes, and the function that predicts with it."""
+
+    @property
+    def member(self) -> Member: ...
+
+    @property
+    def saved(self) -> bytes: ...
+
+    @property
+    def predict(self) -> Predict: ...
+
+
+class Explainable(Protocol):
+    """The parts of a model that explaining reads."""
+
+    schema: Schema
+    threshold: Threshold
+    background: Background
+    repeats: Repeats | None
+
+    @property
+    def trials(self) -> Sequence[tuple[Transforms, Sequence[LoadedMember]]]:
+        """Each trial's transforms, and its members, which differ only by seed."""
+
+
 class Explainer:
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Explainable) -> None:
         self._model = model
         self._shaps = [[family_named(one.member.family).shap(one.saved) for one in seeds] for _, seeds in model.trials]
         profile = model.background.profile
@@ -72,7 +98,12 @@ class Explainer:
         return Explanation(baseline, np.add.reduceat(effects, firsts, axis=1))
 
     def _of_trial(
-        self, transforms: Transforms, seeds: list["Loaded"], shaps: list[Shap | None], rows: Inputs, chosen: Ints
+        self,
+        transforms: Transforms,
+        seeds: Sequence[LoadedMember],
+        shaps: list[Shap | None],
+        rows: Inputs,
+        chosen: Ints,
     ) -> Iterator[Explanation]:
         steps = list(with_schemas(transforms, self._model.schema))
         of_start = None
