@@ -47,11 +47,11 @@ class Combiner(ABC):
 
     @abstractmethod
     def choose(self, block_weights: Floats, allowed: Callable[[set[int]], bool], first: int | None = None) -> Picks:
-        """The best trial (or `first`), joined by others while `allowed`."""
+        """Picks the best trial (or `first`), and adds others while `allowed` accepts the set."""
 
     @staticmethod
     def combine(members: Iterable[tuple[float, Floats]]) -> Floats:
-        """From each member's share and predictions. A saved model predicts through this too."""
+        """Averages the members' predictions by their shares. A saved model predicts through this too."""
         return np.asarray(sum(share * predictions for share, predictions in members))
 
     def blend(self, picks: Picks) -> Floats:
@@ -86,8 +86,10 @@ class GreedyAverage(Combiner):
     """Forward selection with replacement (Caruana et al., 2004)."""
 
     def choose(self, block_weights: Floats, allowed: Callable[[set[int]], bool], first: int | None = None) -> Picks:
-        """An average must beat the best trial on the metric. Where the metric has a proxy loss, that decides: the
-        best of many coarse scores is too lucky to be beaten."""
+        """Adds trials one at a time, and gives the best average or else the first trial alone.
+
+        An average must beat the best trial on the metric. Where the metric has a proxy loss, that decides: the best of
+        many coarse scores is too lucky to be beaten."""
         loss = partial(self.metric_loss, row_weights=self.row_weights(block_weights))
 
         def priced(picks: Picks) -> float:

@@ -52,7 +52,13 @@ def checkpoints(most_rounds: int) -> list[int]:
     rounds = [1]
     while rounds[-1] < most_rounds:
         last = rounds[-1]
-        rounds.append(min(most_rounds, last + max(1 if last < 10 else 2 if last < 20 else 4, last // 14)))
+        if last < 10:
+            step = 1
+        elif last < 20:
+            step = 2
+        else:
+            step = max(4, last // 14)
+        rounds.append(min(most_rounds, last + step))
     return rounds
 
 
@@ -98,7 +104,7 @@ class _FoldRun:
 
 
 class CrossValidation:
-    """One candidate's evaluation. `affordable` is asked before any growth, and a no ends training there."""
+    """One candidate's evaluation. `affordable` is asked before any growth, and training ends there if it refuses."""
 
     def __init__(
         self,
@@ -170,14 +176,14 @@ class CrossValidation:
         )
 
     def out_of_fold(self) -> Floats:
-        """In place of `steps` and `finish`: trains, and gives the predictions alone, fold after fold."""
+        """Trains, and gives only the predictions, fold after fold. It is used in place of `steps` and `finish`."""
         for fold in self._folds:
             self._start(fold)
         list(self._grow())
         return np.concatenate(self._predictions())
 
     def smooth_loss(self) -> float:
-        """Of the folds so far."""
+        """Gives the mean smooth loss of the folds that have been trained so far."""
         pairs = zip(self._runs, self._predictions(), strict=True)
         return fmean(_stopping_loss(self._problem.scorer, False, run.truth, p) for run, p in pairs)
 
@@ -262,7 +268,7 @@ class CrossValidation:
         return [run.predict(self._best_rounds) for run in self._runs]
 
     def _predictions(self) -> list[Floats]:
-        """Those of each fold so far, with the corrections that the final model gets."""
+        """Gives the predictions of each fold so far, with the corrections that the final model gets."""
         predictions = self._as_trained()
         if self._undoes_reweighting:
             odds = np.array(self._odds(predictions))

@@ -8,10 +8,10 @@ import numpy as np
 from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.data.table import Table
 
-# few, as every final fit pays for them
-_ROWS = 20
-_POOL = 200
-_GRID_ROWS = 2000
+# These three counts of rows are small, as every final fit pays for them.
+_ROWS = 20  # averaged at each value of a feature
+_POOL = 200  # from which those rows are chosen
+_GRID_ROWS = 2000  # from which a feature's values are taken
 _TRIED = 9
 _SHOWN = 6
 _QUANTILES = (0.02, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.98)
@@ -26,7 +26,7 @@ class Effect:
 
 
 def effects_of(predict: Callable[[Inputs], Floats], table: Table, importances: Sequence[float]) -> list[Effect]:
-    """Of one model's most important features."""
+    """Gives the partial dependence of one model on each of its most important features."""
     sample = table.take(np.random.default_rng(0).choice(len(table), min(_GRID_ROWS, len(table)), replace=False))
     schema = table.schema
     outputs = [0]
@@ -53,19 +53,24 @@ def effects_of(predict: Callable[[Inputs], Floats], table: Table, importances: S
 
 
 def _grid(values: Floats, is_category: bool) -> list[float]:
-    distinct, sizes = np.unique(known := values[np.isfinite(values)], return_counts=True)
+    known = values[np.isfinite(values)]
+    distinct, sizes = np.unique(known, return_counts=True)
     if is_category or len(distinct) <= len(_QUANTILES):
         return sorted(distinct[np.argsort(-sizes, kind="stable")[: len(_QUANTILES)]].tolist())
     return sorted(set(np.quantile(known, _QUANTILES, method="nearest").tolist()))
 
 
 def averaged(members: Sequence[tuple[float, list[Effect]]], importances: Sequence[float]) -> tuple[Effect, ...]:
-    """From each member's share and effects. One that makes little use of a feature counts as flat in it."""
+    """Averages the members' effects by their shares, and gives those of the most important features.
+
+    A member that makes little use of a feature counts as flat in it."""
     whole: dict[int, Effect] = {}
     for share, effects in members:
         for effect in effects:
             so_far = whole[effect.feature].changes if effect.feature in whole else {}
-            changes = {at: (share * np.array(own) + so_far.get(at, 0)).tolist() for at, own in effect.changes.items()}
+            changes = {
+                at: (share * np.array(curve) + so_far.get(at, 0)).tolist() for at, curve in effect.changes.items()
+            }
             whole[effect.feature] = replace(effect, changes=changes)
     worthy = (effect for effect in whole.values() if importances[effect.feature] > 0)
     return tuple(sorted(worthy, key=lambda effect: -importances[effect.feature])[:_SHOWN])

@@ -18,7 +18,9 @@ _TIME_BLOCKS = 20  # long enough to be nearly independent, and enough of them to
 
 @dataclass(frozen=True)
 class Evidence:
-    """Rows in one block are resampled together: a group, a stretch of time, or the repeats of a row."""
+    """The truth of the kept rows, and each row's block.
+
+    Rows in one block are resampled together: a group, a stretch of time, or the repeats of a row."""
 
     truth: Truth
     blocks: Ints
@@ -33,7 +35,7 @@ class Evidence:
 
 
 def kept_positions(table: Table, folds: Folds) -> Ints:
-    """Which of a trial's out-of-fold predictions, laid end to end, are stored."""
+    """Gives the positions that are stored, among a trial's out-of-fold predictions laid end to end."""
     count = sum(len(fold.valid) for fold in folds.folds)
     most = KEPT_VALUES // table.schema.target.outputs
     if count > most and table.truth.query is not None:
@@ -51,7 +53,8 @@ def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
     time = table.splits.time
     units = table.splits.units()
     units = table.truth.query if units is None else units
-    place = codes_of(time.values[rows] if time else rows if units is None else units[rows])
+    unit_of_row = rows if units is None else units[rows]
+    place = codes_of(time.values[rows] if time else unit_of_row)
     count = int(place.max()) + 1
     if time:
         return Evidence(table.truth.take(rows), place * min(_TIME_BLOCKS, count) // count)
@@ -61,11 +64,13 @@ def evidence_of_rows(table: Table, rows: Ints) -> Evidence:
 
 
 def period_names(table: Table, folds: Folds, evidence: Evidence) -> tuple[str, ...]:
-    """Where each block starts, if the folds go by one column of time."""
+    """Gives the time at which each block starts, as text. Empty unless the folds go by one column of time."""
     time = table.splits.time
     if time is None or len(time.names) > 1:
         return ()
     times = time.values[kept_rows(table, folds)]
     starts = [float(times[evidence.blocks == block].min()) for block in np.unique(evidence.blocks)]
-    is_a_date = time.in_seconds and all(own.kind == "date" for own in table.schema.columns if own.name in time.names)
+    is_a_date = time.in_seconds and all(
+        column.kind == "date" for column in table.schema.columns if column.name in time.names
+    )
     return tuple(map(Column("", "date" if is_a_date else "number").spelled, starts))

@@ -42,26 +42,26 @@ def worth_of_features(candidate: Candidate, table: Table, folds: Folds, scorer: 
         scored += len(fold.valid)
         if scored >= _ENOUGH_ROWS:
             break
-    worth = np.array([_beyond_noise(np.concatenate(own)) if own else 0.0 for own in rises])
+    worth = np.array([_beyond_noise(np.concatenate(by_fold)) if by_fold else 0.0 for by_fold in rises])
     owners = _owners(table)
     by_feature = worth[owners] * gains / np.maximum(np.bincount(owners, gains), 1e-300)[owners]
     return list(map(float, by_feature / (by_feature.sum() or 1)))
 
 
 def _owners(table: Table) -> Ints:
-    """Each feature's column."""
+    """Gives the index of the column that each feature comes from."""
     return np.array([index for index, column in enumerate(table.schema.columns) for _ in column.features])
 
 
 def _with_every_class(table: Table, rows: Ints, most: int) -> Ints:
-    """About so many of the rows."""
+    """Samples about `most` of the rows, with at least one of each class among them."""
     rows = np.random.default_rng(0).permutation(rows)
     firsts = np.unique(table.truth.y[rows], return_index=True)[1] if table.schema.target.has_classes else [0]
     return np.union1d(rows[:most], rows[firsts])
 
 
 def _hurried(candidate: Candidate) -> Candidate:
-    """With fewer rounds, at a learning rate that makes up for them."""
+    """Gives the candidate with fewer rounds, at a learning rate that makes up for them."""
     if candidate.rounds is None or candidate.rounds <= _MOST_ROUNDS:
         return replace(candidate, most_rows=None)
     params = dict(candidate.params)
@@ -76,7 +76,7 @@ def _most_used(table: Table, gains: list[float]) -> list[int]:
 
 
 def _rises(fitted: FittedCandidate, unseen: Table, columns: list[int], scorer: Scorer) -> list[Floats]:
-    """For each of the columns, the rise in each row's loss."""
+    """Gives, for each of the columns, the rise in each row's loss when that column is shuffled."""
 
     def losses(table: Table) -> Floats:
         return scorer.row_losses(unseen.truth, fitted.predict(table.inputs)) * weights_of(unseen.truth)
@@ -87,12 +87,12 @@ def _rises(fitted: FittedCandidate, unseen: Table, columns: list[int], scorer: S
     for column in columns:
         matrix = np.where(_owners(unseen) == column, unseen.matrix[order], unseen.matrix)
         name = unseen.schema.names[column]
-        texts = {own: counts[order] if own == name else counts for own, counts in unseen.texts.items()}
+        texts = {text: counts[order] if text == name else counts for text, counts in unseen.texts.items()}
         rises.append(losses(replace(unseen, matrix=matrix, texts=texts)) - before)
     return rises
 
 
 def _beyond_noise(rises: Floats) -> float:
-    """Their mean, less its standard error."""
+    """Gives the mean rise less its standard error, or 0 if that is not positive."""
     worth = float(rises.mean() - rises.std() / math.sqrt(len(rises)))
     return worth if worth > 0 else 0.0

@@ -23,7 +23,7 @@ from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
 
 _LEVELS = np.array([*np.arange(1, 100) / 100, 0.995, 0.999])
-# these bound the time
+# These three bound the time of fitting the model of the errors' sizes.
 _MOST_ROWS = 8000
 _MOST_ROUNDS = 50
 _SIZE_FOLDS = 3
@@ -69,16 +69,20 @@ class ExposureLaw:
         return np.asarray(np.sqrt(expected * (self.dispersion + self.growth * np.maximum(expected - self.mean, 0))))
 
     def beyond_the_longest(self, reach: Floats, share: float, predictions: Floats, exposure: Floats) -> Floats:
-        """The distance to the end below which that share of the errors lies. A row of n times the longest exposure is
-        a sum of n rows, whose skew fades with the root of n, and leaves a normal distribution."""
+        """Adjusts `reach` for rows whose exposure is beyond the longest usual one.
+
+        `reach` is the distance to the end below which a `share` of the errors lies. A row of n times the longest
+        exposure is a sum of n rows, whose skew fades with the root of n, and leaves a normal distribution."""
         kept = np.sqrt(self.longest / np.maximum(exposure, self.longest))
         return np.asarray(kept * reach + (1 - kept) * NormalDist().inv_cdf(share) * self.deviation(predictions))
 
 
 @dataclass(frozen=True)
 class Intervals:
-    """At each of `levels`, a row's interval runs from `lower` to `upper` times its expected error, about its
-    prediction. `covered` is the share of the out-of-fold rows that it held, when it was set without them."""
+    """A model's calibrated prediction intervals.
+
+    At each of `levels`, a row's interval runs from `lower` to `upper` times its expected error, about its prediction.
+    `covered` is the share of the out-of-fold rows that the interval held, when it was set without them."""
 
     levels: list[float]
     lower: list[float]
@@ -89,8 +93,9 @@ class Intervals:
     features: list[int]  # positions of those that its model sees, before the prediction and any exposure
     size_model: str  # LightGBM's text
     law: ExposureLaw | None = None  # with it, the model gives the expected error in the law's deviations
-    groups: int | None = None  # how many there were, if so few that they limit the levels
-    holds_prediction: bool = False  # even one below the floor. An older model keeps the intervals that it had
+    groups: int | None = None  # the number of groups, if they are so few that they limit the levels
+    # Whether an interval always holds its prediction, even one below the floor. An older model keeps its old intervals.
+    holds_prediction: bool = False
 
     @cached_property
     def _size(self) -> Predict:
@@ -148,7 +153,9 @@ def calibrate(
     features: tuple[int, ...] = (),
     allows_negative: bool = False,
 ) -> Intervals | None:
-    """`table` has the evidence's rows. Without it, only the prediction tells of an error's size."""
+    """Sets intervals from out-of-fold errors, or gives None if there are too few rows or blocks.
+
+    `table` has the evidence's rows. Without it, only the prediction tells of an error's size."""
     truth = evidence.truth
     rows = np.flatnonzero(np.ones(len(truth.y)) if truth.weight is None else truth.weight)
     if table is not None:  # repeated folds predict a row several times
@@ -156,7 +163,10 @@ def calibrate(
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
     errors = (truth.y - predictions)[rows]
     blocks = np.unique(evidence.blocks[rows], return_inverse=True)[1]
-    if len(rows) < _FEWEST_ROWS or (count := int(blocks.max()) + 1) < _FEWEST_BLOCKS:
+    if len(rows) < _FEWEST_ROWS:
+        return None
+    count = int(blocks.max()) + 1
+    if count < _FEWEST_BLOCKS:
         return None
     unit = float(np.abs(errors).mean()) or 1e-300
     clues = _clues(predictions[rows], table.take(rows).inputs if table else None, list(features), unit)
@@ -207,16 +217,18 @@ def calibrate(
 
 
 def _about_zero(lower: Floats, upper: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """The ends, moved out to the nearest error on each side of 0. An interval then holds its prediction, and keeps a
-    width at the floor, unless no error was on that side."""
+    """Moves the ends out to the nearest error on each side of 0.
+
+    An interval then holds its prediction, and keeps a width at the floor, unless no error was on that side."""
     below = scores[scores < 0]
     above = scores[scores > 0]
     return np.minimum(lower, below.max() if len(below) else 0), np.maximum(upper, above.min() if len(above) else 0)
 
 
 def _ends_for_groups(scores: Floats, groups: Ints, levels: Floats, are_few: bool) -> tuple[Floats, Floats]:
-    """Ends that leave room for one more group, whose errors may all be beyond those seen. They hold whether each
-    group or each row counts alike."""
+    """Gives each level's ends, with room for one more group, whose errors may all be beyond those seen.
+
+    They hold whether each group or each row counts alike."""
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     count = len(sizes)
 
@@ -234,7 +246,10 @@ def _ends_for_groups(scores: Floats, groups: Ints, levels: Floats, are_few: bool
 
 
 def _ends(scores: Floats, periods: Ints | None, levels: Floats) -> tuple[Floats, Floats]:
-    """Half of what a level leaves out lies on each side. Errors may grow with time, so the last period can widen it."""
+    """Gives each level's lower and upper end of the scores.
+
+    Half of what a level leaves out lies on each side. Errors may grow with time, so the last period can widen the
+    ends."""
     ordered = np.sort(scores)
     outside = np.maximum(np.floor((1 - levels) / 2 * (len(scores) + 1) + 1e-9).astype(np.int64), 1)
     lower = ordered[outside - 1]
@@ -245,13 +260,15 @@ def _ends(scores: Floats, periods: Ints | None, levels: Floats) -> tuple[Floats,
     held = ((lower <= latest[:, None]) & (latest[:, None] <= upper)).mean(axis=0)
     late_lower, late_upper = _ends(latest, None, levels)
     is_short = held < levels
-    return np.where(is_short, np.minimum(lower, late_lower), lower), np.where(
-        is_short, np.maximum(upper, late_upper), upper
-    )
+    lower = np.where(is_short, np.minimum(lower, late_lower), lower)
+    upper = np.where(is_short, np.maximum(upper, late_upper), upper)
+    return lower, upper
 
 
 def _size_model(clues: Floats, categorical: list[int], sizes: Floats, folds: list[Fold]) -> tuple[str, Floats]:
-    """With each row's expected size out of fold. The earliest in time are in no fold, and get their own mean."""
+    """Fits the model of the errors' sizes, and gives its text and each row's expected size out of fold.
+
+    The earliest rows in time are in no fold, and get their own mean."""
     columns = tuple(Column(str(at), "category" if at in categorical else "number") for at in range(clues.shape[1]))
     table = Table(Schema(columns, Target("error", "regression")), clues, Truth(sizes), None, np.arange(len(sizes)))
     problem = Problem(table, Loss(name="gamma"), "gamma_deviance")

@@ -18,7 +18,9 @@ _LEAST_SCORED_ROWS = 30_000
 
 
 def scouting_fold(problem: Problem) -> Fold | None:
-    """A sample of the last fold, which in time has the most history. None if it would save or say too little."""
+    """Gives a sample of the last fold for scouts, or None if a sample would save or say too little.
+
+    Of folds in time, the last has the most history."""
     last = problem.folds.folds[-1]
     most = max(_LEAST_SCOUTED_ROWS, _SCOUTED_VALUES // problem.outputs)
     if _LEAST_SAVING * most > len(last.train) or problem.schema.query:
@@ -33,9 +35,9 @@ def scouting_fold(problem: Problem) -> Fold | None:
 
 
 def sampled_folds(problem: Problem, most: int) -> tuple[tuple[Fold, ...], Ints]:
-    """Folds that train on at most so many rows, and the places among their predictions of those that are stored.
+    """Gives folds that train on at most `most` rows, and the places of the stored predictions among theirs.
 
-    They score few rows beside those."""
+    The folds score few rows beside the stored ones."""
     folds = problem.folds.folds
     kept = kept_positions(problem.table, problem.folds)
     ends = np.cumsum([0, *(len(fold.valid) for fold in folds)])

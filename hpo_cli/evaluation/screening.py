@@ -13,14 +13,12 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import REFERENCE_FAMILY, family_named
 from hpo_cli.problem import Problem
 
-# at least one of each kind
 _FITS = 10
-_LEAST_FITS = 2
+_LEAST_FITS = 2  # one for each of _KINDS
 _ROW_SHARE = 0.8  # so that the fits differ, and a column's luck averages out
 _TEXT_RELEVANCE = 3.0  # well above luck
-# of one fit, so that screening stays short on any table
-_MOST_CELLS = 250_000
-_LEAST_ROWS = 1000
+_MOST_CELLS = 250_000  # of one fit, so that screening stays short on any table
+_LEAST_ROWS = 1000  # that one fit may take, however wide the table is
 _SHARED = {"learning_rate": 0.15, "min_data_in_leaf": 5, "max_bin": 31}
 # Greedy trees single out strong columns, and random ones find those that matter only together.
 _KINDS = (
@@ -30,9 +28,9 @@ _KINDS = (
 
 
 def relevance_of_columns(problem: Problem, threads: int, is_late: Callable[[], bool]) -> list[float]:
-    """Each column's importance, where 1 is what a shuffled copy exceeds one time in twenty.
+    """Gives each column's importance, where 1 is what a shuffled copy exceeds one time in twenty.
 
-    Rows that are set aside for the verdict take no part. Once it is late, fewer fits do."""
+    Rows that are set aside for the verdict take no part. Once `is_late` is true, fewer fits are made."""
     table = problem.table
     rng = np.random.default_rng(problem.seed)
     family = family_named(REFERENCE_FAMILY)

@@ -19,7 +19,7 @@ _KEPT_BYTES = 300 << 20  # of transformed tables. Beyond that, those used longes
 
 @dataclass(frozen=True)
 class FittedCandidate:
-    """Its `importances` and its `predict` are for the whole table's features."""
+    """A candidate after its fit. `importances` and `predict` are for the whole table's features."""
 
     saved: bytes
     importances: list[float]
@@ -33,7 +33,7 @@ class _Stage:
 
     table: Table
     learned: Transforms = field(default_factory=dict)
-    seconds: float = 0.0  # that learning took
+    seconds: float = 0.0  # spent in fitting the learned transforms
     trainers: dict[str, Trainer] = field(default_factory=dict)  # by family; they hold its binned folds
 
 
@@ -42,10 +42,13 @@ class Trainers:
         self.table = table
         self._threads = threads
         self._plain = _Stage(table)
-        self._stages: dict[tuple[object, ...], _Stage] = {}  # the latest last
+        self._stages: dict[tuple[object, ...], _Stage] = {}  # the most recently used last
 
     def start(self, candidate: Candidate, fold: Fold) -> tuple[Learner, Transforms, float]:
-        """With the transforms that must undo its predictions, and the seconds that fitting those once takes."""
+        """Starts a candidate's learner on a fold.
+
+        Gives the learner, the transforms that must undo its predictions, and the seconds that it takes to fit those
+        transforms once."""
         stage = self._stage(candidate, fold)
         return (
             stage.trainers[candidate.family].start(candidate, fold),
@@ -54,7 +57,7 @@ class Trainers:
         )
 
     def fit(self, candidate: Candidate) -> FittedCandidate:
-        """On all rows, or on as many as the candidate says."""
+        """Fits a candidate on all rows, or on a sample of its `most_rows`."""
         if candidate.most_rows is not None and candidate.most_rows < len(self.table):
             return Trainers(self.table.take(sampled(self.table, candidate.most_rows)), self._threads).fit(candidate)
         stage = self._stage(candidate, None)
@@ -68,22 +71,33 @@ class Trainers:
         return FittedCandidate(fitted.saved, importances, transforms, lambda rows: predict(rows)[0])
 
     def _stage(self, candidate: Candidate, fold: Fold | None) -> _Stage:
+        """Gives the table after the candidate's transforms, with a trainer of its family.
+
+        Each stage on the way is cached under the transforms that led to it, and the fold that they learned from."""
         stage = self._plain
         key = tuple[object, ...]()
+        fold_key = None if fold is None else (fold.repeat, fold.name)
         for name, step in candidate.transforms.items():
-            if step.effect_on_training is not None:
-                key += (repr(step.effect_on_training), step.learns and fold and (fold.repeat, fold.name))
-                stage = self._stages.pop(key) if key in self._stages else _after(stage, name, step, fold)
-                self._stages[key] = stage
-        for old in list(self._stages):
-            is_stale = "mask" in candidate.transforms and old[0] != key[0]  # a mask seldom comes back
-            if old != key and (
-                is_stale or sum(kept.table.matrix.nbytes for kept in self._stages.values()) > _KEPT_BYTES
-            ):
-                del self._stages[old]
+            if step.effect_on_training is None:
+                continue
+            learned_from = fold_key if step.learns else False
+            key += (repr(step.effect_on_training), learned_from)
+            stage = self._stages.pop(key) if key in self._stages else _after(stage, name, step, fold)
+            self._stages[key] = stage
+        self._evict_stages(key, has_mask="mask" in candidate.transforms)
         if candidate.family not in stage.trainers:
             stage.trainers[candidate.family] = family_named(candidate.family).trainer(stage.table, self._threads)
         return stage
+
+    def _evict_stages(self, in_use: tuple[object, ...], has_mask: bool) -> None:
+        """Drops the stages of other masks, and the least recently used while the cache is too large."""
+        for key in list(self._stages):
+            if key == in_use:
+                continue
+            is_stale = has_mask and key[0] != in_use[0]  # a mask seldom comes back
+            cached_bytes = sum(stage.table.matrix.nbytes for stage in self._stages.values())
+            if is_stale or cached_bytes > _KEPT_BYTES:
+                del self._stages[key]
 
 
 def _after(stage: _Stage, name: str, step: Transform, fold: Fold | None) -> _Stage:

@@ -36,7 +36,7 @@ _SAMPLE_ROWS = 20_000  # for finding the best constant
 
 @dataclass(frozen=True)
 class ExpectedCost:
-    """For each row, when acting on those above the threshold, on everyone, and on no one."""
+    """The cost per row of acting on the rows above the threshold, on everyone, and on no one."""
 
     threshold: float
     model: float
@@ -69,7 +69,9 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Intervals are at 95%. A positive gain means that tuning helped. What could not be measured is None."""
+    """The score to expect on new rows, beside that of untuned LightGBM and of a constant.
+
+    Intervals are at 95%. A positive gain means that tuning helped. What could not be measured is None."""
 
     metric: str
     method: Method
@@ -148,7 +150,9 @@ def figure(value: float, digits: int = 4) -> str:
 
 
 def alternative_of(name: str, where: str, verdict: Verdict, scorer: Scorer, shift: float = 0.0) -> Alternative | None:
-    """A verdict on other rows, moved by `shift`, as a figure beside the first. `where` begins its sentence."""
+    """Turns a verdict on other rows, moved by `shift`, into a figure to show beside the main verdict.
+
+    `where` begins its sentence."""
     if verdict.tuned is None or verdict.tuned_interval is None:
         return None
     score, low, high = np.clip(
@@ -160,7 +164,7 @@ def alternative_of(name: str, where: str, verdict: Verdict, scorer: Scorer, shif
 
 
 def expected_cost(verdict: Verdict, decision: Decision, truth: Truth) -> ExpectedCost | None:
-    """From a verdict whose metric is the cost."""
+    """Gives the expected cost per row from a verdict whose metric is the cost, or None if it cannot be told."""
     costs = decision.costs
     share = float(np.average(truth.y, weights=truth.weight))
     if costs is None or decision.cut is None or verdict.tuned is None or verdict.tuned_interval is None:
@@ -225,11 +229,12 @@ def verdict_from_folds(
     is_late: IsLate | None = None,
     judge: Scorer | None = None,
 ) -> Verdict:
-    """BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
-    out-of-fold predictions, and score it on the rows that the resample left out.
+    """Gives the verdict from out-of-fold predictions, corrected for the luck of the choice.
 
-    Once it is late, fewer resamples do, and the interval widens to match. A `judge` scores the choice
-    by another metric than that by which it is made."""
+    This is BBC-CV (Tsamardinos, Greasidou and Borboudakis, 2018): make the choice again on each resample of the
+    out-of-fold predictions, and score it on the rows that the resample left out. Once `is_late` is true, fewer
+    resamples are drawn, and the interval widens to match. A `judge` scores the choice by another metric than that by
+    which it is made."""
     scorer = judge or combiner.scorer
     truth = combiner.evidence.truth
     yardsticks = [constant] if untuned is None else [constant, untuned]
@@ -260,7 +265,9 @@ def verdict_from_folds(
 
 
 def _for_the_next_period(verdict: Verdict, scorer: Scorer, evidence: Evidence, predictions: Floats) -> Verdict:
-    """Where things drift, the next period differs from the mean of past ones as those differ from one another."""
+    """Widens the verdict's interval to hold the score of the next period.
+
+    Where things drift, the next period differs from the mean of past ones as those differ from one another."""
     if verdict.tuned is None or verdict.tuned_interval is None:
         return verdict
     score = scorer.prepare(evidence.truth, predictions, scorer.threshold(evidence.truth, predictions))
@@ -288,9 +295,10 @@ def verdict_from_test(
     is_late: IsLate | None,
     or_constant: bool = False,
 ) -> Verdict:
-    """Fills in the figures. `contenders` are predictions with their thresholds: tuned, constant, any untuned.
+    """Fills in a verdict's figures from predictions of test rows.
 
-    The gain is over the last of them or, with `or_constant`, over the constant if that is better."""
+    `contenders` are predictions with their thresholds: the tuned model's, the constant's, and any untuned model's. The
+    gain is over the last of them or, with `or_constant`, over the constant if that is better."""
     prepared = [scorer.prepare(evidence.truth, predictions, threshold) for predictions, threshold in contenders]
     weights = weights_of(evidence.truth)
     block_count = int(evidence.blocks.max()) + 1
@@ -350,12 +358,16 @@ def _with_figures(
 
 
 def _students_t(freedom: int) -> float:
-    """At 97.5%, by its series in the degrees of freedom, which spares the end of a run SciPy's import."""
+    """Gives the 97.5% quantile of Student's t.
+
+    It uses a series in the degrees of freedom, which spares the end of a run SciPy's import."""
     return 1.96 + 2.373 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.590 / freedom**4
 
 
 def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
-    """The rule of three. No resample of flawless rows shows a flaw, however few the rows are."""
+    """Gives the least half-width of an interval, by the rule of three.
+
+    No resample of flawless rows shows a flaw, however few the rows are."""
     if scorer.metric.ranks is None and scorer.metric.labels is None:
         return 0.0
     if scorer.name == "cost" and scorer.decision.costs is not None:
@@ -365,7 +377,9 @@ def _least_reach(scorer: Scorer, evidence: Evidence) -> float:
 
 
 def gain_over_one(combiner: Combiner, allowed: Callable[[set[int]], bool], plain: Sequence[int]) -> float | None:
-    """Of the ensemble over the best of the `plain` trials. Both are chosen on a resample, and scored on the rest."""
+    """Gives the ensemble's mean gain over the best of the `plain` trials.
+
+    Both are chosen on a resample, and scored on the rest."""
     gains = []
     for counts in _resamples(combiner.block_count, _LEAST_RESAMPLES, None):
         inside = combiner.row_weights(counts)

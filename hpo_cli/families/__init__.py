@@ -14,7 +14,7 @@ REFERENCE_FAMILY = "lightgbm"
 
 @cache
 def family_named(name: str) -> Family:
-    """Never imports the family's library, so results can be read without it."""
+    """Gives the family of that name. It never imports the family's library, so results can be read without it."""
     if "." in name:
         from hpo_cli.families.sklearn.estimator import Estimator
 
@@ -27,7 +27,7 @@ def family_named(name: str) -> Family:
 
 
 def vocabulary_of(family: str) -> Vocabulary:
-    """As `family_named`, but it also takes the user's own function, which has parameters and no models."""
+    """Gives the parameter vocabulary of a family, or of the user's own function, which has no models."""
     return Vocabulary() if family == FUNCTION else family_named(family)
 
 

@@ -66,7 +66,7 @@ class Learner(ABC):
     """A model that is growing on one fold. Its predictions are kept by round, so that early stopping can go back to
     the best one. On a large table the earliest, which are seldom wanted, are let go."""
 
-    snapshot_share = 1.0  # of the usual room
+    snapshot_share = 1.0  # the share of _SNAPSHOT_BYTES that its kept predictions may take
 
     def __init__(self) -> None:
         self.rounds = 0
@@ -77,7 +77,7 @@ class Learner(ABC):
 
     @abstractmethod
     def compute(self, rounds: int) -> Floats:
-        """The predictions at a round of which `keep` has none."""
+        """Computes the predictions at a round for which none are kept."""
 
     def keep(self, rounds: int, predictions: Floats) -> None:
         if len(self._snapshots) >= max(1, self.snapshot_share * _SNAPSHOT_BYTES // predictions.nbytes):
@@ -85,7 +85,7 @@ class Learner(ABC):
         self._snapshots[rounds] = predictions
 
     def predict(self, rounds: int) -> Floats:
-        """For the fold's validation rows, at a number of rounds that `grow_to` was given."""
+        """Gives the predictions for the fold's validation rows, at a number of rounds that `grow_to` was given."""
         if rounds not in self._snapshots:
             self.keep(rounds, self.compute(rounds))
         return self._snapshots[rounds]
@@ -103,25 +103,27 @@ class Trainer(ABC):
 
     @abstractmethod
     def fit(self, candidate: Candidate) -> Fitted:
-        """On all rows."""
+        """Fits a candidate on all rows."""
 
 
 class Vocabulary:
-    """What is known of some parameters by their names. By itself it knows nothing."""
+    """What is known of some parameters by their names. This base class knows of none."""
 
     def canonical(self, name: str) -> str:
         """The one name of a parameter that has several."""
         return name
 
     def defaults(self) -> Values:
-        """What the library takes for a searched parameter that a script leaves out."""
+        """Gives the values that the library takes for searched parameters that a script leaves out."""
         return {}
 
     def export(self, candidate: Candidate) -> Values:
         return candidate.params
 
     def floored_rate(self, space: Space) -> Parameter | None:
-        """The learning rate, if it has the built-in range and decides the cost. A user's own range has no floor."""
+        """Gives the learning rate's parameter, if it has the built-in range and decides the cost.
+
+        A user's own range has no floor."""
         return None
 
     def may_widen_to(self, name: str, value: float) -> bool:
@@ -138,7 +140,7 @@ class Family(Vocabulary, ABC):
     ranks: ClassVar[bool] = False
     is_same_on_any_threads: ClassVar[bool] = False  # otherwise a reproducible run gives it one
     rounds_name: ClassVar[str | None] = None  # None: fitted in one go, which a deadline cannot cut short
-    slow_losses: ClassVar[tuple[str, ...]] = ()  # it takes these only if the config names them
+    slow_losses: ClassVar[tuple[str, ...]] = ()  # losses that the family takes only if the config names them
 
     @abstractmethod
     def settle_space(self, declared: Any, problem: Problem, notices: list[str]) -> Space:
@@ -146,11 +148,11 @@ class Family(Vocabulary, ABC):
 
     @abstractmethod
     def settle(self, values: Values, problem: Problem) -> tuple[Values, int | None]:
-        """From drawn values, by canonical name, to all that the library is given, and the rounds if they are fixed."""
+        """Turns drawn values, by canonical name, into all the library's parameters, and the rounds if fixed."""
 
     @abstractmethod
     def export(self, candidate: Candidate) -> Values:
-        """All that the family's own library needs in order to train the same model."""
+        """Gives all the parameters that the family's own library needs in order to train the same model."""
 
     @abstractmethod
     def trainer(self, table: Table, threads: int) -> Trainer: ...
@@ -173,14 +175,14 @@ class Family(Vocabulary, ABC):
         return None
 
     def trees(self, saved: bytes) -> Trees:
-        """For the ONNX export. The error says what stands in the way."""
+        """Gives a saved model as plain trees for the ONNX export, or raises an error that says what prevents it."""
         raise InputError(f"hpo cannot write {self.name} as ONNX")
 
     def stopping(self, candidate: Candidate) -> Stopping:
         return Stopping(candidate.rounds or 1)
 
     def reweights(self, candidate: Candidate) -> bool:
-        """Whether its classes count otherwise than in the table, which distorts its probabilities."""
+        """Whether the candidate weighs classes otherwise than the table does, which distorts its probabilities."""
         return False
 
     def by_canonical_name(self, values: Values) -> Values:
@@ -202,26 +204,28 @@ class Family(Vocabulary, ABC):
         return [{}]
 
     def neighbours(self, best: Values, problem: Problem) -> list[Values]:
-        """The same changes, in the same order, to whichever values are best so far."""
+        """Gives points near the best values so far. The changes and their order are the same for any values."""
         return []
 
     def for_more_rows(self, values: Values, factor: float) -> Values:
-        """From values that suit a sample, to those for so many times its rows."""
+        """Adapts values that suit a sample to a table with `factor` times its rows."""
         return values
 
     def work_terms(self, values: Values, problem: Problem) -> tuple[float, ...]:
-        """Counts of what one round on all rows does. A family with a `floored_rate` needs them."""
+        """Counts each kind of work in one round on all rows. A family with a `floored_rate` must define this."""
         raise NotImplementedError
 
     def round_seconds(self, values: Values, problem: Problem) -> float:
-        """On an ordinary core, mostly within a factor of two."""
+        """Estimates the seconds of one round on all rows on an ordinary core, mostly within a factor of two."""
         terms = self.work_terms(self.by_canonical_name(values), problem)
         return float(sum(map(operator.mul, seconds_per_term()[self.name], terms)))
 
 
 @cache
 def seconds_per_term() -> dict[str, list[float]]:
-    """`python -m benchmarks work` checks these against timings, and fits them anew."""
+    """Gives, by family, the seconds that a unit of each work term takes.
+
+    `python -m benchmarks work` checks these against timings, and fits them anew."""
     return cast(dict[str, list[float]], json.loads(Path(__file__).with_name("work.json").read_bytes()))
 
 

@@ -103,7 +103,7 @@ class Combinations:
             yield {self.canonical(name): value for name, value in values.items()}
 
     def _unmet(self, space: Space, parameter: Parameter) -> Iterator[tuple[Need, list[Values]]]:
-        """The needs that the parameter can be drawn without, each with the scenarios in which it is met."""
+        """Yields the needs that the parameter can be drawn without, each with the scenarios in which it is met."""
         name = self.canonical(parameter.name)
         for need in self.needs:
             if name in need.names:
@@ -131,7 +131,7 @@ class Combinations:
         return {}
 
     def adapt_built_in(self, space: Space, parameter: Parameter, notices: list[str]) -> Parameter | None:
-        """A built-in parameter, kept to where it works with the user's overrides, or None if that is nowhere."""
+        """Restricts a built-in parameter to where it works with the user's overrides. Gives None if nowhere."""
         for need, met in self._unmet(space, parameter):
             # One value that works, such as the end of a range, is nothing to search.
             if not met or (need.always and not self._condition_for(space, parameter, need, met)):
@@ -156,5 +156,5 @@ class Combinations:
                 raise InputError(f"{need.reason}. {fix}.", key)
         for conflict in self.conflicts:
             if any(conflict.occurs(values, problem) for values in self.scenarios(space, conflict.names)):
-                given = [own.name for own in space.parameters if self.canonical(own.name) in conflict.names]
+                given = [other.name for other in space.parameters if self.canonical(other.name) in conflict.names]
                 raise InputError(conflict.reason, *((*self.key, name) for name in given[:2]))

@@ -10,11 +10,15 @@ Link = Literal["identity", "sqrt", "log", "logit", "softmax"]
 
 
 def unlinked(raw: Floats, link: Link) -> Floats:
-    """`raw` is by row and output. Only several classes keep the second axis."""
+    """Turns raw scores, by row and output, into predictions. Only several classes keep the second axis."""
     if link == "softmax":
         odds = np.exp(raw - raw.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
     raw = raw.ravel()
     if link == "logit":
         return np.asarray(np.exp(-np.logaddexp(0, -raw)))
-    return np.exp(raw) if link == "log" else raw * np.abs(raw) if link == "sqrt" else raw
+    if link == "log":
+        return np.exp(raw)
+    if link == "sqrt":
+        return raw * np.abs(raw)
+    return raw

@@ -19,7 +19,7 @@ Move = Callable[[Values], Values]
 def set_by(
     loss: str = "", metric: str = "", seed: str = "", workers: str = "", monotone: str = "", itself: str = ""
 ) -> dict[str, str]:
-    """Why each of the parameters that hpo sets cannot be in a space."""
+    """Gives, for each parameter that hpo sets, the message that says why it cannot be in a space."""
     keys = {"loss": loss, "metric": metric, "seed": seed, "workers": workers, "monotone": monotone}
     reasons = each_of(itself, "hpo sets this itself. Remove it.")
     for key, names in keys.items():
@@ -55,9 +55,9 @@ class ListedFamily(Family):
         key = ("space", self.name)
         self.require_library(key)
         self._check_problem(problem, key)
-        own, has_base = read_declared(declared, key)
+        user_parameters, has_base = read_declared(declared, key)
         seen: dict[str, str] = {}
-        for parameter in own:
+        for parameter in user_parameters:
             name = self.canonical(parameter.name)
             if name in seen:
                 message = f"both are {self.title}'s {name}. Keep one."
@@ -65,13 +65,13 @@ class ListedFamily(Family):
             seen[name] = parameter.name
             self._check_parameter(name, parameter, problem, (*key, parameter.name))
         rules = Combinations(key, self.canonical, self.needs, self.conflicts)
-        space = _merged_space(own, self.built_in(problem) if has_base else {}, rules, notices)
+        space = _merged_space(user_parameters, self.built_in(problem) if has_base else {}, rules, notices)
         rules.check(space, problem)
-        notices.extend(self._consequences(space, own, problem))
+        notices.extend(self._consequences(space, user_parameters, problem))
         return space
 
     def _consequences(self, space: Space, own: list[Parameter], problem: Problem) -> Iterable[str]:
-        """What follows from the user's own parameters that the user may not expect."""
+        """Gives notices of what follows from the user's own parameters that the user may not expect."""
         return ()
 
     def require_library(self, *keys: Key) -> None:
@@ -133,8 +133,8 @@ def read_declared(declared: Any, key: Key) -> tuple[list[Parameter], bool]:
     given = {"base": declared} if isinstance(declared, str) else declared
     if not isinstance(given, Mapping) or str(given.get("base", "auto")).lower() != "auto":
         raise InputError("write auto, or a mapping of parameters, with base: auto to add to it.", key)
-    own = [parse_parameter(name, value, (*key, name)) for name, value in given.items() if name != "base"]
-    return own, "base" in given
+    parameters = [parse_parameter(name, value, (*key, name)) for name, value in given.items() if name != "base"]
+    return parameters, "base" in given
 
 
 def _merged_space(own: list[Parameter], built_in: Mapping[str, Any], rules: Combinations, notices: list[str]) -> Space:

@@ -25,7 +25,9 @@ class _Abandoned(Exception):
 
 
 class PausedFit:
-    """The thread ends when this is let go, so `fit` must not refer to it or to its owner."""
+    """A fit that runs in a thread, and waits between rounds.
+
+    The thread ends when this object is let go, so `fit` must not refer to it or to its owner."""
 
     def __init__(self, fit: Fit) -> None:
         self._runner = _Runner(fit)

@@ -19,7 +19,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Trees:
-    """The raw score of each output is the sum of its leaves' values."""
+    """A model's nodes and leaves. The raw score of each output is the sum of its leaves' values."""
 
     link: Link
     outputs: int

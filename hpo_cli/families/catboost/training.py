@@ -69,14 +69,16 @@ def shap(saved: bytes) -> Shap | None:
 
     def values(matrix: Floats, exposure: Floats | None) -> Floats:
         pool = catboost.Pool(_features(matrix, categorical), cat_features=categorical)
-        found = np.asarray(model.get_feature_importance(pool, type="ShapValues"))
-        return found.reshape(len(matrix), -1, matrix.shape[1] + 1)
+        contributions = np.asarray(model.get_feature_importance(pool, type="ShapValues"))
+        return contributions.reshape(len(matrix), -1, matrix.shape[1] + 1)
 
     return Shap(_link_of(model.get_all_params()["loss_function"]), values)
 
 
 def _starting_value(candidate: Candidate, data: FoldData) -> float | None:
-    """With these losses CatBoost would start from 0, and never reach a target that is far from there."""
+    """Gives the raw score to start from under the Poisson, Tweedie and Huber losses, and else None.
+
+    With these losses CatBoost would start from 0, and never reach a target that is far from there."""
     loss_function = candidate.params["loss_function"]
     mean = np.average(data.y, weights=data.weight)
     if loss_function.startswith(("Poisson", "Tweedie")):
@@ -124,7 +126,9 @@ class CatBoostTrainer(Trainer):
 
 
 class _Watcher:
-    """A custom metric, since only that is shown the raw validation predictions after every round."""
+    """Passes on the raw validation predictions after every round.
+
+    It poses as a custom metric, since CatBoost shows them to nothing else."""
 
     def __init__(self, after_round: AfterRound, rows: int) -> None:
         self._after_round = after_round
@@ -153,7 +157,8 @@ class GrowingModel(Learner):
         self._fold = fold
         # The two sets are told apart by their lengths.
         valid = np.append(fold.valid, fold.valid[0]) if len(fold.valid) == len(fold.train) else fold.valid
-        start = _starting_value(candidate, train := trainer.table.data(fold.train))
+        train = trainer.table.data(fold.train)
+        start = _starting_value(candidate, train)
         pools = trainer.pool(candidate, train, start), trainer.pool(candidate, trainer.table.data(valid), start)
         endless = replace(candidate, rounds=candidate.rounds or _ENOUGH_ROUNDS)
 

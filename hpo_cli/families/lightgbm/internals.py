@@ -24,11 +24,10 @@ _LINKS: dict[str, Link] = {
 
 
 def _link_and_factor(booster: lgb.Booster) -> tuple[Link, float]:
-    """The trees' sum times the factor is the raw score."""
+    """Gives the booster's link, and the factor that turns its trees' sum into the raw score."""
     params = booster.params
-    link = _LINKS.get(
-        params["objective"], "sqrt" if params["reg_sqrt"] and params["objective"] != "huber" else "identity"
-    )
+    fits_the_root = params["reg_sqrt"] and params["objective"] != "huber"
+    link = _LINKS.get(params["objective"], "sqrt" if fits_the_root else "identity")
     trees = booster.current_iteration() if params["boosting"] == "rf" else 1
     return link, (params["sigmoid"] if link == "logit" else 1) / trees
 
@@ -38,8 +37,8 @@ def shap(saved: bytes) -> Shap | None:
     link, factor = _link_and_factor(booster)
 
     def values(matrix: Floats, exposure: Floats | None) -> Floats:
-        found = np.asarray(booster.predict(matrix, pred_contrib=True, verbosity=-1))
-        return np.asarray(factor * found).reshape(len(matrix), -1, matrix.shape[1] + 1)
+        contributions = np.asarray(booster.predict(matrix, pred_contrib=True, verbosity=-1))
+        return np.asarray(factor * contributions).reshape(len(matrix), -1, matrix.shape[1] + 1)
 
     return None if booster.params["linear_tree"] else Shap(link, values)
 
@@ -50,15 +49,15 @@ def trees(saved: bytes) -> Trees:
         if booster.params[name]:
             raise InputError(f"ONNX's trees have no {name}")
     link, factor = _link_and_factor(booster)
-    found = Trees(link, booster.num_model_per_iteration())
+    model = Trees(link, booster.num_model_per_iteration())
     for tree, dumped in enumerate(booster.dump_model()["tree_info"]):
         numbers = itertools.count(1)
         waiting: list[tuple[int, dict[str, Any]]] = [(0, dumped["tree_structure"])]
         while waiting:
             number, node = waiting.pop()
             if "leaf_value" in node:
-                found.nodes.append(Node(tree, number))
-                found.leaves.append((tree, number, tree % found.outputs, factor * node["leaf_value"]))
+                model.nodes.append(Node(tree, number))
+                model.leaves.append((tree, number, tree % model.outputs, factor * node["leaf_value"]))
                 continue
             left = next(numbers)
             right = next(numbers)
@@ -69,10 +68,10 @@ def trees(saved: bytes) -> Trees:
                 # A feature that had no missing value in training takes one for 0.
                 if_missing = node["default_left"] if node["missing_type"] == "NaN" else cut >= 0
                 cut = math.inf if cut >= _INFINITY_AS_DUMPED else cut
-                found.nodes.append(Node(tree, number, "BRANCH_LEQ", feature, cut, left, right, if_missing))
+                model.nodes.append(Node(tree, number, "BRANCH_LEQ", feature, cut, left, right, if_missing))
                 continue
             levels = str(cut).split("||")  # a set of levels is a chain of tests, which all lead to one child
             chain = [number, *itertools.islice(numbers, len(levels) - 1), right]
-            for level, (own, following) in zip(levels, itertools.pairwise(chain), strict=True):
-                found.nodes.append(Node(tree, own, "BRANCH_EQ", feature, float(level), left, following))
-    return found
+            for level, (test_number, following) in zip(levels, itertools.pairwise(chain), strict=True):
+                model.nodes.append(Node(tree, test_number, "BRANCH_EQ", feature, float(level), left, following))
+    return model

@@ -62,7 +62,7 @@ BINNING = (
 
 @cache
 def canonical_names() -> dict[str, str]:
-    """Every name and alias that LightGBM knows, with the parameter that it stands for. The table is private."""
+    """Maps every name and alias that LightGBM knows to its parameter. This reads a private table of LightGBM's."""
     from lightgbm.basic import _ConfigAliases
 
     return {alias: name for name, aliases in _ConfigAliases._get_all_param_aliases().items() for alias in aliases}

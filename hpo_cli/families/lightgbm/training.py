@@ -82,7 +82,9 @@ class LightGbmTrainer(Trainer):
 
 
 class GrowingBooster(Learner):
-    """LightGBM keeps validation predictions current as it trains, so a copy of them saves predicting later."""
+    """A LightGBM model that grows on one fold.
+
+    LightGBM keeps validation predictions current as it trains, so a copy of them saves predicting later."""
 
     snapshot_share = 0.25  # predicting again is cheap here
 
@@ -103,8 +105,8 @@ class GrowingBooster(Learner):
 
     def compute(self, rounds: int) -> Floats:
         valid = self._table.take(self._fold.valid)
-        own = predictor(self._booster, self._threads, self._iterations[rounds])(valid.matrix, valid.exposure)
-        return added_to(valid.start, own, valid.schema.target.has_classes)
+        predictions = predictor(self._booster, self._threads, self._iterations[rounds])(valid.matrix, valid.exposure)
+        return added_to(valid.start, predictions, valid.schema.target.has_classes)
 
     def _take_snapshot(self, predictions: np.ndarray, _: lgb.Dataset) -> list[Any]:
         self.keep(self.rounds, predictions.copy())

@@ -23,7 +23,7 @@ def without_infinities(matrix: Floats) -> Floats:
 
 
 def encoder_for(estimator: Any, features: int, categorical: Sequence[int]) -> Any:
-    """No gaps, numbers on one scale, and a column for each level."""
+    """Builds an encoder that fills gaps, puts numbers on one scale, and makes a column for each level."""
     numeric = sorted(set(range(features)) - set(categorical))
     scaler = MinMaxScaler(clip=True) if get_tags(estimator).input_tags.positive_only else StandardScaler()
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True), scaler)
@@ -44,13 +44,18 @@ def sources_of(encoder: Any) -> list[int]:
 
 
 def encoded_directions(directions: Sequence[int], categorical: Sequence[int], columns: int) -> list[int]:
-    """Only a number's own column keeps its direction, and not the flag that says that it was missing."""
-    own = [direction for position, direction in enumerate(directions) if position not in categorical]
-    return own + [0] * (columns - len(own))
+    """Gives the monotone direction of each encoded column.
+
+    Only a number's own column keeps its direction, and not the flag that says that it was missing."""
+    of_numbers = [direction for position, direction in enumerate(directions) if position not in categorical]
+    return of_numbers + [0] * (columns - len(of_numbers))
 
 
 def targets(data: FoldData, has_classes: bool) -> Targets:
-    """Under the Poisson loss, rates weighted by exposure give the same fit as a log offset."""
+    """Gives the targets and weights to fit on.
+
+    With an exposure, the targets are rates. Under the Poisson loss, rates weighted by exposure give the same fit as a
+    log offset."""
     _, y, weight, exposure = data
     if exposure is not None:
         y = y / exposure

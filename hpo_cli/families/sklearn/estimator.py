@@ -22,7 +22,9 @@ _ROUNDS = {
 
 
 class Estimator(Family):
-    """What reads results goes without scikit-learn; the rest imports it when called."""
+    """The family of one scikit-learn estimator.
+
+    The methods that serve to read results go without scikit-learn. The rest import it when they are called."""
 
     suffix = ".skops"
     packages = ("scikit-learn", "skops")
@@ -42,8 +44,8 @@ class Estimator(Family):
         from hpo_cli.families.sklearn.vetting import vet
 
         key = ("space", self.name)
-        own, has_base = read_declared(declared, key)
-        space = build_space(own, key)
+        parameters, has_base = read_declared(declared, key)
+        space = build_space(parameters, key)
         vet(self.name, space, problem)
         if has_base:
             notices.append(f"{self.name} has no built-in space, so parameters that are not named keep their defaults.")

@@ -76,7 +76,7 @@ class Training:
         return Pipeline([("encode", self.encoder), ("model", self.estimator)])
 
     def importances(self) -> list[float]:
-        """By feature. All are 0 for an estimator that has neither importances nor coefficients."""
+        """Gives each feature's importance. All are 0 for an estimator that has neither importances nor coefficients."""
         by_column = getattr(self.estimator, "feature_importances_", np.zeros(self._rows.shape[1]))
         if hasattr(self.estimator, "coef_"):
             # The variance that a column adds, so that many rare levels do not outweigh one strong number.

@@ -29,14 +29,14 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Sequence[tuple[np.ndarray, Floats]], fill: Floats | None) -> "Forest":
-        """From scikit-learn's nodes and values of each tree."""
+        """Builds a forest from scikit-learn's nodes and values of each tree."""
         nodes = np.concatenate([tree for tree, _ in trees])
         sizes = [len(tree) for tree, _ in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         is_leaf = nodes["left_child"] < 0
         children = np.column_stack([nodes["left_child"], nodes["right_child"]]) + np.repeat(roots, sizes)[:, None]
         children[is_leaf] = np.column_stack([np.full(is_leaf.sum(), -1), np.arange(is_leaf.sum())])
-        values = np.concatenate([value[own["left_child"] < 0, 0] for own, value in trees])
+        values = np.concatenate([value[tree_nodes["left_child"] < 0, 0] for tree_nodes, value in trees])
         return cls(
             roots, children.astype(np.int32), nodes["feature"].astype(np.int32), nodes["threshold"].copy(),
             nodes["missing_go_to_left"] == 1, values, np.empty(0) if fill is None else fill,
@@ -70,7 +70,7 @@ class Forest:
 
     def trees(self) -> Trees:
         values = (self.values if self.values.shape[1] > 2 else self.values[:, -1:]) / len(self.roots)
-        found = Trees("identity", values.shape[1], sees_singles=True)
+        model = Trees("identity", values.shape[1], sees_singles=True)
         if_missing = self.missing_goes_left
         if len(self.fill):
             if_missing = self.fill.astype(np.float32)[self.feature.clip(0)] <= self.threshold
@@ -78,15 +78,15 @@ class Forest:
         for at, (tree, (left, right)) in enumerate(zip(owners.tolist(), self.children.tolist(), strict=True)):
             root = int(self.roots[tree])
             if left < 0:
-                found.nodes.append(Node(tree, at - root))
-                found.leaves.extend((tree, at - root, *pair) for pair in enumerate(values[right].tolist()))
+                model.nodes.append(Node(tree, at - root))
+                model.leaves.extend((tree, at - root, *pair) for pair in enumerate(values[right].tolist()))
             else:
                 test = int(self.feature[at]), float(self.threshold[at]), left - root, right - root, bool(if_missing[at])
-                found.nodes.append(Node(tree, at - root, "BRANCH_LEQ", *test))
-        return found
+                model.nodes.append(Node(tree, at - root, "BRANCH_LEQ", *test))
+        return model
 
     def _leaves(self, rows: Floats, roots: Ints) -> Ints:
-        """By tree and row."""
+        """Gives the leaf that each row reaches, as a row of `values`, by tree and row."""
         at = np.repeat(roots, len(rows))
         cells = rows.ravel()
         children = self.children.ravel()
@@ -107,13 +107,18 @@ class Forest:
 
 
 def _from_skops(archive: Any) -> Forest:
-    """Formats 1 and 2 saved the whole estimator, whose arrays are members of the archive."""
+    """Reads a forest from a skops archive.
+
+    Formats 1 and 2 saved the whole estimator, whose arrays are members of the archive."""
 
     def mappings(node: Any) -> Iterator[dict[str, Any]]:
         if isinstance(node, dict):
             yield node
-        for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-            yield from mappings(child)
+            for child in node.values():
+                yield from mappings(child)
+        elif isinstance(node, list):
+            for child in node:
+                yield from mappings(child)
 
     parts = list(mappings(json.loads(archive["schema.json"])))
     trees = [(archive[part["nodes"]["file"]], archive[part["values"]["file"]]) for part in parts if "nodes" in part]

@@ -18,7 +18,9 @@ from hpo_cli.families.sklearn.forest_arrays import Forest
 
 
 def _imputer(candidate: Candidate) -> Any:
-    """Trees find a side for missing values themselves, except with these settings."""
+    """Gives an imputer under monotone constraints or absolute error, and else None.
+
+    With other settings, trees find a side for missing values themselves."""
     needs_one = "monotonic_cst" in candidate.params or candidate.params["criterion"] == "absolute_error"
     return SimpleImputer(strategy="median", keep_empty_features=True) if needs_one else None
 
@@ -42,14 +44,17 @@ class ForestTrainer(Trainer):
         forest = self.forest(candidate).set_params(n_estimators=trees)
         imputer = _imputer(candidate)
         model = Pipeline([*([("impute", imputer)] if imputer else []), ("forest", forest)])
-        y, weight = targets(data := self.table.data(rows), self.table.schema.target.has_classes)
+        data = self.table.data(rows)
+        y, weight = targets(data, self.table.schema.target.has_classes)
         model.fit(finite_singles(data.matrix), y, forest__sample_weight=weight)
         forest.n_jobs = None  # threads would add the trees up in any order
         return model
 
 
 class GrowingForest(Learner):
-    """A warm start draws the same trees as one fit would. Each is let go once its predictions are added in."""
+    """A random forest that grows on one fold.
+
+    A warm start draws the same trees as one fit would. Each tree is let go once its predictions are added in."""
 
     def __init__(self, trainer: ForestTrainer, candidate: Candidate, fold: Fold) -> None:
         super().__init__()

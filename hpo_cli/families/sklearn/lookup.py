@@ -31,7 +31,11 @@ def estimator_class(name: str) -> Any:
     except ImportError:
         kind = None
     if not _is_model(kind):
-        known = [f"{found.__module__.split('._')[0]}.{short}" for short, found in all_estimators() if _is_model(found)]
+        known = [
+            f"{estimator.__module__.split('._')[0]}.{short}"
+            for short, estimator in all_estimators()
+            if _is_model(estimator)
+        ]
         nearest = suggestion(name, [other for other in known if other.endswith(f".{last}")] or known)
         raise InputError(f"scikit-learn has no such classifier or regressor. {nearest}", ("space", name))
     return kind
@@ -39,16 +43,18 @@ def estimator_class(name: str) -> Any:
 
 @cache
 def defaults(name: str) -> dict[str, Any]:
-    return {key: own.default for key, own in inspect.signature(estimator_class(name)).parameters.items()}
+    return {key: parameter.default for key, parameter in inspect.signature(estimator_class(name)).parameters.items()}
 
 
 def constraints(name: str, parameter: str) -> Any:
-    """What scikit-learn checks a value against when it fits. The table is private."""
+    """Gives the rules that scikit-learn checks a parameter against when it fits, from its private table."""
     return getattr(estimator_class(name), "_parameter_constraints", {}).get(parameter, "no_validation")
 
 
 def drawable_defaults(name: str) -> Values:
-    """Those that a space could draw. A word such as "auto" is no place in a range of numbers."""
+    """Gives the estimator's defaults that a space could draw.
+
+    A word such as "auto" is no place in a range of numbers."""
     return {
         parameter: value
         for parameter, value in defaults(name).items()

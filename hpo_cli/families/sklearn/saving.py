@@ -39,7 +39,7 @@ def dumps(model: Any) -> bytes:
 
 
 def version_of(saved: bytes) -> str | None:
-    """Of the scikit-learn that made the model, which every estimator holds."""
+    """Gives the version of scikit-learn that made a saved model, which every estimator holds."""
     try:
         with zipfile.ZipFile(io.BytesIO(saved)) as archive:
             return str(
@@ -50,7 +50,7 @@ def version_of(saved: bytes) -> str | None:
 
 
 def loads(saved: bytes, kind: type) -> Any:
-    """Trusts only what an estimator of this kind is made of."""
+    """Loads a saved model, trusting only the types that an estimator of this kind is made of."""
     parts = next((parts for module, parts in _PARTS.items() if kind.__module__.startswith(module)), [])
     trusted = ["numpy.dtype", *parts]
     try:

@@ -15,7 +15,9 @@ Apply = Callable[[Any], Floats]
 
 
 def steps_of(estimator: Any, rounds_name: str | None, fit: Callable[[], None], predict: Apply) -> Steps:
-    """`fit` fits the estimator as it then stands, and `predict` applies an estimator to the validation rows."""
+    """Gives a function that fits the estimator up to a number of rounds, and predicts there.
+
+    `fit` fits the estimator as it then stands, and `predict` applies an estimator to the validation rows."""
     if isinstance(estimator, MLPClassifier | MLPRegressor) and rounds_name:
         return PausedFit(lambda after_round: _fit_network(estimator, fit, predict, after_round)).at
 
@@ -30,7 +32,9 @@ def steps_of(estimator: Any, rounds_name: str | None, fit: Callable[[], None], p
 
 
 def _has_stopped_itself(estimator: Any) -> bool:
-    """Histogram boosting's own early stopping. A warm start would add a round before it looked."""
+    """Whether histogram boosting's own early stopping has ended the fit.
+
+    A warm start would add a round before it looked."""
     if not getattr(estimator, "do_early_stopping_", False):
         return False
     scores = estimator.validation_score_ if len(estimator.validation_score_) else estimator.train_score_
@@ -39,7 +43,9 @@ def _has_stopped_itself(estimator: Any) -> bool:
 
 
 def _fit_network(network: Any, fit: Callable[[], None], predict: Apply, after_round: AfterRound) -> Floats:
-    """A warm start resets the optimiser and `partial_fit` repeats the shuffle, so this hooks a private method."""
+    """Fits a network, calling `after_round` after each epoch, and gives its final predictions.
+
+    A warm start resets the optimiser and `partial_fit` repeats the shuffle, so this hooks a private method."""
     end_epoch = network._update_no_improvement_count
 
     def predict_now() -> Floats:

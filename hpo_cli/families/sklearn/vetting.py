@@ -97,9 +97,11 @@ def _check_parameter(name: str, parameter: Parameter, problem: Problem, key: Key
 
 
 def _variants(space: Space) -> Iterator[Values]:
-    """Each word and flag of the space once, since those decide what a model is made of. Numbers keep their defaults."""
-    single = [own for own in space.parameters if not own.length]
-    choices = {own.name: own.domain.choices for own in single if isinstance(own.domain, Choice)}
+    """Yields settings that have each word and flag of the space at least once.
+
+    Words and flags decide what a model is made of. Numbers keep their defaults."""
+    single = [parameter for parameter in space.parameters if not parameter.length]
+    choices = {parameter.name: parameter.domain.choices for parameter in single if isinstance(parameter.domain, Choice)}
     switches = [name for name in choices if not all(is_number(v) or isinstance(v, list) for v in choices[name])]
     seen: set[tuple[str, str]] = set()
     for count, scenario in enumerate(space.scenarios(switches)):

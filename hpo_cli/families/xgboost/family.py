@@ -26,7 +26,7 @@ _ALIASES = {
     "eta": "learning_rate", "lambda": "reg_lambda", "alpha": "reg_alpha", "min_split_loss": "gamma",
     "n_estimators": "num_boost_round",
 }  # fmt: skip
-# Its pseudo-Huber error is another loss than Huber's.
+# Huber is absent: XGBoost's pseudo-Huber error is another loss.
 _OBJECTIVES = {
     "logloss": "binary:logistic", "squared_error": "reg:squarederror", "absolute_error": "reg:absoluteerror",
     "quantile": "reg:quantileerror", "poisson": "count:poisson", "gamma": "reg:gamma", "tweedie": "reg:tweedie",

@@ -40,11 +40,11 @@ def shap(saved: bytes) -> Shap:
     booster = xgb.Booster(model_file=bytearray(saved))
 
     def values(matrix: Floats, exposure: Floats | None) -> Floats:
-        found = booster.predict(
+        contributions = booster.predict(
             _data(matrix, None if exposure is None else np.ones(len(matrix)), booster.feature_types, -1),
             pred_contribs=True,
         )
-        return np.asarray(found, np.float64).reshape(len(matrix), -1, matrix.shape[1] + 1)
+        return np.asarray(contributions, np.float64).reshape(len(matrix), -1, matrix.shape[1] + 1)
 
     return Shap(_LINKS.get(json.loads(booster.save_config())["learner"]["objective"]["name"], "identity"), values)
 
@@ -79,7 +79,9 @@ class XgBoostTrainer(Trainer):
 
 
 class GrowingBooster(Learner):
-    """XGBoost caches its predictions for the validation rows, so each call adds only the new trees."""
+    """An XGBoost model that grows on one fold.
+
+    XGBoost caches its predictions for the validation rows, so each call adds only the new trees."""
 
     def __init__(self, booster: Any, train: Any, valid: Any) -> None:
         super().__init__()
