@@ -42,12 +42,16 @@ class Truth:
 
 
 def finite_singles(matrix: Floats) -> Floats:
-    """Trees go by order alone, so an infinity can stand as a very large number. Missing values stay missing."""
+    """Gives the matrix in 32 bits, with infinities clipped.
+
+    Trees go by order alone, so an infinity can stand as a very large number. Missing values stay missing."""
     return np.clip(matrix, -LARGEST, LARGEST).astype(np.float32, order="C")
 
 
 def unit_weights(weight: Floats | None) -> Floats | None:
-    """With a mean of 1. A forest draws rows, and XGBoost sizes leaves, by sums of weights, whatever their unit."""
+    """Scales the weights to a mean of 1.
+
+    A forest draws rows, and XGBoost sizes leaves, by sums of weights, whatever their unit."""
     return None if weight is None else weight / weight.mean()
 
 
@@ -59,9 +63,13 @@ def with_odds(probabilities: Floats, odds: Floats) -> Floats:
 
 
 def added_to(start: Floats | None, predictions: Floats, has_classes: bool) -> Floats:
-    """LightGBM trains from a start, but does not save it, and so predicts without it."""
-    if start is None or not has_classes:
-        return predictions if start is None else start + predictions
+    """Adds the starting raw scores to a model's predictions.
+
+    LightGBM trains from a start, but does not save it, and so predicts without it."""
+    if start is None:
+        return predictions
+    if not has_classes:
+        return start + predictions
     if start.ndim == 1:
         return with_odds(predictions, np.exp(start.clip(-50, 50)))
     return with_odds(predictions, np.exp(start - start.max(axis=1, keepdims=True)))

@@ -11,7 +11,9 @@ from hpo_cli.transforms.base import Transform
 
 @dataclass(frozen=True)
 class Candidate:
-    """`params` are the family's own: searched, fixed and implied. `rounds` is None until early stopping chooses it."""
+    """A model's family, parameters, rounds and transforms.
+
+    `params` are the family's own: searched, fixed and implied. `rounds` is None until early stopping chooses it."""
 
     family: str
     params: dict[str, Any]
@@ -21,7 +23,7 @@ class Candidate:
 
     @property
     def mask(self) -> Mask | None:
-        """None: every column."""
+        """The columns that the candidate reads, or None if it reads every column."""
         return self.transforms["mask"].stored() if "mask" in self.transforms else None
 
     def with_transforms(self, **changes: Transform | None) -> "Candidate":

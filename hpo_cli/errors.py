@@ -40,7 +40,7 @@ class OutOfTimeError(HpoError):
 
 
 def printable(text: str) -> str:
-    """Without the characters that a terminal would take as commands."""
+    """Gives the text with "?" for each character that a terminal would take as a command."""
     return _CONTROL_CHARACTERS.sub("?", text)
 
 

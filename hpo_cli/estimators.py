@@ -61,7 +61,7 @@ _PARAMETERS = """
 
 @contextmanager
 def _as_value_errors() -> Iterator[None]:
-    """scikit-learn's tools take these for bad input."""
+    """Raises an InputError as a ValueError, which scikit-learn's tools take for bad input."""
     try:
         yield
     except InputError as error:
@@ -95,13 +95,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if not hasattr(X, "__arrow_c_stream__"):
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        frame = (
-            X
-            if isinstance(X, pd.DataFrame)
-            else pd.DataFrame(X)
-            if isinstance(X, np.ndarray)
-            else pa.table(X).to_pandas()
-        )
+        if isinstance(X, pd.DataFrame):
+            frame = X
+        elif isinstance(X, np.ndarray):
+            frame = pd.DataFrame(X)
+        else:
+            frame = pa.table(X).to_pandas()
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)])
         return frame.set_axis(list(names), axis="columns")
 
@@ -124,7 +123,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(
         self, frame: pd.DataFrame, y: np.ndarray, sample_weight: Any, groups: Any, keys: dict[str, object], fewest: int
     ) -> Self:
-        """`fewest` rows of one kind must be shared among the folds."""
+        """Runs a study on the rows, and keeps its model.
+
+        `fewest` is the smallest number of rows of one kind that the folds must share, and limits the number of
+        folds."""
         roles = {"data.target": y}
         if sample_weight is not None:
             roles["data.weight"] = column_or_1d(check_array(sample_weight, ensure_2d=False, input_name="sample_weight"))
@@ -247,17 +249,17 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows that share a value of `groups` stay in one fold."""
+        """Tunes and fits a classifier. Rows that share a value of `groups` stay in one fold."""
         frame = self._frame(X, reset=True)
         name = _name_of(y)
         y = self._target(y, None)
         check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         if len(sizes) < 2 or sizes.min() < 2:
-            found = (
+            too_few = (
                 "one class" if len(sizes) < 2 else f"one row of the class {self.classes_.tolist()[sizes.argmin()]!r}"
             )
-            raise ValueError(f"y has only {found}. Cross-validation needs two classes or more, with two rows each.")
+            raise ValueError(f"y has only {too_few}. Cross-validation needs two classes or more, with two rows each.")
         keys: dict[str, object] = {"task": "binary" if len(sizes) == 2 else "multiclass", "data.target": name}
         positive = self._section("data").get("positive")
         labels = self.classes_.tolist()
@@ -275,7 +277,7 @@ class HpoClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return words if is_kept else [f"class {at}" for at in range(len(words))]
 
     def _places(self) -> np.ndarray:
-        """Of the model's classes in `classes_`."""
+        """Gives the place in `classes_` of each of the model's classes."""
         places = {label_key(word): at for at, word in enumerate(self._words)}
         return np.array([places[label_key(label)] for label in self.model_.schema.target.classes])
 
@@ -300,7 +302,7 @@ class HpoRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows that share a value of `groups` stay in one fold."""
+        """Tunes and fits a regressor. Rows that share a value of `groups` stay in one fold."""
         frame = self._frame(X, reset=True)
         name = _name_of(y)
         y = self._target(y, np.float64)

@@ -14,7 +14,7 @@ _USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 # What Windows saves in other countries.
 _OTHER_ENCODINGS = ("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5")
 _SQLITE = b"SQLite format 3\0"
-# With the machine's name, since a process on another may be writing to the same folder.
+# A scratch file's suffix has the machine's name, since a process on another may be writing to the same folder.
 _SCRATCH = f".{socket.gethostname().partition('.')[0]}.hpo-tmp"
 
 
@@ -32,7 +32,7 @@ def guess_encoding(raw: bytes) -> EncodingGuess:
     ranked = chardet.detect_all(
         raw, ignore_threshold=True, include_encodings=offered, max_bytes=len(raw), compat_names=False
     )
-    fits = {found["encoding"]: found["confidence"] for found in ranked if found["encoding"]}
+    fits = {guess["encoding"]: guess["confidence"] for guess in ranked if guess["encoding"]}
     best = next(iter(fits), "utf-8")
     usual = next((name for name in fits or [best] if name in _USUAL_ENCODINGS), "cp1252")
     # A table has few letters, so Windows-1252 often comes a close second even where it is right.
@@ -46,7 +46,7 @@ def encoding_of(raw: bytes) -> str:
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """What a killed command was writing."""
+    """Removes the scratch files that killed commands left in the folder."""
     for scratch in folder.glob(f".*{_SCRATCH}"):
         import psutil
 
@@ -57,7 +57,7 @@ def _remove_abandoned(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once the block has ended well."""
+    """Yields a scratch path, which takes the place of `path` once the block has ended without an error."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write to.")
     path = path.resolve()

@@ -128,9 +128,12 @@ def auc(positives: Floats, negatives: Floats) -> float:
 
 
 def _ks(positives: Floats, negatives: Floats) -> float:
-    found = positives.cumsum()
-    wrong = negatives.cumsum()
-    return _ratio(np.abs(found * wrong[-1] - wrong * found[-1]).max(), found[-1] * wrong[-1])
+    true_positives = positives.cumsum()
+    false_positives = negatives.cumsum()
+    return _ratio(
+        np.abs(true_positives * false_positives[-1] - false_positives * true_positives[-1]).max(),
+        true_positives[-1] * false_positives[-1],
+    )
 
 
 def _average_precision(positives: Floats, negatives: Floats) -> float:
@@ -149,7 +152,7 @@ def _f1(hits: Floats, actual: Floats, called: Floats) -> float:
 
 @dataclass(frozen=True)
 class Costs:
-    """Of missing a positive row, and of acting on a negative one."""
+    """The costs of missing a positive row, and of acting on a negative one."""
 
     false_negative: float
     false_positive: float
@@ -167,7 +170,9 @@ class Decision:
 
     @property
     def cut(self) -> float | None:
-        """Under costs, acting on a row pays from this probability on (Elkan, 2001)."""
+        """The threshold that the config sets or that its costs imply, or None.
+
+        Under costs, acting on a row pays from this probability on (Elkan, 2001)."""
         if self.threshold is not None or self.costs is None:
             return self.threshold
         return self.costs.false_positive / (self.costs.false_positive + self.costs.false_negative)
@@ -175,16 +180,20 @@ class Decision:
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a study's metrics are defined. It keeps them, so that its scores compare. The defaults are the oldest."""
+    """How a study's metrics are defined.
+
+    A study keeps its conventions, so that its scores compare. The defaults are the oldest definitions."""
 
     has_class_thresholds: bool = False  # whether f1 and balanced accuracy tune thresholds for several classes too
-    skips_level_queries: bool = False  # whether those that score the same in any order are left out
+    skips_level_queries: bool = False  # whether queries that score the same in any order are left out
 
 
 @dataclass(frozen=True)
 class Metric:
-    """One of `rows` (a loss for each row), `ranks` (weight at each score, highest first), `labels` or `queries` is
-    set, except in the user's own."""
+    """How one metric is computed, and which targets it fits.
+
+    One of `rows` (a loss for each row), `ranks` (weight at each score, highest first), `labels` or `queries` is set,
+    except in the user's own metric."""
 
     of: Literal["classes", "numbers", "queries"]
     maximize: bool = False
@@ -198,7 +207,7 @@ class Metric:
     proxy: RowLoss | None = None
     aliases: tuple[str, ...] = ()
     targets: str | None = None  # one of TARGET_RULES
-    has_a_value: Callable[[Floats], object] = len  # for rows with these targets
+    has_a_value: Callable[[Floats], object] = len  # whether the metric is defined for rows with these targets
     # For two classes: how good each threshold is, from the positives and negatives above it. None keeps 0.5.
     threshold_merit: Callable[[Floats, Floats], Floats] | None = None
 
@@ -298,7 +307,7 @@ def rule_in_words(threshold: float | list[float], classes: Sequence[str]) -> str
     """What the threshold predicts, as a noun phrase."""
     if not isinstance(threshold, list):
         return f"{classes[1]!r} above a probability of {threshold:.4g}"
-    by_class = (f"{name!r} {own:.3g}" for name, own in zip(classes, threshold, strict=True))
+    by_class = (f"{name!r} {cut:.3g}" for name, cut in zip(classes, threshold, strict=True))
     return f"the class whose probability is the largest multiple of its threshold ({listing(list(by_class))})"
 
 
@@ -338,7 +347,7 @@ class Scorer:
 
     @property
     def sign(self) -> int:
-        """Scores times this are losses: lower is better."""
+        """The factor, 1 or -1, that turns a score into a loss, for which lower is better."""
         return -1 if self.metric.maximize else 1
 
     @property
@@ -346,14 +355,16 @@ class Scorer:
         return self.metric.threshold_merit is not None and self.decision.cut is None
 
     def held_at(self, threshold: Threshold) -> Scorer:
-        """The same metric, by a rule that it does not tune."""
+        """Gives a scorer of the same metric that labels rows by this threshold, and does not tune it."""
         if isinstance(threshold, float):
             return replace(self, decision=replace(self.decision, threshold=threshold))
         conventions = replace(self.conventions, has_class_thresholds=False)
         return replace(self, conventions=conventions, class_thresholds=threshold)
 
     def row_losses(self, truth: Truth, p: Floats) -> Floats:
-        """A smooth stand-in for the metric. For one that is no sum over rows: its proxy, or the model's own loss."""
+        """Gives each row's loss, as a smooth stand-in for the metric.
+
+        A metric that is no sum over rows uses its proxy, or the model's own loss."""
         metric = self.metric
         loss = self.loss
         y = truth.y
@@ -364,7 +375,8 @@ class Scorer:
             return np.asarray((1 - values) * shares / (shares.mean() or 1))
         if self.name == "huber" and loss.name != "huber":
             loss = loss.model_copy(update={"name": "huber", "alpha": self.huber_threshold})
-        return (metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss)(y, p, loss)
+        row_loss = metric.rows or metric.proxy or METRICS[METRIC_OF_LOSS[loss.name]].rows or _logloss
+        return row_loss(y, p, loss)
 
     def score(self, truth: Truth, p: Floats, threshold: Thresholds = None) -> float:
         return self.prepare(truth, p, threshold)(weights_of(truth))
@@ -387,7 +399,9 @@ class Scorer:
         return lambda w: metric.total(float(w @ losses), y, w)
 
     def threshold(self, truth: Truth, p: Floats) -> Threshold:
-        """The rule by which rows get their labels. Unless the config sets it, f1 and balanced accuracy get the best."""
+        """Gives the threshold by which rows get their labels.
+
+        Unless the config sets it, f1 and balanced accuracy get the one that scores best."""
         if self.metric.of != "classes":
             return None
         if p.ndim > 1:
@@ -396,8 +410,8 @@ class Scorer:
         if self.decision.cut is not None or self.metric.threshold_merit is None:
             return self.decision.cut or USUAL_THRESHOLD
         scores, sums = weight_by_score(truth.y == 1, p)
-        found, wrong = (weight.cumsum() for weight in sums(weights_of(truth)))
-        best = np.argmax(self.metric.threshold_merit(found, wrong))
+        true_positives, false_positives = (weight.cumsum() for weight in sums(weights_of(truth)))
+        best = np.argmax(self.metric.threshold_merit(true_positives, false_positives))
         return float((scores[best] + np.append(scores, 0)[best + 1]) / 2)
 
     def _by_query(self, statistic: query_metrics.Statistic, truth: Truth, p: Floats, at: int) -> tuple[Floats, Floats]:
@@ -405,9 +419,11 @@ class Scorer:
         return query_metrics.by_row(statistic, truth.y, truth.query, p, at, self.conventions.skips_level_queries)
 
     def _best_class_thresholds(self, truth: Truth, p: Floats) -> list[float]:
-        """The classes' predicted shares, to the power that scores best. A free threshold for each class would fit the
-        noise in the rare ones."""
-        counted = truth.take(rows := np.flatnonzero(weights_of(truth)))
+        """Gives a threshold for each class: its predicted share, to the power that scores best.
+
+        A free threshold for each class would fit the noise in the rare ones."""
+        rows = np.flatnonzero(weights_of(truth))
+        counted = truth.take(rows)
         p = p[rows]
         shares = np.maximum(weights_of(counted) @ p, _TINY)
         options = [_as_thresholds(shares**power) for power in _SHARE_POWERS]
@@ -423,7 +439,9 @@ def _as_thresholds(sizes: Floats) -> list[float]:
 
 
 def _prepare_ranks(statistic: Callable[[Floats, Floats], float], y: Floats, p: Floats) -> Weighted:
-    """With several classes, the mean of each against the rest."""
+    """Prepares a statistic of ranks for scoring under any row weights.
+
+    With several classes, the score is the mean of each class against the rest."""
     if p.ndim == 1:
         sums = weight_by_score(y == 1, p)[1]
         return lambda w: statistic(*sums(w))

@@ -12,7 +12,8 @@ _REFRESH_SECONDS = 0.25
 
 
 def usual_listener() -> Listener:
-    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
     return Notebook() if hasattr(shell, "kernel") else Listener()
 
 

@@ -23,7 +23,7 @@ _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 # By controller, which has no name in cgroup v2: the file with the limit, and the statistic of what cannot be evicted.
 _MEMORY_CONTROLS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
-# With those by which a virtual machine or a container sees its host's folders.
+# These include the file systems by which a virtual machine or a container sees its host's folders.
 _NETWORK_FILE_SYSTEMS = {
     "9p", "afpfs", "afs", "beegfs", "ceph", "cifs", "drvfs", "fakeowner", "gcsfuse", "glusterfs", "gpfs", "lustre",
     "nfs", "nfs4", "panfs", "prl_fs", "s3fs", "smb3", "smbfs", "sshfs", "vboxsf", "virtiofs", "vmhgfs", "webdav",
@@ -35,7 +35,7 @@ _LOCAL_FUSE = {"fuseblk", "fuse.fuse-overlayfs"}  # a disk, and the root of a co
 def start_python(
     arguments: Sequence[str], environment: Mapping[str, str], log: IO[bytes], leads_a_group: bool
 ) -> subprocess.Popen[bytes]:
-    """This Python again, with pipes for its input and output."""
+    """Starts another process of this Python, with pipes for its input and output."""
     program = sys.executable
     if sys.platform == "win32" and sys.prefix != sys.base_prefix:
         # A virtual environment's python.exe is a launcher, with a process id of its own. As multiprocessing does:
@@ -77,12 +77,14 @@ def after_fork(action: Callable[[], object]) -> None:
 
 
 def was_killed(status: int) -> bool:
-    """From outside, as the system does when memory runs out. On Windows a kill looks like a crash."""
+    """Whether an exit status shows a kill from outside, as the system sends when memory runs out.
+
+    On Windows a kill looks like a crash."""
     return -status in (_SIGKILL, signal.SIGTERM)
 
 
 def fatal_signal(status: int) -> str | None:
-    """In words, if a signal ended the process."""
+    """Describes the signal that ended a process, or gives None if no signal did."""
     if status >= 0:
         return None
     if was_killed(status):
@@ -99,7 +101,9 @@ def memory_of(pid: int) -> int:
 
 
 def available_memory() -> int:
-    """In bytes. psutil sees the whole machine, and not the limit of a container or of a Slurm job."""
+    """Gives the bytes of memory that are available, within any cgroup's limit.
+
+    psutil alone sees the whole machine, and not the limit of a container or of a Slurm job."""
     import psutil
 
     return min([psutil.virtual_memory().available, *(limit - used for limit, used in _cgroups())])
@@ -112,21 +116,23 @@ def total_memory() -> int:
 
 
 def _cgroups() -> Iterator[tuple[int, int]]:
-    """Each limit on this process's memory, and what is used of it."""
+    """Yields each cgroup limit on this process's memory, and the bytes that are used of it."""
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
         _, controller, group = line.split(":", 2)
         if controller not in _MEMORY_CONTROLS:
             continue
         limit, used = _MEMORY_CONTROLS[controller]
-        own = Path(group.lstrip("/"))
-        for folder in (_CGROUPS / controller / level for level in (own, *own.parents)):
+        cgroup = Path(group.lstrip("/"))
+        for folder in (_CGROUPS / controller / level for level in (cgroup, *cgroup.parents)):
             with suppress(OSError, ValueError, KeyError):  # a level may be hidden, or have "max" for its limit
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                 yield int((folder / limit).read_text()), int(statistics[used])
 
 
 def sqlite_uri(path: Path) -> str:
-    """SQLite refuses a URI with a host, so the server of a Windows share goes into the path."""
+    """Gives a file's URI for SQLite.
+
+    SQLite refuses a URI with a host, so the server of a Windows share goes into the path."""
     return re.sub("^file://(?!/)", "file:////", path.resolve().as_uri())
 
 

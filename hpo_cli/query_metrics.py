@@ -23,14 +23,14 @@ class Ranked:
     tie: Ints  # shared by a query's rows of one score
 
     def sums(self, values: Floats) -> Floats:
-        """By query."""
+        """Sums the rows' values by query."""
         return np.asarray(np.bincount(self.query, values), np.float64)
 
     def mean_of_ties(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.tie, values) / np.bincount(self.tie))[self.tie]
 
     def differ(self, values: Floats) -> Flags:
-        """By query: whether its rows have more than one of the values."""
+        """Tells for each query whether the values differ among its rows."""
         firsts = values[np.arange(len(values)) - self.place]
         return self.sums(np.abs(values - firsts)) > 0
 
@@ -62,8 +62,10 @@ def average_precision(rows: Ranked, at: int) -> tuple[Floats, Floats, Flags]:
 def by_row(
     statistic: Statistic, relevance: Floats, query: Ints, scores: Floats, at: int, skips_level: bool
 ) -> tuple[Floats, Floats]:
-    """Each row's query's value, and its share of that query. A query with no relevant row has no value, and no shares.
-    With `skips_level`, neither has one that is perfect in any order."""
+    """Gives, for each row, its query's value of the statistic and the row's share of that query.
+
+    A query with no relevant row has no value, and no shares. With `skips_level`, neither has a query that is perfect in
+    any order."""
     order = np.lexsort((-scores, query))
     starts = np.append(True, np.diff(query[order]) != 0)
     number = np.cumsum(starts) - 1
@@ -71,6 +73,6 @@ def by_row(
     place = np.arange(len(order)) - np.flatnonzero(starts)[number]
     achieved, most, order_matters = statistic(Ranked(relevance[order], number, place, tie), at)
     counts = order_matters if skips_level else most > 0
-    own = np.empty_like(number)
-    own[order] = number
-    return (achieved / np.where(most > 0, most, 1))[own], (counts / np.bincount(number))[own]
+    query_of_row = np.empty_like(number)
+    query_of_row[order] = number
+    return (achieved / np.where(most > 0, most, 1))[query_of_row], (counts / np.bincount(number))[query_of_row]

@@ -19,7 +19,7 @@ class Task:
 
     @property
     def has_classes(self) -> bool:
-        """And so probabilities as predictions, and stratified folds."""
+        """Whether the target is a class, which means probabilities as predictions, and stratified folds."""
         return self.of == "classes"
 
     def usual_loss(self, has_exposure: bool) -> str:
@@ -30,7 +30,7 @@ class Task:
         return 1 if self.is_one_number else classes
 
     def strata(self, y: Floats) -> Ints:
-        """What folds share out evenly."""
+        """Gives each row's stratum, which folds share out evenly: its class, or 0 without classes."""
         return y.astype(np.int64) if self.has_classes else np.zeros(len(y), np.int64)
 
 

@@ -18,7 +18,7 @@ Columns = dict[str, Sequence[object]]
 
 
 class Answers:
-    """`reasons` is how many columns to name for each row."""
+    """Builds the output columns for batches of rows. `reasons` is how many columns to name for each row."""
 
     def __init__(self, model: Model, level: float | None = None, reasons: int | str | None = None) -> None:
         if reasons not in (None, "all") and not (isinstance(reasons, int) and reasons > 0):
@@ -26,13 +26,13 @@ class Answers:
         self._model = model
         self._level = level
         self._reasons = reasons
-        self.seen_rows = 0  # so far, of groups that a model by group has seen
+        self.seen_rows = 0  # the rows so far whose group a model by group was trained on
         self.coverage = None if level is None else model.intervals.coverage_at(level)
         self.falls_short = (self.coverage or 0) < (level or 0) - _SHORTFALL
 
     @property
     def values_per_row(self) -> int:
-        """That are held at once."""
+        """About how many values are held in memory at once for each row."""
         schema = self._model.schema
         effects = schema.target.outputs * (len(schema.features) + 30) // 4 + len(schema.columns)
         return 1 + len(schema.target.classes) + (0 if self._reasons is None else effects)
@@ -57,9 +57,9 @@ class Answers:
         if not isinstance(self._reasons, int):
             return {name: values.tolist() for name, values in explanation.columns(names).items()}
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, : self._reasons]
-        found = map(cells.lookup, names)  # a file may lack the group's column
+        names_in_file = map(cells.lookup, names)  # a file may lack the group's column
         written = np.array(
-            [as_text(cells, name).to_pylist() if name else [None] * len(effects) for name in found], object
+            [as_text(cells, name).to_pylist() if name else [None] * len(effects) for name in names_in_file], object
         )
         columns = Columns()
         rows = np.arange(len(effects))

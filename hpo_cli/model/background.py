@@ -11,7 +11,9 @@ from hpo_cli.metrics import Conventions, Decision
 
 @dataclass(frozen=True)
 class Background:
-    """A model of format 1 or 2 has none of it. One from `hpo fit` has no verdict and no intervals."""
+    """The loss, metrics, verdict, data profile and intervals that are saved with a model.
+
+    A model of format 1 or 2 has none of them. One from `hpo fit` has no verdict and no intervals."""
 
     loss: Loss | None = None
     metrics: tuple[str, ...] = ()  # the built-in ones that its study recorded, the one that ranks first

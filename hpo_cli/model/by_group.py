@@ -14,9 +14,10 @@ from hpo_cli.model.predictor import Model
 
 
 class ModelByGroup(Model):
-    """Rows of a group that was trained on go to `seen`, and all others to `new`. Each reads some of the columns.
+    """Routes rows of a group that was trained on to the model `seen`, and all others to the model `new`.
 
-    Its members, threshold and background are those of `new`, which the verdict speaks of first."""
+    Each of the two reads some of the columns. This model's members, threshold and background are those of `new`, which
+    the verdict speaks of first."""
 
     def __init__(self, schema: Schema, group: str, keys: Sequence[float], new: Model, seen: Model) -> None:
         super().__init__(schema, new.threshold, [], DEFAULT_COMBINER, new.background)
@@ -43,11 +44,11 @@ class ModelByGroup(Model):
         return thresholds
 
     def positions_of(self, part: Model) -> list[int]:
-        """Where a part's features are among this model's."""
+        """Gives the positions of a part's features among this model's features."""
         return self.schema.positions(self.schema.only(part.schema.names))
 
     def _routed(self, rows: Inputs) -> Iterator[tuple[Model, Ints, Inputs]]:
-        """Each part that has rows, with their places and what it reads of them."""
+        """Yields each part that has rows to predict, with those rows' places and the inputs that the part reads."""
         is_seen = self.is_seen(rows)
         for part, places in ((self.new, np.flatnonzero(~is_seen)), (self.seen, np.flatnonzero(is_seen))):
             if len(places):
@@ -63,8 +64,8 @@ class ModelByGroup(Model):
         self, rows: Inputs, shape: tuple[int, ...], answer: Callable[[Model, Ints, Inputs], Floats]
     ) -> Floats:
         answers = np.zeros((len(rows.matrix), *shape))
-        for part, places, own in self._routed(rows):
-            answers[places] = answer(part, places, own)
+        for part, places, inputs in self._routed(rows):
+            answers[places] = answer(part, places, inputs)
         return answers
 
     def predict_inputs(self, rows: Inputs) -> Floats:
@@ -84,10 +85,9 @@ class ModelByGroup(Model):
 
     def explanation(self, rows: Inputs, predictions: Floats) -> Explanation:
         whole = Explanation(np.zeros(len(predictions)), np.zeros((len(predictions), len(self.schema.columns))))
-        for part, places, own in self._routed(rows):
-            found = part.explanation(own, predictions[places])
-            whole.baseline[places] = found.baseline
-            whole.effects[places[:, None], [self.schema.names.index(name) for name in part.schema.names]] = (
-                found.effects
-            )
+        for part, places, inputs in self._routed(rows):
+            of_part = part.explanation(inputs, predictions[places])
+            whole.baseline[places] = of_part.baseline
+            columns = [self.schema.names.index(name) for name in part.schema.names]
+            whole.effects[places[:, None], columns] = of_part.effects
         return whole

@@ -26,14 +26,16 @@ _TINY_MOVE = 1e-7  # of a raw score. Below it, a secant is all rounding
 
 @dataclass(frozen=True)
 class Explanation:
-    """For two classes, of the positive one's probability. For more, of the predicted one's."""
+    """Each row's baseline and column effects.
+
+    They explain a number, or a probability: of two classes the positive one's, and of more the predicted one's."""
 
     baseline: Floats
     effects: Floats  # by row and column
 
     def columns(self, names: list[str]) -> dict[str, Floats]:
         return {"baseline": self.baseline} | {
-            f"effect_{name}": own for name, own in zip(names, self.effects.T, strict=True)
+            f"effect_{name}": effect for name, effect in zip(names, self.effects.T, strict=True)
         }
 
 
@@ -66,34 +68,39 @@ class Explainable(Protocol):
 class Explainer:
     def __init__(self, model: Explainable) -> None:
         self._model = model
-        self._shaps = [[family_named(one.member.family).shap(one.saved) for one in seeds] for _, seeds in model.trials]
+        self._shaps = [
+            [family_named(loaded.member.family).shap(loaded.saved) for loaded in seeds] for _, seeds in model.trials
+        ]
         profile = model.background.profile
         self._typical = np.array([profile.typical if profile else [np.nan] * len(model.schema.features)])
 
     def explain(self, rows: Inputs, predictions: Floats) -> Explanation:
         if not len(predictions):
             return Explanation(np.empty(0), np.empty((0, len(self._model.schema.columns))))
-        found = self.of_members(rows, predictions)
+        explanation = self.of_members(rows, predictions)
         if self._model.repeats is not None:  # what a row's copies say is owed to no one column
             kept, added = self._model.repeats.recalled(rows, self._model.schema)
-            baseline = kept[:, 0] * found.baseline + _of_class(added, self._chosen(predictions))
-            found = Explanation(baseline, kept * found.effects)
+            baseline = kept[:, 0] * explanation.baseline + _of_class(added, self._chosen(predictions))
+            explanation = Explanation(baseline, kept * explanation.effects)
         # What is left is rounding, as some libraries count in 32 bits.
-        left = _of_class(predictions, self._chosen(predictions)) - found.baseline - found.effects.sum(axis=1)
-        total = (sizes := np.abs(found.effects)).sum(axis=1)
-        if (np.abs(left) > _MOST_LEFT * (total + np.abs(found.baseline)) + _TINY_MOVE).any():
+        left = (
+            _of_class(predictions, self._chosen(predictions)) - explanation.baseline - explanation.effects.sum(axis=1)
+        )
+        sizes = np.abs(explanation.effects)
+        total = sizes.sum(axis=1)
+        if (np.abs(left) > _MOST_LEFT * (total + np.abs(explanation.baseline)) + _TINY_MOVE).any():
             raise HpoError("This model's effects do not add up to its predictions, so hpo cannot explain it.")
         spread = sizes * np.divide(left, total, out=np.zeros_like(left), where=total > 0)[:, None]
-        return Explanation(found.baseline + np.where(total > 0, 0, left), found.effects + spread)
+        return Explanation(explanation.baseline + np.where(total > 0, 0, left), explanation.effects + spread)
 
     def of_members(self, rows: Inputs, predictions: Floats) -> Explanation:
         baseline = np.zeros(len(predictions))
         effects = np.zeros(rows.matrix.shape)
         for (transforms, seeds), shaps in zip(self._model.trials, self._shaps, strict=True):
             explained = self._of_trial(transforms, seeds, shaps, rows, self._chosen(predictions))
-            for one, own in zip(seeds, explained, strict=True):
-                baseline += one.member.share * own.baseline
-                effects += one.member.share * own.effects
+            for loaded, explanation in zip(seeds, explained, strict=True):
+                baseline += loaded.member.share * explanation.baseline
+                effects += loaded.member.share * explanation.effects
         firsts = np.cumsum([0, *(len(column.features) for column in self._model.schema.columns[:-1])])
         return Explanation(baseline, np.add.reduceat(effects, firsts, axis=1))
 
@@ -111,22 +118,24 @@ class Explainer:
             self._typical, None, {name: type(counts)((1, counts.shape[1])) for name, counts in rows.texts.items()}
         )
         for _, transform, given in steps:
-            of_start = found if (found := transform.start_effects(rows)) is not None else of_start
+            start_effects = transform.start_effects(rows)
+            if start_effects is not None:
+                of_start = start_effects
             rows = transform.inputs(rows, given)
             typical = transform.inputs(typical, given)
-        for one, shap in zip(seeds, shaps, strict=True):
+        for loaded, shap in zip(seeds, shaps, strict=True):
             if shap is None:
-                predict = partial(_predicted, one.predict, transforms, self._model.schema, chosen)
-                own = _by_steps(predict, rows, typical, of_start)
+                predict = partial(_predicted, loaded.predict, transforms, self._model.schema, chosen)
+                explanation = _by_steps(predict, rows, typical, of_start)
             else:
-                own = _from_shap(shap, transforms, rows, of_start, chosen)
-            effects = own.effects
+                explanation = _from_shap(shap, transforms, rows, of_start, chosen)
+            effects = explanation.effects
             for _, transform, given in reversed(steps):
                 effects = transform.to_sources(effects, given)
-            yield Explanation(own.baseline, effects)
+            yield Explanation(explanation.baseline, effects)
 
     def _chosen(self, predictions: Floats) -> Ints:
-        """The output that is explained in each row."""
+        """Gives the index of the output that is explained in each row."""
         if predictions.ndim == 1:
             return np.zeros(len(predictions), np.int64)
         return predicted_codes(predictions, self._model.threshold)
@@ -137,7 +146,9 @@ def _of_class(values: Floats, chosen: Ints) -> Floats:
 
 
 def _from_shap(shap: Shap, transforms: Transforms, rows: Inputs, of_start: Floats | None, chosen: Ints) -> Explanation:
-    """SHAP values are on the raw scale. They are scaled by the mean slope between the baseline and the row."""
+    """Turns a library's SHAP values into effects on the prediction.
+
+    SHAP values are on the raw scale. They are scaled by the mean slope between the baseline and the row."""
     values = shap.values(rows.matrix, rows.exposure)
     parts = values[:, :, :-1]
     origin = values[:, :, -1]
@@ -165,15 +176,17 @@ def _from_shap(shap: Shap, transforms: Transforms, rows: Inputs, of_start: Float
 
 
 def _predicted(predict: Predict, transforms: Transforms, schema: Schema, chosen: Ints, rows: Inputs) -> Floats:
-    own = added_to(rows.start, predict(rows.matrix, rows.exposure), schema.target.has_classes)
-    return _of_class(undone(own, transforms), chosen)
+    predictions = added_to(rows.start, predict(rows.matrix, rows.exposure), schema.target.has_classes)
+    return _of_class(undone(predictions, transforms), chosen)
 
 
 def _by_steps(
     predict: Callable[[Inputs], Floats], rows: Inputs, typical: Inputs, of_start: Floats | None
 ) -> Explanation:
-    """A typical row is turned into each row one feature at a time, once in each direction. That gives the Shapley
-    values against the typical row, exactly so where features act alone or in pairs."""
+    """Gives the effects for a model that has no SHAP values of its own.
+
+    A typical row is turned into each row one feature at a time, once in each direction. That gives the Shapley values
+    against the typical row, exactly so where features act alone or in pairs."""
 
     def with_own(is_own: Flags) -> Floats:
         start = rows.start

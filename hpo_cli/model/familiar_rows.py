@@ -25,7 +25,7 @@ class FamiliarRows:
         self._columns = schema.columns if is_plain and not schema.missing and schema.exposure is None else ()
 
     def matrix_of(self, frame: Any) -> Floats | None:
-        """None if the reader is needed."""
+        """Gives the frame's feature matrix, or None if the frame needs the full reader."""
         pandas = sys.modules.get("pandas")
         if (
             not self._columns
@@ -58,5 +58,8 @@ def _value(column: Column, cell: Any) -> float | None:
     if type(cell) not in _NUMBERS or column.span is None or not column.span[0] <= cell <= column.span[1]:
         return None
     # The reader takes a number of 32 bits as it would be written, which may be another double.
-    is_in_doubt = type(cell) is float and float(single := np.float32(cell)) == cell and float(str(single)) != cell
-    return None if is_in_doubt else float(cell)
+    if type(cell) is float:
+        single = np.float32(cell)
+        if float(single) == cell and float(str(single)) != cell:
+            return None
+    return float(cell)

@@ -104,7 +104,9 @@ def _versions(members: Sequence[Member]) -> dict[str, str]:
 
 
 def save_model(folder: Path, fitted: Fitted, config: dict[str, Any] | None, seen: SeenGroups | None = None) -> None:
-    """Members are named by their content and the description is replaced last, so the folder is always whole."""
+    """Writes a model to a folder, and removes the member files of any earlier one.
+
+    Members are named by their content and the description is replaced last, so the folder is always whole."""
     description = replace(_with_files_written(folder, fitted), config=config)
     if seen is not None:
         read = seen.schema.narrowed(seen.schema.only({seen.group, *fitted.schema.names, *seen.model.schema.names}))
@@ -131,7 +133,7 @@ def _with_files_written(folder: Path, fitted: Fitted) -> _Description:
 
 
 def fitted_in(folder: Path) -> Fitted:
-    """The model of a folder, to be saved as part of another."""
+    """Reads a folder's model, so that it can be saved as part of another."""
     description, files = _read_whole(folder)
     members = [(member, files[member.file]) for member in description.members]
     return Fitted(description.schema, members, description.threshold, description.background, description.repeats)
@@ -173,9 +175,12 @@ def _loaded(folder: Path, described: _Description, files: dict[str, bytes]) -> M
 
 
 def _read_whole(folder: Path) -> tuple[_Description, dict[str, bytes]]:
-    """A run may replace the model meanwhile, and remove members that the old description names."""
+    """Reads a description and its members' files, and starts again if the model is replaced meanwhile.
+
+    A run that replaces the model removes members that the old description names."""
     while True:
-        stored = json.loads(text := (folder / DESCRIPTION).read_bytes())
+        text = (folder / DESCRIPTION).read_bytes()
+        stored = json.loads(text)
         if stored["format"] > FORMAT:
             raise InputError(f"{folder} has model format {stored['format']}, and this hpo reads {FORMAT}. Upgrade hpo.")
         description = TypeAdapter(_Description).validate_python(stored)

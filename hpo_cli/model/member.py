@@ -15,7 +15,9 @@ from hpo_cli.transforms import TRANSFORMS, stored_transforms
 
 
 class Member(BaseModel, extra="allow", frozen=True):
-    """Its other keys are its fitted transforms, as they are stored. `columns` stands for the mask."""
+    """One model of an ensemble.
+
+    Its extra keys are its fitted transforms, as they are stored. `columns` stands for the mask."""
 
     trial: int
     family: str
@@ -43,7 +45,9 @@ class Member(BaseModel, extra="allow", frozen=True):
         return None if self.columns is None else mask_of(name in self.columns for name in schema.names)
 
     def fit(self, trainers: Trainers) -> tuple[Self, FittedCandidate]:
-        """Follows the recipe on the trainers' table, which needs the member's columns and may have others."""
+        """Fits the member by its recipe, and gives it with its learned transforms, and the fit.
+
+        The trainers' table needs the member's columns, and may have others."""
         if self.recipe is None:
             raise InputError("An earlier release saved this model without its recipe. Fit its trial with hpo fit.")
         fit = trainers.fit(Candidate.from_stored(self.recipe | {"mask": self.mask_in(trainers.table.schema)}))

@@ -46,8 +46,10 @@ def _loaded_again(member: Member, saved: bytes) -> Loaded:
 
 
 def _by_trial(loaded: Sequence[Loaded], schema: Schema) -> Iterator[tuple[Transforms, list[Loaded]]]:
-    """A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
-    for _, group in itertools.groupby(loaded, lambda one: one.member.trial):
+    """Groups the members by trial, and gives each trial's transforms with its members.
+
+    A trial's members differ only by seed, and follow one another. The first holds the transforms of all."""
+    for _, group in itertools.groupby(loaded, lambda seed: seed.member.trial):
         seeds = list(group)
         first = seeds[0].member
         yield transforms_in(dict(first, mask=first.mask_in(schema))), seeds
@@ -83,15 +85,15 @@ class Model:
         self.repeats = repeats
         self.schema = schema
         self.threshold = threshold
-        self.members = [one.member for one in loaded]
+        self.members = [seed.member for seed in loaded]
         self.background = background
         self.trials = list(_by_trial(loaded, schema))
         self._familiar = FamiliarRows(schema)
         self._combiner = combiner
-        self._predictors = [around([one.predict for one in seeds], steps, schema) for steps, seeds in self.trials]
+        self._predictors = [around([seed.predict for seed in seeds], steps, schema) for steps, seeds in self.trials]
 
     def __reduce__(self) -> tuple[object, ...]:
-        loaded = [one for _, seeds in self.trials for one in seeds]
+        loaded = [seed for _, seeds in self.trials for seed in seeds]
         return Model, (self.schema, self.threshold, loaded, self._combiner, self.background, self.repeats)
 
     def __repr__(self) -> str:
@@ -99,7 +101,7 @@ class Model:
 
     @property
     def parts(self) -> list["Model"]:
-        """The models that hold its members."""
+        """The models that hold this model's members."""
         return [self]
 
     @cached_property
@@ -125,15 +127,18 @@ class Model:
         return all_classes(self.predict_inputs(self.inputs_of(frame)))
 
     def predict_interval(self, frame: "pd.DataFrame", level: float = 0.9) -> "pd.DataFrame":
-        """`prediction`, `lower` and `upper`, which should hold that share of the targets."""
+        """Gives each row's `prediction`, `lower` and `upper`. The ends should hold a `level` share of the targets."""
         self.intervals.coverage_at(level)
-        predictions = self.predict_inputs(rows := self.inputs_of(frame))
+        rows = self.inputs_of(frame)
+        predictions = self.predict_inputs(rows)
         lower, upper = self.interval_ends(predictions, rows, level)
         return _indexed_as(frame, {"prediction": predictions, "lower": lower, "upper": upper})
 
     def explain(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """`baseline` and `effect_<column>`, which add up to the prediction, or to the probability of the positive or
-        else the predicted class."""
+        """Gives each row's `baseline` and an `effect_<column>` for each column.
+
+        They add up to the prediction. For classes, they add up to the probability of the positive class, or of the
+        predicted one if there are more than two."""
         rows = self.inputs_of(frame)
         return _indexed_as(frame, self.explanation(rows, self.predict_inputs(rows)).columns(self.schema.names))
 
@@ -165,7 +170,7 @@ class Model:
         if not len(rows.matrix):
             return np.empty((0, len(self.classes)) if len(self.classes) > 2 else 0)
         shares = (member.share for member in self.members)
-        of_members = (one for predict in self._predictors for one in predict(rows))
+        of_members = (values for predict in self._predictors for values in predict(rows))
         predictions = COMBINERS[self._combiner].combine(zip(shares, of_members, strict=True))
         return predictions if self.repeats is None else self.repeats.applied(predictions, rows, self.schema)
 

@@ -44,7 +44,10 @@ class RowKey:
 
 @dataclass(frozen=True)
 class Repeats:
-    """A row with one of the `keys` is predicted as its `targets` by its share, and by the members for the rest."""
+    """The remembered targets of training rows, by key.
+
+    A row with one of the `keys` is predicted as a blend: that key's `targets` get its share, and the members get the
+    rest."""
 
     key: RowKey
     keys: list[float]  # sorted
@@ -53,13 +56,13 @@ class Repeats:
 
     @cached_property
     def arrays(self) -> tuple[Floats, Floats, Floats]:
-        """The keys, the shares and the targets times them, with a last row for any other key."""
+        """The keys, the shares, and the targets times the shares, each with a last row for any other key."""
         shares = np.array([*self.shares, 0.0])[:, None]
         targets = np.pad(np.array(self.targets).T, ((0, 1), (0, 0)))
         return np.array([*self.keys, np.inf]), shares, shares * targets
 
     def recalled(self, rows: Inputs, schema: Schema) -> tuple[Floats, Floats]:
-        """By row: the share that the members keep, as a column, and what is added to that for each output."""
+        """Gives, by row, the share that the members keep (as a column) and what is added for each output."""
         keys, shares, added = self.arrays
         wanted = self.key.of(rows, schema)
         places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
@@ -82,11 +85,14 @@ class Learned:
 def learn_repeats(
     table: Table, compared: Iterable[list[int]], rows: Ints, evidence: Evidence, predictions: Floats, scorer: Scorer
 ) -> Learned | None:
-    """By the best of the sets of `compared` features, or None unless that clearly gains.
+    """Learns repeats by the best of the sets of `compared` features.
 
-    `predictions` are those of the table's `rows`, from folds that keep copies together."""
-    found = [_learned(table, _key_for(table, own), rows, evidence, predictions, scorer) for own in compared]
-    best = min(filter(None, found), key=lambda learned: learned.loss, default=None)
+    Gives None unless that clearly gains. `predictions` are those of the table's `rows`, from folds that keep copies
+    together."""
+    options = [
+        _learned(table, _key_for(table, positions), rows, evidence, predictions, scorer) for positions in compared
+    ]
+    best = min(filter(None, options), key=lambda learned: learned.loss, default=None)
     if best is None:
         return None
     before = _block_losses(scorer, evidence, predictions)
@@ -101,7 +107,9 @@ def _block_losses(scorer: Scorer, evidence: Evidence, predictions: Floats) -> Fl
 
 
 def _key_for(table: Table, positions: list[int]) -> RowKey:
-    """With each feature on one scale, so that none is lost in the rounding of another."""
+    """Builds a row key from the features at `positions`.
+
+    Each feature is brought to one scale, so that none is lost in the rounding of another."""
     sample = table.take(np.arange(0, len(table), 1 + len(table) // _SAMPLE_ROWS)).inputs
     rng = np.random.default_rng(0)
     factors = []
@@ -155,17 +163,19 @@ def _mixed(predictions: Floats, targets: Floats, counts: Ints, doubt: float) -> 
 
 
 def _like_rows(predictions: Floats, codes: Ints) -> Ints:
-    """For each row, the place of one that has another key and nearly the same prediction."""
+    """Gives, for each row, the place of a row that has another key and nearly the same prediction."""
     by_output = predictions.reshape(len(codes), -1)
-    firsts, own = np.unique(codes, return_index=True, return_inverse=True)[1:]
+    firsts, key_of_row = np.unique(codes, return_index=True, return_inverse=True)[1:]
     order = np.lexsort((by_output[firsts].max(axis=1), by_output[firsts].argmax(axis=1)))
     following = np.empty_like(order)
     following[order] = np.append(order[1:], order[max(0, len(order) - 2)])
-    return np.asarray(firsts[following[own]])
+    return np.asarray(firsts[following[key_of_row]])
 
 
 def _share_matched_by_chance(y: Floats, codes: Ints, scored: Floats, donors: Ints) -> float:
-    """Of new rows. Copies share their target, so a key with several targets shows two rows that merely match."""
+    """Estimates the share of new rows that match a training row's key by chance.
+
+    Copies share their target, so a key with several targets shows two rows that merely match."""
     first = y[np.unique(codes, return_index=True)[1]]
     with_several = np.count_nonzero(np.bincount(codes, y != first[codes]))
     would_differ = max(float((scored != first[donors]).mean()), 1 / len(scored))

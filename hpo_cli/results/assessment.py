@@ -83,7 +83,9 @@ class Labelled:
 
     @property
     def evidence(self) -> Evidence:
-        """Rows of only a few periods or groups are resampled one by one, and so speak of those alone."""
+        """The rows' truth, with the blocks in which they are resampled.
+
+        Rows of only a few periods or groups are resampled one by one, and so speak of those periods or groups alone."""
         time, group = (
             split
             if split and len(np.unique(split.values)) >= _FEWEST_BLOCKS and not np.isnan(split.values).all()
@@ -122,7 +124,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Promise:
-    """The verdict, and what became of it."""
+    """A model's verdict, and whether new rows bore it out."""
 
     metric: str
     expected: float
@@ -148,7 +150,7 @@ class Assessment:
 
 
 def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
-    """The one that ranked its trials is first."""
+    """Gives the scorers to assess a model by. The one that ranked its trials is first."""
     known = model.background
     task = TASKS[model.schema.target.task]
     loss = known.loss or Loss.model_validate({"name": task.usual_loss(bool(model.schema.exposure))})
@@ -159,7 +161,9 @@ def scorers_of(model: Model, own: OwnMetric | None = None) -> list[Scorer]:
 
 
 def judged(scorer: Scorer, rows: Labelled, evidence: Evidence, *contenders: tuple[Floats, Thresholds]) -> Verdict:
-    """The first contender against the best constant, and against any second. Without an interval, the score stays."""
+    """Scores the first contender against the best constant, and against any second contender.
+
+    Where no interval can be given, the verdict still has the score."""
     blank = Verdict(scorer.name, "test", "these rows")
     table = rows.table
     rule = METRICS[scorer.name].targets if scorer.name in METRICS else None
@@ -196,7 +200,8 @@ def assess(model: Model, cells: Cells, options: FileOptions, own: OwnMetric | No
     groups = None
     if by is not None:
         groups = [
-            _group(value, rows.take(own), scorers[0], model) for value, own in _split(by, cells, options, model, rows)
+            _group(value, rows.take(places), scorers[0], model)
+            for value, places in _split(by, cells, options, model, rows)
         ]
     main = next((scorer for scorer in scorers if known.verdict and scorer.name == known.verdict.metric), None)
     return Assessment(
@@ -250,7 +255,10 @@ def _interval_coverage(model: Model, rows: Labelled) -> dict[str, float] | None:
 
 
 def _tested_verdict(model: Model, now: Verdict, scorer: Scorer, rows: Labelled) -> Promise | None:
-    """A model that serves new groups and seen ones has a figure for each. The kind with more rows tests its own."""
+    """Tests the model's verdict against the rows.
+
+    A model that serves new groups and seen ones has a figure for each. The figure that is tested is that for the kind
+    with more rows."""
     then = model.background.verdict
     assert then is not None
     seen = next((other for other in then.alternatives if other.name == "seen"), None)
@@ -258,17 +266,21 @@ def _tested_verdict(model: Model, now: Verdict, scorer: Scorer, rows: Labelled) 
         return _promise(then, now, scorer, rows)
     is_seen = model.is_seen(rows.table.inputs)
     are_seen = bool(is_seen.mean() > 0.5)
-    own = rows.take(np.flatnonzero(is_seen == are_seen))
+    tested = rows.take(np.flatnonzero(is_seen == are_seen))
     if are_seen:
         then = replace(then, tuned=seen.score, tuned_interval=seen.interval)
-        own = replace(own, table=replace(own.table, splits=replace(own.table.splits, group=None)))
-    promise = _promise(then, judged(scorer, own, own.evidence, own.contender(model)), scorer, own)
-    which = f"{counted(len(own.table), 'row')} of a {model.group!r} that it has {'' if are_seen else 'not '}seen"
-    return promise and replace(promise, sentence=f"{promise.sentence} That is for the {which}.")
+        tested = replace(tested, table=replace(tested.table, splits=replace(tested.table.splits, group=None)))
+    promise = _promise(then, judged(scorer, tested, tested.evidence, tested.contender(model)), scorer, tested)
+    which = f"{counted(len(tested.table), 'row')} of a {model.group!r} that it has {'' if are_seen else 'not '}seen"
+    if promise is None:
+        return None
+    return replace(promise, sentence=f"{promise.sentence} That is for the {which}.")
 
 
 def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Promise | None:
-    """Both figures are uncertain, so the gap between them is held against both intervals."""
+    """Compares the earlier verdict with the score on these rows.
+
+    Both figures are uncertain, so the gap between them is held against both intervals."""
     if then.tuned is None or then.tuned_interval is None or now.tuned is None:
         return None
     low, high = map(figure, then.tuned_interval)
@@ -277,7 +289,12 @@ def _promise(then: Verdict, now: Verdict, scorer: Scorer, rows: Labelled) -> Pro
     figures += f", and these rows give {figure(now.tuned)}."
     has_one_target = np.ptp(rows.table.truth.y) == 0
     if now.tuned_interval is None or len(rows.table) < FEWEST_ROWS or rows.was_seen or has_one_target:
-        cause = "were trained on" if rows.was_seen else "all have one target" if has_one_target else "are too few"
+        if rows.was_seen:
+            cause = "were trained on"
+        elif has_one_target:
+            cause = "all have one target"
+        else:
+            cause = "are too few"
         return told("unclear", f"These rows {cause}, so they cannot test the verdict: {figures}")
     gap = abs(now.tuned - then.tuned)
     is_above = now.tuned > then.tuned
@@ -296,19 +313,24 @@ def _group(value: str, rows: Labelled, scorer: Scorer, model: Model) -> Group:
 
 
 def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: Labelled) -> list[tuple[str, Ints]]:
-    """By each of a column's values, or by ranges of a number or a date that has many."""
+    """Splits the rows by each of a column's values, or by ranges if it is a number or a date with many."""
     reader = Encoder(model.schema, options).reader(cells.take(rows.table.positions))
-    found = cells.find(name)
-    known = [own for own in model.schema.columns if cells.lookup(own.name) == found and own.kind != "text"]
-    is_the_group = found == cells.lookup(model.background.group or "")
-    column, values = reader.relearn(replace(known[0], name=found)) if known else reader.infer(found, is_the_group)
+    name_in_file = cells.find(name)
+    known = [
+        column for column in model.schema.columns if cells.lookup(column.name) == name_in_file and column.kind != "text"
+    ]
+    is_the_group = name_in_file == cells.lookup(model.background.group or "")
+    column, values = (
+        reader.relearn(replace(known[0], name=name_in_file)) if known else reader.infer(name_in_file, is_the_group)
+    )
     if (query := rows.table.truth.query) is not None:
-        own = values[np.unique(query, return_index=True)[1]][query]
-        if not np.array_equal(own, values, equal_nan=True):
+        first_of_query = values[np.unique(query, return_index=True)[1]][query]
+        if not np.array_equal(first_of_query, values, equal_nan=True):
             raise InputError(
-                f"{found!r} differs within a query, and parts of a list are easier to order. Name another."
+                f"{name_in_file!r} differs within a query, and parts of a list are easier to order. Name another."
             )
-    distinct, sizes = np.unique(values[is_known := ~np.isnan(values)], return_counts=True)
+    is_known = ~np.isnan(values)
+    distinct, sizes = np.unique(values[is_known], return_counts=True)
     if column.kind == "category":
         common = np.sort(distinct[np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]])
         parts = [(column.levels[int(code)], values == code) for code in common]
@@ -321,5 +343,8 @@ def _split(name: str, cells: Cells, options: FileOptions, model: Model, rows: La
     else:
         bins = np.searchsorted(np.quantile(values[is_known], np.arange(1, _NUMBER_BINS) / _NUMBER_BINS), values)
         ranges = (is_known & (bins == at) for at in np.unique(bins[is_known]))
-        parts = [(f"{column.spelled(values[own].min())} to {column.spelled(values[own].max())}", own) for own in ranges]
-    return [(value, np.flatnonzero(own)) for value, own in (*parts, ("(missing)", ~is_known)) if own.any()]
+        parts = [
+            (f"{column.spelled(values[in_part].min())} to {column.spelled(values[in_part].max())}", in_part)
+            for in_part in ranges
+        ]
+    return [(value, np.flatnonzero(in_part)) for value, in_part in (*parts, ("(missing)", ~is_known)) if in_part.any()]

@@ -25,7 +25,7 @@ _ON_A_FILE = "Compare them on labelled rows that neither has seen, with --data F
 
 @dataclass(frozen=True)
 class Entry:
-    """The gain is over the first study, and is positive if this one is better."""
+    """One study's line in a comparison. The gain is over the first study, and is positive if this one is better."""
 
     study: str
     score: float | None
@@ -69,26 +69,30 @@ def _cost(scorer: Scorer, evidence: Evidence, contender: tuple[Floats, Threshold
 
 
 def compare_on(cells: Sequence[Cells], models: Sequence[tuple[str, Model, FileOptions]]) -> Comparison:
-    """`cells` are one file, as each model's options read it."""
+    """Compares models on one file's rows. `cells` holds that file as each model's options read it."""
     _require_one_target([name for name, _, _ in models], [model.schema.target for _, model, _ in models])
-    rows = [Labelled.of(model, own, options) for own, (_, model, options) in zip(cells, models, strict=True)]
-    if any(own.table.truth.y.tolist() != rows[0].table.truth.y.tolist() for own in rows):
+    rows = [Labelled.of(model, read, options) for read, (_, model, options) in zip(cells, models, strict=True)]
+    if any(labelled.table.truth.y.tolist() != rows[0].table.truth.y.tolist() for labelled in rows):
         raise InputError(f"The configs read other targets from {cells[0].source}. Give them the same data.missing.")
     scorer = scorers_of(models[0][1])[0]
     evidence = rows[0].evidence
     entries = list[Entry]()
     first = rows[0].contender(models[0][1])
     is_enough = len(rows[0].table) >= FEWEST_ROWS
-    for own, (name, model, _) in zip(rows, models, strict=True):
-        verdict = judged(scorer, rows[0], evidence, own.contender(model), *([first] if entries and is_enough else []))
-        cost = _cost(scorer, evidence, own.contender(model))
+    for labelled, (name, model, _) in zip(rows, models, strict=True):
+        verdict = judged(
+            scorer, rows[0], evidence, labelled.contender(model), *([first] if entries and is_enough else [])
+        )
+        cost = _cost(scorer, evidence, labelled.contender(model))
         entries.append(Entry(name, verdict.tuned, verdict.tuned_interval, verdict.gain, verdict.gain_interval, cost))
-    notices = dict.fromkeys(notice for own in rows for notice in own.notices)
+    notices = dict.fromkeys(notice for labelled in rows for notice in labelled.notices)
     return Comparison(scorer.name, f"{counted(len(rows[0].table), 'row')} of {cells[0].source}", entries, list(notices))
 
 
 def compare_out_of_fold(studies: Sequence["Study"]) -> Comparison:
-    """Each model was chosen on these rows, so each score is corrected for its luck, as in the verdict."""
+    """Compares studies by their out-of-fold predictions.
+
+    Each model was chosen on these rows, so each score is corrected for its luck, as in the verdict."""
     first = studies[0]
     for study in studies:
         _require_paired(study, first)
@@ -130,7 +134,7 @@ def _require_paired(study: "Study", first: "Study") -> None:
 
 
 def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Thresholds], Verdict, float]:
-    """The saved model's predictions and threshold, its verdict by the judge, and by how much luck flatters it."""
+    """Gives the saved model's predictions and threshold, its verdict by the judge, and how much luck flatters it."""
     result = study.result
     predictions = study.predictions
     evidence = study.evidence
@@ -142,7 +146,7 @@ def _out_of_fold(study: "Study", judge: Scorer) -> tuple[tuple[Floats, Threshold
     verdict = result.verdict
     if (verdict.method, verdict.metric) != ("bbc-cv", judge.name) or study.scorer != judge:
         is_tuned_alike = study.scorer.tunes_threshold and study.scorer.name == judge.name
-        own = study.scorer if is_tuned_alike else judge.held_at(result.threshold)
-        verdict = verdict_from_folds(combiner, lambda trials: len(trials) <= most, blend, None, scheme, None, own)
+        scorer = study.scorer if is_tuned_alike else judge.held_at(result.threshold)
+        verdict = verdict_from_folds(combiner, lambda trials: len(trials) <= most, blend, None, scheme, None, scorer)
     score = judge.score(evidence.truth, blend, result.threshold)
     return (blend, result.threshold), verdict, 0.0 if verdict.tuned is None else judge.sign * (verdict.tuned - score)

@@ -24,7 +24,7 @@ class OutOfFold:
 
 
 def out_of_fold(study: Study) -> OutOfFold | None:
-    """Of the saved model if its members' predictions are still kept, and else of the best trial."""
+    """Gives the saved model's out-of-fold predictions if they are still kept, and else the best trial's, or None."""
     stored = study.predictions
     result = study.result
     ranked = study.ranked
@@ -81,15 +81,19 @@ class Cuts:
 
 
 def precision_and_recall(oof: OutOfFold) -> tuple[float, float, float]:
-    """Of two classes, at the model's threshold, with the share of rows that it flags."""
+    """Gives precision, recall and the share of rows that are flagged, for two classes at the model's threshold."""
     weights = weights_of(oof.truth)
     flagged = weights * predicted_codes(oof.predictions, oof.threshold)
-    found = float(flagged @ oof.truth.y)
-    return found / (flagged.sum() or 1), found / float(weights @ oof.truth.y or 1), float(flagged.sum() / weights.sum())
+    true_positives = float(flagged @ oof.truth.y)
+    return (
+        true_positives / (flagged.sum() or 1),
+        true_positives / float(weights @ oof.truth.y or 1),
+        float(flagged.sum() / weights.sum()),
+    )
 
 
 def means_by(groups: Ints, actual: np.ndarray, predicted: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """In each group that has weight: the mean prediction, the mean target, and the effective number of rows."""
+    """Gives the mean prediction, the mean target and the effective number of rows of each group that has weight."""
     total, squares, *sums = (np.bincount(groups, weights * term) for term in (1, weights, predicted, actual))
     used = total > 0
     return sums[0][used] / total[used], sums[1][used] / total[used], total[used] ** 2 / squares[used]
@@ -100,8 +104,9 @@ def deciles_of(values: Floats) -> Ints:
 
 
 def calibration(oof: OutOfFold, code: int) -> tuple[Floats, Floats, Floats]:
-    """Mean predicted chance, observed share and its standard error. Each bin is expected to hold as many rows of the
-    class, so that a rare class is not crowded into the last one."""
+    """Gives each bin's mean predicted chance of a class, its observed share, and that share's standard error.
+
+    Each bin is expected to hold as many rows of the class, so that a rare class is not crowded into the last one."""
     is_class, chances, weights = _against_the_rest(oof, code)
     order = np.argsort(chances, kind="stable")
     bins = np.empty(len(chances), np.int64)

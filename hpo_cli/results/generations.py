@@ -34,7 +34,7 @@ def generations(study: Study) -> list[Generation]:
     best_lives_on = study.ledger.get(STRATEGY)["sampler"].get("scheme") != "classic"
     # The test file may have changed between runs, and scores on two files are not one curve.
     test_rows = next((trial.test_score[0] for trial in reversed(trials) if trial.test_score), None)
-    found = []
+    history = []
     elders = list[TrialRecord]()
     for number, start in enumerate(range(0, len(trials), size)):
         members = [trial for trial in trials[start : start + size] if trial.number in scores]
@@ -47,7 +47,7 @@ def generations(study: Study) -> list[Generation]:
         test, mask = (best.test_score, best.mask) if best else (None, None)
         families = Counter(study.space.family_of(trial.params) for trial in members)
         columns = [size_of(trial.mask) for trial in members if trial.mask]
-        found.append(
+        history.append(
             Generation(
                 number=number,
                 mean_score=mean(scores[trial.number] for trial in members),
@@ -58,10 +58,10 @@ def generations(study: Study) -> list[Generation]:
                 best_columns=size_of(mask) if mask else None,
             )
         )
-    return found
+    return history
 
 
 def share_keeping(study: Study, trials: Sequence[TrialRecord]) -> dict[str, float]:
-    """By column: the share of the trials that keep it."""
+    """Gives, for each column, the share of the trials that keep it."""
     flags = [flags_of(trial.mask) for trial in trials if trial.mask]
     return dict(zip(study.schema.names, np.mean(flags, axis=0).tolist(), strict=True)) if flags else {}

@@ -39,7 +39,7 @@ def about_the_data(study: Study) -> str:
 
 
 def column_importances(study: Study) -> dict[str, float]:
-    """The largest first."""
+    """Gives each column's share of the model's importance, the largest first."""
     if (result := study.result) is None or not any(result.importances):
         return {}
     shares = iter(result.importances)
@@ -48,7 +48,9 @@ def column_importances(study: Study) -> dict[str, float]:
 
 
 def about_the_model(study: Study, oof: OutOfFold | None) -> list[str]:
-    """Only of a model that beats a constant. These figures are out of fold, and not corrected for luck."""
+    """Gives sentences on what the model achieves and relies on, or none unless it beats a constant.
+
+    The figures are out of fold, and not corrected for luck."""
     result = study.result
     if oof is None or result is None or not result.verdict.beats_constant:
         return []
@@ -85,9 +87,9 @@ def _what_it_achieves(study: Study, oof: OutOfFold) -> list[str]:
     order = np.argsort(-oof.predictions, kind="stable")
     top = order[np.cumsum(weights[order]) <= _TOP_SHARE * weights.sum()]
     held = weights[top] @ y[top] / (weights @ y or 1)
-    found = f"{flagged:.1%} of the rows: {precision:.0%} of those are {name}, and they are {recall:.0%} of all {name}."
+    flags = f"{flagged:.1%} of the rows: {precision:.0%} of those are {name}, and they are {recall:.0%} of all {name}."
     nothing = "no row. Set costs or threshold in the config to choose another."
     return [
         f"In cross-validation, the tenth of the rows that it ranked highest held {held:.0%} of all {name}.",
-        f"Above its threshold of {binary_cut(oof.threshold):.3g}, it flags {found if flagged else nothing}",
+        f"Above its threshold of {binary_cut(oof.threshold):.3g}, it flags {flags if flagged else nothing}",
     ]

@@ -19,9 +19,8 @@ from hpo_cli.study.study import Study
 
 _LEAST_TRIALS = 8  # fewer say nothing of a parameter
 _IMPORTANCE_TRIALS = 300
-# as shares of a range
-_AT_THE_EDGE = 0.05
-_NEAR_THE_EDGE = 0.15
+_AT_THE_EDGE = 0.05  # the best trial's distance from an end, as a share of the range
+_NEAR_THE_EDGE = 0.15  # the leading trials' median distance from that end, as a share of the range
 
 
 @dataclass(frozen=True)
@@ -32,27 +31,33 @@ class Edge:
 
 
 def searched_in(study: Study) -> list[Parameter]:
-    """For an Optuna objective, each parameter that it has drawn, over all the ranges that it gave."""
+    """Gives the parameters that a study searches.
+
+    For an Optuna objective, that is each parameter that it has drawn, over all the ranges that it gave."""
     if not study.space.is_open:
         return study.space.flat.searched
     seen: dict[str, dict[Any, None]] = {}
     for trial in study.finished:
         for name, distribution in trial.stored.distributions.items():
             seen.setdefault(name, {})[distribution] = None
-    found = []
+    parameters = []
     for name, drawn in seen.items():
-        lists = [own.choices for own in drawn if isinstance(own, optuna.distributions.CategoricalDistribution)]
+        lists = [domain.choices for domain in drawn if isinstance(domain, optuna.distributions.CategoricalDistribution)]
         if len(lists) == len(drawn):
-            found.append(Parameter(name, Choice(tuple(dict.fromkeys(choice for own in lists for choice in own)))))
+            parameters.append(
+                Parameter(name, Choice(tuple(dict.fromkeys(choice for choices in lists for choice in choices))))
+            )
         elif not lists:
-            low = min(own.low for own in drawn)
-            high = max(own.high for own in drawn)
-            found.append(Parameter(name, Range(False, low, high, all(own.log for own in drawn))))
-    return [parameter for parameter in found if parameter.domain.size > 1]
+            low = min(domain.low for domain in drawn)
+            high = max(domain.high for domain in drawn)
+            parameters.append(Parameter(name, Range(False, low, high, all(domain.log for domain in drawn))))
+    return [parameter for parameter in parameters if parameter.domain.size > 1]
 
 
 def importances(study: Study) -> dict[str, float]:
-    """PED-ANOVA. Pruned trials count by their estimated scores: without them, only good trials would be seen."""
+    """Gives each parameter's importance, by PED-ANOVA.
+
+    Pruned trials count by their estimated scores: without them, only good trials would be seen."""
     scores = estimated_scores(study)
     if len(scores) < _LEAST_TRIALS or len(set(scores.values())) == 1 or not searched_in(study):
         return {}
@@ -68,22 +73,22 @@ def importances(study: Study) -> dict[str, float]:
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(
         target_quantile=min(0.5, max(0.1, 5 / len(mirror.trials)))
     )
-    found = {}
+    shares = {}
     # An imported study may have drawn one name in ways that do not compare.
     with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-        found = optuna.importance.get_param_importances(mirror.study(), evaluator=evaluator)
-    return {name: float(share) for name, share in found.items()}
+        shares = optuna.importance.get_param_importances(mirror.study(), evaluator=evaluator)
+    return {name: float(share) for name, share in shares.items()}
 
 
 def edges(study: Study) -> list[Edge]:
-    """Ranges whose best trial sits at one end, with the runners-up near it, and which could go further."""
+    """Finds the ranges whose best trial sits at one end, with the runners-up near it, and which could go further."""
     if len(study.finished) < _LEAST_TRIALS or not study.ranked:
         return []
     leaders = study.ranked[: max(3, min(10, len(study.finished) // 10))]
     family_name = str(study.family_of(leaders[0]))
     family = vocabulary_of(family_name)
     space = study.space.families[family_name]
-    found = []
+    at_edges = []
     rate = family.floored_rate(space)  # its best value tells of the budget
     for parameter in space.searched:
         domain = parameter.domain
@@ -96,8 +101,8 @@ def edges(study: Study) -> list[Edge]:
             at_edge = gaps[0] <= _AT_THE_EDGE and median(gaps) <= _NEAR_THE_EDGE
             if at_edge and (wider := _widened(family, parameter, domain, side)):
                 declared = inline(declaration_of(replace(parameter, domain=wider)))
-                found.append(Edge(name, side, f"{parameter.name}: {declared}"))
-    return found
+                at_edges.append(Edge(name, side, f"{parameter.name}: {declared}"))
+    return at_edges
 
 
 def _widened(family: Vocabulary, parameter: Parameter, domain: Range, side: str) -> Range | None:

@@ -24,11 +24,11 @@ class Subject:
     about_curves = "As reported."
 
     def label_of(self, family: str) -> str:
-        """What goes before a trial's parameters."""
+        """Gives the text that goes before a trial's parameters."""
         return ""
 
     def expectation(self, best_score: float) -> float | None:
-        """What to expect of the study where it has no verdict."""
+        """Gives the score to expect of a study that has no verdict."""
         return best_score
 
     def require_rows(self, study: Study) -> None:
@@ -42,7 +42,7 @@ class Subject:
         return {}
 
     def exported(self, study: Study, trial: TrialRecord) -> dict[str, Any]:
-        """What it takes to use a trial's parameters."""
+        """Gives what an export needs, beside a trial's parameters, for them to be used."""
         return {}
 
     def target(self, study: Study) -> Target | None:
@@ -69,7 +69,7 @@ class TableSubject(Subject):
         return f"{family}: "
 
     def expectation(self, best_score: float) -> None:
-        """The best of many cross-validated scores would flatter."""
+        """Gives no score, since the best of many cross-validated scores would flatter."""
 
     def require_rows(self, study: Study) -> None:
         pass

@@ -140,7 +140,7 @@ def with_trials(study: Study, folder: Path) -> Summary:
 
 
 def summarize_all(studies_dir: Path, warn: Callable[[str], None]) -> list[Summary]:
-    """One study that cannot be read does not hide the others."""
+    """Summarizes every study in a folder. A study that cannot be read gives a warning, and does not hide the others."""
     summaries = []
     for database in sorted(studies_dir.glob("*/study.db")):
         try:

@@ -81,7 +81,7 @@ def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
 
 
 def complete_trial(study: Study, number: int | None = None) -> TrialRecord:
-    """The trial of that number, or the best."""
+    """Gives the complete trial of that number or, without a number, the best trial."""
     ranked = study.ranked
     trials = study.trials()
     if number is None:

@@ -20,7 +20,7 @@ _NEEDED = ("chardet", "clevercsv", "lightgbm", "numpy", "pandas", "psutil", "pya
 
 
 class Served:
-    """What MLflow calls. It gives the columns of `hpo predict`."""
+    """The model as MLflow calls it. It gives the columns of `hpo predict`."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -31,16 +31,19 @@ class Served:
 
         model = self._model
         try:
-            values = model.predict_inputs(rows := model.inputs_of(frame))
+            rows = model.inputs_of(frame)
+            values = model.predict_inputs(rows)
         except InputError as error:  # the server tells its client only of its own kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from None
         by_class = zip(model.schema.target.classes, all_classes(values).T, strict=False)
-        columns = {"prediction": model.labels_of(values, rows)} | {f"proba_{label}": own for label, own in by_class}
+        columns = {"prediction": model.labels_of(values, rows)} | {
+            f"proba_{label}": chances for label, chances in by_class
+        }
         return pd.DataFrame(columns, index=frame.index)
 
 
 def _load_pyfunc(path: str) -> Served:
-    """MLflow looks for this name."""
+    """Loads the model for MLflow, which looks for a function of this name."""
     model = load_model(path)
     _have_csv_read_as_text(_input_names(model))
     return Served(model)
@@ -51,7 +54,9 @@ def _input_names(model: Model) -> list[str]:
 
 
 def _have_csv_read_as_text(names: list[str]) -> None:
-    """MLflow's server turns 007 into 7 and NA into a blank before a model sees them. No signature stops the latter."""
+    """Patches MLflow's server to read this model's CSV requests as text.
+
+    Otherwise it turns 007 into 7 and NA into a blank before a model sees them. No signature stops the latter."""
     server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
     usual = getattr(server, "parse_csv_input", None)
     if usual is None:

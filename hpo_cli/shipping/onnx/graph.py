@@ -51,7 +51,7 @@ class Value:
 
 class Graph:
     def __init__(self, taken: Sequence[str]) -> None:
-        """No value gets a name that is `taken`."""
+        """Starts an empty graph, whose own values will avoid the names in `taken`."""
         self._names = (name for number in itertools.count() if (name := f"hpo/{number}") not in taken)
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -67,7 +67,7 @@ class Graph:
         self._outputs.append(helper.make_tensor_value_info(name, kind, ["N", *widths]))
 
     def op(self, kind: str, *inputs: object, outputs: int = 1, **attributes: Any) -> Value:
-        """Gives the first output. An input is a value, an array, a text or a number."""
+        """Adds an operator, and gives its first output. An input is a value, an array, a text or a number."""
         names = list(itertools.islice(self._names, outputs))
         self._nodes.append(helper.make_node(kind, [self._name_of(given) for given in inputs], names, **attributes))
         return Value(self, names[0])

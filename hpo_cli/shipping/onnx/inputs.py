@@ -21,7 +21,9 @@ _DAYS_TO_1970 = 719_468  # from 1 March of the year 0
 
 
 def features_of(graph: Graph, column: Column, missing: tuple[str, ...], spellings: Iterable[str]) -> list[Value]:
-    """`spellings` are words that the column has been seen to hold."""
+    """Adds a column as an input of the graph, and gives its features.
+
+    `spellings` are words that the column has been seen to hold."""
     if column.kind == "date":
         parts = _date_parts(graph.input(column.name, TensorProto.STRING))
         return [parts[part] for part in column.parts]

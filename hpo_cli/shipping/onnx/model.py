@@ -36,7 +36,7 @@ _MOST_BYTES = 2**31 - 1  # of one protocol buffer
 
 
 def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, float]:
-    """With the largest difference from hpo's own predictions, on these rows."""
+    """Gives the model as ONNX, and its largest difference from hpo's own predictions on these rows."""
     if _release(onnxruntime.__version__) < _release(OLDEST_RUNTIME):
         raise InputError(f"The export needs a newer onnxruntime. Run: pip install 'onnxruntime>={OLDEST_RUNTIME}'")
     schema = model.schema
@@ -46,7 +46,7 @@ def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, f
         raise InputError(f"The column {clashes.pop()!r} has the name of an output. {_WAY_ON}, or rename it.")
     expected = model.predict_inputs(encoder.inputs(cells))
     feeds = feeds_of(cells, encoder)
-    saved = _serialized(model, {name: set(own.ravel()) for name, own in feeds.items() if own.dtype == object})
+    saved = _serialized(model, {name: set(feed.ravel()) for name, feed in feeds.items() if feed.dtype == object})
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     onnxruntime.disable_telemetry_events()
@@ -65,14 +65,15 @@ def checked_onnx(model: Model, cells: Cells, encoder: Encoder) -> tuple[bytes, f
 
 
 def feeds_of(cells: Cells, encoder: Encoder) -> dict[str, np.ndarray]:
-    """The rows as the graph takes them."""
+    """Gives the rows as the graph's inputs, by name."""
     reader = encoder.reader(cells)
     schema = encoder.schema
     feeds = dict[str, np.ndarray]()
     for column in schema.columns:
         name = cells.find(column.name)
         if column.kind == "category":
-            feeds[column.name] = np.array((words := reader.words(name)).distinct.to_pylist(), object)[words.index]
+            words = reader.words(name)
+            feeds[column.name] = np.array(words.distinct.to_pylist(), object)[words.index]
         elif column.kind == "date":
             seconds = reader.read(column, name)
             instants = np.round(np.nan_to_num(seconds) * 1e6).astype("datetime64[us]").astype(str)
@@ -142,17 +143,17 @@ def _shares_of_members(model: Model, given: Rows) -> Iterator[Value]:
         try:
             for _, transform, schema in with_schemas(transforms, model.schema):
                 rows = applied(transform, rows, schema)
-            forests = [family_named(one.member.family).trees(one.saved) for one in seeds]
+            forests = [family_named(loaded.member.family).trees(loaded.saved) for loaded in seeds]
         except InputError as error:
             way_on = "or export one trial's model from hpo fit, or search without that"
             raise InputError(
                 f"The model needs trial {seeds[0].member.trial}, and {error}. {_WAY_ON}, {way_on}."
             ) from None
-        for one, trees in zip(seeds, forests, strict=True):
-            own = reduce(
-                lambda value, step: undone(step, value), reversed([*transforms.values()]), _predicted(trees, rows)
-            )
-            yield own * one.member.share
+        for loaded, trees in zip(seeds, forests, strict=True):
+            prediction = _predicted(trees, rows)
+            for transform in reversed([*transforms.values()]):
+                prediction = undone(transform, prediction)
+            yield prediction * loaded.member.share
 
 
 def _predicted(trees: Trees, rows: Rows) -> Value:

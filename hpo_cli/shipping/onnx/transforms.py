@@ -71,10 +71,10 @@ def _with_made_features(transform: MadeFeatures, rows: Rows, schema: Schema) -> 
             columns.append(made.unless(made.op("IsInf"), np.nan))
             continue
         sources = (columns[at] for at in feature.levels_of)
-        first, *second = (own.unless(own.op("IsInf"), 0).filled(made_features.MISSING_KEY) for own in sources)
+        first, *second = (source.unless(source.op("IsInf"), 0).filled(made_features.MISSING_KEY) for source in sources)
         keys = first + second[0] * made_features.SECOND_KEY if second else first
-        found = keys.looked_up(np.array(feature.levels), np.array(feature.means[:-1]), feature.means[-1])
-        columns.append(found if feature.against is None else columns[feature.against] - found)
+        means = keys.looked_up(np.array(feature.levels), np.array(feature.means[:-1]), feature.means[-1])
+        columns.append(means if feature.against is None else columns[feature.against] - means)
     return replace(rows, features=columns)
 
 
