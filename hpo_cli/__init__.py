@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hpo_cli.errors import HpoError, InputError
+from hpo_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from hpo_cli.commands.run import run
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from hpo_cli.results.assessment import evaluate
     from hpo_cli.results.summary import Summary
 
-__version__ = "0.3.0"
 __all__ = [
     "HpoClassifier",
     "HpoError",

@@ -23,9 +23,11 @@ def project(tmp_path, monkeypatch):
     return Project(tmp_path)
 
 
-@pytest.fixture
-def in_process(monkeypatch):
-    """For tests that are not about processes: a lone worker is this process, as in an estimator."""
+@pytest.fixture(autouse=True)
+def in_process(request, monkeypatch):
+    """A lone worker is this process, as in an estimator, unless the test is marked `real_workers`."""
+    if request.node.get_closest_marker("real_workers"):
+        return
     start_pool = run.start_pool
 
     def start(config, workers):

@@ -89,6 +89,11 @@ def ints(low, high, **more):
     return {"type": "int", "low": low, "high": high, **more}
 
 
+def pruner_options(name, metric, **more):
+    bounds = {"auc": {"lower": 0.7}, "rmse": {"upper": 2.0}}
+    return {"name": name} | (bounds[metric] if name == "threshold" else {}) | more
+
+
 SMALL_SPACE = {"num_leaves": ints(2, 16), "learning_rate": floats(0.1, 0.4), "feature_fraction": floats(0.5, 1)}
 
 

@@ -11,8 +11,6 @@ from hpo_cli.arrays import Truth
 from hpo_cli.config.sections import Loss
 from hpo_cli.metrics import Conventions, Scorer, predicted_codes
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 COSTS = {"false_negative": 9, "false_positive": 1}
 
 

@@ -57,7 +57,7 @@ def assert_it_explains_and_is_checked(project, then, is_before_3):
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=name_of)
-def test_a_released_study_opens_whole_and_goes_on(project, in_process, sample):
+def test_a_released_study_opens_whole_and_goes_on(project, sample):
     then = restore(project, sample)
     is_before_3 = sample.name < "3"
     assert project.trials() == then["trials"]

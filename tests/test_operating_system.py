@@ -2,9 +2,12 @@
 
 import os
 
+import pytest
 from support import hpo_process, is_gone, wait_until
 
 from hpo_cli.workers.pool import Pool, Work
+
+pytestmark = pytest.mark.real_workers
 
 # psutil is imported first, since on Windows it has code of its own.
 WITHOUT_POSIX = """

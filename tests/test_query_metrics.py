@@ -23,8 +23,6 @@ from hpo_cli.problem import Choices
 from hpo_cli.study.identity import adopt
 from hpo_cli.study.settings import store_settings
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 QUERY = {"query": "search"}
 
 

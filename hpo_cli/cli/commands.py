@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from hpo_cli import __version__
 from hpo_cli.cli import inspecting, modelling, tuning
+from hpo_cli.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True,

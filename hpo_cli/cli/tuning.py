@@ -62,8 +62,8 @@ def run(
     storage: Storage = None,
     assignments: Assignments = None,
 ) -> None:
-    from hpo_cli import run as run_study
     from hpo_cli.cli.display import Terminal, show_summary
+    from hpo_cli.commands.run import run as run_study
     from hpo_cli.config.address import without_password
 
     terminal = Terminal()

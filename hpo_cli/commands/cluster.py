@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
 
-from hpo_cli import __version__
 from hpo_cli.errors import HpoError, InputError, counted
 from hpo_cli.listener import Listener
 from hpo_cli.objectives.base import Job, new_token
 from hpo_cli.study.study import open_study
+from hpo_cli.version import __version__
 from hpo_cli.workers.loop import search
 from hpo_cli.workers.pool import Pool
 from hpo_cli.workers.resources import work_of, workers_that_fit

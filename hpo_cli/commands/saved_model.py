@@ -69,7 +69,7 @@ class SavedModel:
         with open_study(self.address, self.name) as study:
             scorer = study.scorer
             result = study.result
-            known = replace(model.background, loss=scorer.loss, metrics=(scorer.name,))
+            known = replace(model.background, loss=study.loss, metrics=(scorer.name,))
             if self.loaded is not None:
                 known = replace(known, group=self.loaded.config.cv.group, time=self.loaded.config.cv.time)
             if result is not None and holds(self.folder, result.members):

@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hpo_cli.arrays import Floats
+from hpo_cli.data.columns import Column
 from hpo_cli.errors import listing
 from hpo_cli.io.dates import DAY
-
-if TYPE_CHECKING:
-    from hpo_cli.data.columns import Column
 
 _LEVELS_KEPT = 100  # so that a column of new ids takes no memory
 _LEVELS_NAMED = 3
@@ -39,7 +36,7 @@ class Novelty:
         levels = self._unseen.get(name, Counter()) + Counter(rows_by_level)
         self._unseen[name] = Counter(dict(levels.most_common(_LEVELS_KEPT)))
 
-    def count(self, column: "Column", values: Floats) -> None:
+    def count(self, column: Column, values: Floats) -> None:
         if column.name == self._ignored:
             return
         name = column.name

@@ -6,7 +6,7 @@ import numpy as np
 
 from hpo_cli.arrays import Ints
 from hpo_cli.config.sections import Cv
-from hpo_cli.data.columns import ColumnReader
+from hpo_cli.data.column_reader import ColumnReader
 from hpo_cli.data.splits import Splits, codes_of, read_splits
 from hpo_cli.errors import InputError
 

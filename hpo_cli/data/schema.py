@@ -10,7 +10,8 @@ import numpy as np
 
 from hpo_cli.arrays import Floats, Inputs
 from hpo_cli.config.sections import DateOrder, FileOptions
-from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.column_reader import ColumnReader
+from hpo_cli.data.columns import Column
 from hpo_cli.data.novelty import Novelty
 from hpo_cli.data.target import Target
 from hpo_cli.data.text import counts_of

@@ -8,7 +8,8 @@ import numpy as np
 
 from hpo_cli.arrays import Floats, Ints
 from hpo_cli.config.sections import Cv
-from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.column_reader import ColumnReader
+from hpo_cli.data.columns import Column
 from hpo_cli.errors import InputError
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

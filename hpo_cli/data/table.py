@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from hpo_cli.arrays import Floats, Inputs, Ints, Truth
 from hpo_cli.config.sections import Cv, Data, FileOptions
-from hpo_cli.data.columns import Column, ColumnReader
+from hpo_cli.data.column_reader import ColumnReader
+from hpo_cli.data.columns import Column
 from hpo_cli.data.queries import read_queries
 from hpo_cli.data.schema import Encoder, Schema, matrix_of, read_amounts, read_texts
 from hpo_cli.data.splits import Splits, codes_of, read_splits

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpo_cli.arrays import Floats
-from hpo_cli.data.columns import TRUTH_WORDS, Column, ColumnReader
+from hpo_cli.data.column_reader import ColumnReader
+from hpo_cli.data.columns import TRUTH_WORDS, Column
 from hpo_cli.errors import InputError, listing, suggestion
 from hpo_cli.io.numbers import Spellings
 from hpo_cli.io.totals import refuse_labelled_totals, refuse_summed_target

@@ -125,16 +125,16 @@ def _standardised(columns: list[Floats], rows: Ints) -> Floats:
     for values in columns[:_MOST_COLUMNS]:
         sample = values[:: 1 + len(values) // _SLAB_ROWS]
         sample = sample[np.isfinite(sample)]
-        if len(sample):
-            scaled = (values[rows] - sample.mean()) / (sample.std() or 1)
-            points.append(np.where(np.isfinite(scaled), scaled, -3.0))
+        # A nearly empty column keeps its place, which is how the smooth ones are known.
+        scaled = (values[rows] - sample.mean()) / (sample.std() or 1) if len(sample) else np.zeros(len(rows))
+        points.append(np.where(np.isfinite(scaled), scaled, -3.0))
     return np.column_stack(points)
 
 
 def _shuffled(points: Floats, is_smooth: Flags) -> Floats:
     """Shuffles each smooth column by itself, in place, which leaves only the likeness that chance gives."""
     rng = np.random.RandomState(0)
-    for position in np.flatnonzero(is_smooth[: points.shape[1]]):
+    for position in np.flatnonzero(is_smooth):
         rng.shuffle(points[:, position])
     return points
 

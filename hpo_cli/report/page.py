@@ -6,7 +6,6 @@ from pathlib import Path
 
 import jinja2
 
-from hpo_cli import __version__
 from hpo_cli.evaluation.verdict import figure
 from hpo_cli.files import write_text
 from hpo_cli.report.driver_charts import driver_charts
@@ -20,6 +19,7 @@ from hpo_cli.results.summary import summarize
 from hpo_cli.results.trials import export_record
 from hpo_cli.study.study import Study
 from hpo_cli.transforms import TRANSFORMS
+from hpo_cli.version import __version__
 
 _DRIVERS = "What drives the model"
 _QUALITY = "How well it predicts"

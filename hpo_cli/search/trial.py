@@ -224,6 +224,8 @@ class TrialRecord:
         stored.user_attrs = dict(stored.user_attrs)
         stored.system_attrs = dict(stored.system_attrs)
         stored.intermediate_values = dict(stored.intermediate_values)
+        stored.params = dict(stored.params)
+        stored.distributions = dict(stored.distributions)
         return type(self)(stored)
 
     def without_preset(self) -> Self:

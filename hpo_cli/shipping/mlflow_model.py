@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import hpo_cli
 from hpo_cli.errors import InputError
 from hpo_cli.families import family_named
 from hpo_cli.model.folder import load_model
@@ -97,7 +96,7 @@ def save_for_mlflow(model: Model, folder: Path, output: Path) -> None:
         output,
         loader_module=__name__,
         data_path=folder,
-        code_paths=[str(Path(hpo_cli.__file__).parent)],
+        code_paths=[str(Path(__file__).parents[1])],
         signature=ModelSignature(Schema(inputs), Schema(outputs)),
         pip_requirements=[server, *_pinned(packages | ({"scikit-learn"} if schema.texts else set()))],
     )

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from hpo_cli.arrays import Floats
 from hpo_cli.config.address import Address
+from hpo_cli.config.sections import Loss
 from hpo_cli.data.findings import Finding
 from hpo_cli.data.folds import IN_TIME
 from hpo_cli.data.schema import Schema
@@ -94,13 +95,18 @@ class Study(History):
         return self.decision if result is None else _DECISION.validate_python(result.basis.get("decision", {}))
 
     @property
+    def loss(self) -> Loss:
+        """What a table's models are fitted by."""
+        assert self.settings.loss is not None
+        return self.settings.loss
+
+    @property
     def scorer(self) -> Scorer:
-        """Of a table. The loss stands in for the user's own metric, whose code is not stored."""
+        """The scorer of a table's study. The loss stands in for the user's own metric, whose code is not stored."""
         settings = self.settings
-        assert settings.loss is not None
-        name = settings.metric if settings.metric in METRICS else METRIC_OF_LOSS[settings.loss.name]
+        name = settings.metric if settings.metric in METRICS else METRIC_OF_LOSS[self.loss.name]
         huber_threshold = settings.choices.huber_threshold or Scorer.huber_threshold
-        return Scorer(name, settings.loss, None, huber_threshold, self.decision, settings.choices.conventions)
+        return Scorer(name, self.loss, None, huber_threshold, self.decision, settings.choices.conventions)
 
     def threshold_of(self, trial: TrialRecord) -> Threshold:
         """The cut may have changed since the trial ran."""

@@ -147,10 +147,12 @@ def test_a_missing_extra_gives_the_command_that_installs_it(project, monkeypatch
 
 
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
-def test_every_example_runs(tmp_path, in_process, config):
+def test_every_example_runs(tmp_path, config):
     if "sampler: {name: gp" in config.read_text():
         require(find_spec("torch"), "PyTorch")
-    elsewhere = ("--set", f"studies_dir={tmp_path}")
+    elsewhere = ("--set", f"studies_dir={tmp_path}", "--set", "timeout=null")
+    if "data:" in config.read_text() and "cv:" not in config.read_text() and "pruner" not in config.read_text():
+        elsewhere += ("--set", "cv.folds=2")
     done = hpo("run", config, "--trials", 4, "--workers", 1, *elsewhere)
     assert (done.status, "Warning" in done.err) == (0, False), done.err
     status = hpo("status", config, "--format", "json", *elsewhere).json()

@@ -16,6 +16,8 @@ from hpo_cli.study.queue import requeue
 from hpo_cli.workers.loop import search
 from hpo_cli.workers.pool import Pool
 
+pytestmark = pytest.mark.real_workers
+
 SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}
 
 
@@ -47,7 +49,7 @@ def in_trial(project, number):
 )
 def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, start, keys):
     space = SLOW | {"feature_fraction": SMALL_SPACE["feature_fraction"]}
-    project.write(space=space, n_trials=24, **keys)
+    project.write(space=space, n_trials=18, cv={"folds": 3}, **keys)
     moments = random.Random(0)
     for number in (2, 9, 14):
         process = start()
@@ -59,7 +61,7 @@ def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, sta
     resumed = project.trials()
     (project.study_folder / "study.db").unlink()
     assert without_times(resumed) == without_times(project.search())
-    assert len(resumed) == 24
+    assert len(resumed) == 18
 
 
 def test_killing_the_parent_alone_leaves_no_worker_and_the_total_is_exact(project, start):

@@ -13,8 +13,6 @@ from hpo_cli.commands.lifecycle import set_aside
 from hpo_cli.config.load import load_config
 from hpo_cli.io import delimited
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def fitted(project, frame, **keys):
     project.write(frame, **{"n_trials": 1} | keys).search()

@@ -1,13 +1,10 @@
 import numpy as np
 import pandas as pd
-import pytest
 from support import hpo, table
 
 from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
 from hpo_cli.study.identity import identity_of
-
-pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def troubled_table(seed=0):

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from support import table
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 @pytest.mark.parametrize("labels", [(0, 1), (-1, 1), (False, True), ("No", "Yes"), ("n", "y")])
 def test_the_label_that_says_yes_is_positive_however_common(project, labels):

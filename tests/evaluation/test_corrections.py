@@ -15,8 +15,6 @@ from hpo_cli.evaluation.cross_validation import CrossValidation
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 SMALL_TREES = {"num_leaves": 3, "learning_rate": 0.3}
 WAYS = [
     ("lightgbm", SMALL_TREES | {"scale_pos_weight": 10}),

@@ -14,8 +14,6 @@ from hpo_cli.errors import InputError
 from hpo_cli.evaluation.evidence import Evidence
 from hpo_cli.evaluation.intervals import calibrate
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def uneven(rows, seed):
     """The noise depends on a column that says nothing of the mean."""

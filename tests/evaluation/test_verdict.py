@@ -12,8 +12,6 @@ from hpo_cli.evaluation.verdict import verdict_from_folds
 from hpo_cli.metrics import Scorer
 from hpo_cli.search.history import CONTENDERS
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 AUC, RMSE = Scorer("auc", Loss(name="logloss")), Scorer("rmse", Loss(name="squared_error"))
 
 

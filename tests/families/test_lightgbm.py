@@ -8,8 +8,6 @@ from support import choices, floats, shaped, table
 from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 @pytest.mark.parametrize(
     ("space", "cause"),

@@ -9,8 +9,6 @@ from hpo_cli.commands.plan import read_objective
 from hpo_cli.config.load import load_config
 from hpo_cli.study.identity import identity_of
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def noise(rows, seed=0):
     rng = np.random.default_rng(seed)
@@ -99,7 +97,7 @@ def test_repeated_entities_stay_in_one_fold(project, name, labels):
 
 
 def test_the_verdict_is_for_new_entities_and_the_figure_for_seen_ones_comes_second(project):
-    project.write(visits("patient", range(40)), metric="auc").run()
+    project.write(visits("patient", range(40)), {"base": "auto", "n_estimators": 40}, metric="auc").run()
     verdict = project.hpo("status", "--format", "json").json()["verdict"]
     assert verdict["tuned_interval"][0] < 0.5 < verdict["tuned_interval"][1]
     assert verdict["alternatives"][0]["name"] == "seen" and verdict["alternatives"][0]["score"] > 0.95

@@ -10,8 +10,6 @@ from support import table
 import hpo_cli
 from benchmarks.coverage import jittered, smoted
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def noise(rows, columns=6, share=0.5, seed=0):
     rng = np.random.default_rng(seed)
@@ -125,7 +123,7 @@ def loss(model, rows):
 def test_one_model_serves_rows_that_repeat_and_rows_that_are_new(project, task):
     pool, new = table(task, 400), table(task, 3000, seed=1)
     pool.loc[::7, "b"] = np.nan
-    project.write(pool.sample(700, replace=True, random_state=0), cv={"shuffle": True}).run()
+    project.write(pool.sample(700, replace=True, random_state=0), cv={"shuffle": True, "folds": 3}).run()
     model = hpo_cli.load_model(project.study_folder / "model")
     verdict = model.background.verdict
     (repeats,) = verdict.alternatives

@@ -12,8 +12,6 @@ from support import hpo, table
 from hpo_cli.evaluation.verdict import best_constant, predictions_of
 from hpo_cli.results.overview import column_importances
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def leaky():
     frame = table(rows=500)

@@ -19,8 +19,6 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.inspection.reading import read_problem
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 FOLDS = {"folds": 2, "shuffle": True}
 STUMPS = {"num_leaves": 2, "learning_rate": 0.5, "num_iterations": 40}
 

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from support import table
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 def with_targets(*values, spread=1.0):
     frame = table("positive").assign(y=lambda rows: (rows["y"] * spread).round(2))

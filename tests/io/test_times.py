@@ -7,12 +7,7 @@ from support import table
 
 import hpo_cli
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
-
 SECONDS = np.random.default_rng(0).integers(24 * 60, size=300) * 60
-
-
 CLOCK = pd.to_datetime(SECONDS, unit="s")
 
 

@@ -14,7 +14,6 @@ import hpo_cli
 from hpo_cli.commands import run
 from hpo_cli.workers.in_process import InProcess
 
-pytestmark = pytest.mark.usefixtures("in_process")
 LEVELS = 2 * np.random.default_rng(0).normal(size=1000)
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from hpo_cli.config.names import OBJECTIVES
 
+pytestmark = pytest.mark.real_workers
+
 
 @pytest.mark.parametrize("key", OBJECTIVES)
 def test_an_objective_travels_to_a_worker_and_leaves_a_result_that_is_kept(project, key):

@@ -6,6 +6,8 @@ import pytest
 from sklearn.metrics import brier_score_loss
 from support import SMALL_SPACE, choices, floats, hpo_process, ints, is_gone, wait_until
 
+pytestmark = pytest.mark.real_workers
+
 PARABOLA = "def f(params):\n    return (params['x'] - 0.3) ** 2"
 
 

@@ -12,8 +12,6 @@ from support import SMALL_SPACE, choices, floats, ints, table, wide_table
 from hpo_cli.results.generations import generations
 from hpo_cli.results.parameters import importances
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 HOSTILE = '</script><img src="x" onerror="alert(1)"><a href="x">{{7*7}}'
 COMMON = {"Trials by state", "Best score against time", "Learning curves", "Feature importance", "Parallel coordinates"}
 CLASSES = {"ROC", "Calibration", "Confusion matrix", "Lift", "Precision and recall"}

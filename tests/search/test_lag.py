@@ -26,6 +26,8 @@ from hpo_cli.study.queue import recover, requeue
 from hpo_cli.workers import loop
 from hpo_cli.workers.claiming import Claims
 
+pytestmark = pytest.mark.real_workers
+
 # The sleeps are not seeded, so that trials end in another order each time.
 FUNCTION = """
 import numpy, random, time

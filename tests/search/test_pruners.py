@@ -1,7 +1,7 @@
 """Pruners on real trials."""
 
 import pytest
-from support import SMALL_SPACE, choices, table
+from support import SMALL_SPACE, choices, pruner_options, table
 
 from hpo_cli.search.ranking import by_proxy
 
@@ -20,13 +20,6 @@ def test_hyperband_ignores_the_studys_name(project):
 
 
 PRUNERS = ["paired", "asha", "hyperband", "median", "threshold", "none"]
-
-
-BOUNDS = {"auc": {"lower": 0.7}, "rmse": {"upper": 2.0}}
-
-
-def pruner_options(name, metric, **more):
-    return {"name": name} | (BOUNDS[metric] if name == "threshold" else {}) | more
 
 
 @pytest.mark.parametrize("metric", ["auc", "rmse"])

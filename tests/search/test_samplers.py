@@ -4,29 +4,17 @@ import itertools
 from importlib.util import find_spec
 
 import pytest
-from support import SMALL_SPACE, choices, floats, ints, require, table, without_times
+from support import SMALL_SPACE, choices, floats, ints, pruner_options, require, table, without_times
 
-from hpo_cli.config.names import SAMPLERS
+from hpo_cli.config.names import PRUNERS, SAMPLERS
 
-SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
-
-
-PRUNERS = ["paired", "asha", "hyperband", "median", "threshold", "none"]
-
-
+QUICK_SAMPLERS = ["auto", "tpe", "cmaes", "random", "grid"]
 STEPPED = {"num_leaves": ints(2, 8), "learning_rate": floats(0.2, 0.5, step=0.1), "n_estimators": 12}
 
 
-BOUNDS = {"auc": {"lower": 0.7}, "rmse": {"upper": 2.0}}
-
-
-def pruner_options(name, metric, **more):
-    return {"name": name} | (BOUNDS[metric] if name == "threshold" else {}) | more
-
-
-@pytest.mark.parametrize(("sampler", "pruner"), list(itertools.product(SAMPLERS, PRUNERS)))
+@pytest.mark.parametrize(("sampler", "pruner"), list(itertools.product(QUICK_SAMPLERS, PRUNERS)))
 def test_every_pair_works_and_resumes_exactly(project, sampler, pruner):
-    metric = "auc" if (SAMPLERS.index(sampler) + PRUNERS.index(pruner)) % 2 else "rmse"
+    metric = "auc" if (QUICK_SAMPLERS.index(sampler) + list(PRUNERS).index(pruner)) % 2 else "rmse"
     frame = table("binary" if metric == "auc" else "regression", 120)
     keys = {"sampler": sampler, "pruner": pruner_options(pruner, metric), "metric": metric, "cv": {"folds": 3}}
     project.write(frame, STEPPED, **keys).search(n_trials=5)

@@ -125,12 +125,12 @@ def test_the_same_history_gives_the_same_trial():
 
 
 def test_the_rate_is_higher_the_shorter_the_timeout():
-    rates = [Simulation(timeout=timeout).begin().params["learning_rate"] for timeout in (1, 10, 100_000)]
+    rates = [Simulation(5000, timeout=timeout).begin().params["learning_rate"] for timeout in (1, 10, 10**6)]
     assert rates[0] > rates[1] > rates[2] == RATES.low
 
 
 def test_a_timed_run_ends_with_its_best_trial_at_a_lower_rate():
-    simulation = Simulation(rows=5000, timeout=30)
+    simulation = Simulation(rows=20_000, timeout=30)
     trials = simulation.run()
     slower = next(trial for trial in trials if trial.stage == "slower")
     best = min(trials[: slower.number], key=lambda trial: trial.score)

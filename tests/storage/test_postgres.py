@@ -15,6 +15,8 @@ from support import ROOT, SMALL_SPACE, hpo, require, wait_until, without_times
 
 from benchmarks.servers import PASSWORD, free_port, pgbouncer_program
 
+pytestmark = pytest.mark.real_workers
+
 NAP = "import os, time\ndef f(p):\n    time.sleep(0.3)\n    return os.getppid()"
 
 

@@ -23,6 +23,8 @@ from hpo_cli.config.address import Address
 from hpo_cli.storage import sqlite, write_ahead_log
 from hpo_cli.storage.stock import read_stock_study
 
+pytestmark = pytest.mark.real_workers
+
 QUICK = "import time\ndef f(p):\n    time.sleep(0.02)\n    return p['x']"
 DATABASE = Path("studies/c/study.db")
 # Root writes anywhere, unless it gives that right up.

@@ -12,8 +12,6 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.tracks import TRACKS
 from hpo_cli.tracks.base import Track
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 class ExtraTrees(Track):
     def space(self, problem):
@@ -26,7 +24,7 @@ def test_extra_trees_are_searched_blended_saved_explained_and_refitted(project, 
         monkeypatch.delitem(TRACKS, name)
     monkeypatch.setitem(TRACKS, "extra_trees", ExtraTrees())
     frame = table("regression")
-    project.write(frame, n_trials=12, cv={"folds": 3}).run()
+    project.write(frame, SMALL_SPACE | {"n_estimators": 25}, companions=True, n_trials=12, cv={"folds": 3}).run()
     trials = [trial for trial in project.trials() if trial.get("companion") == "extra_trees"]
     assert len({trial["params"]["min_samples_leaf"] for trial in trials}) > 1
     assert project.hpo("export").json()["model"] == "lightgbm"

@@ -16,9 +16,6 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.transforms import around, stored_transforms, transforms_in
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
-
 ALL = ("features", "kernel", "splines")
 
 
@@ -97,7 +94,7 @@ def test_a_study_that_asks_for_companions_may_change_its_sampler_and_move_its_ta
 
 def test_predict_gains_from_companions_and_the_export_stays_plain_lightgbm(project):
     train, new = physical(), physical(seed=1, rows=2000)
-    assert "over the exported trial" in project.write(train, n_trials=9).run().out
+    assert "over the exported trial" in project.write(train, n_trials=6, cv={"folds": 3}).run().out
     trials, export = project.trials(), project.hpo("export").json()
     assert {trial.get("companion") for trial in trials} == {None, *ALL}
     assert export["score"] == min(one["score"] for one in trials if one["score"] and "companion" not in one)

@@ -10,8 +10,6 @@ from hpo_cli.transforms import smooth_start, transformed
 from hpo_cli.transforms.learning import inner_folds
 from hpo_cli.transforms.made_features import MadeFeatures
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 @pytest.mark.parametrize("cv", [{"shuffle": True}, {"group": "g"}, {"time": "t"}, {"group": "g", "time": "t"}])
 def test_rows_are_encoded_only_from_rows_that_may_teach_them(project, cv):

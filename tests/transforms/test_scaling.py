@@ -14,9 +14,6 @@ from hpo_cli.evaluation.training import Trainers
 from hpo_cli.families import family_named
 from hpo_cli.inspection.reading import read_problem
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
-
 FAMILIES = {
     "lightgbm": {"num_iterations": 40, "learning_rate": 0.2, "num_leaves": 6, "lambda_l2": 1.0},
     "random_forest": {"n_estimators": 10},

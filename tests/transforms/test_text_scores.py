@@ -9,13 +9,11 @@ from support import SMALL_SPACE, reviews, table
 import hpo_cli
 from hpo_cli.transforms import text_scores
 
-pytestmark = pytest.mark.usefixtures("in_process")
-
 
 @pytest.mark.parametrize("keys", [{}, {"space": SMALL_SPACE}, {"monotone": {"a": 1}}, {"select_features": True}])
 def test_free_text_is_recognised_and_used(project, keys):
     train, new = (table(seed=seed)[["a"]].assign(y=np.arange(300) % 2) for seed in (0, 1))
-    done = project.write(train.assign(review=reviews(train["y"])), metric="auc", **keys).run()
+    done = project.write(train.assign(review=reviews(train["y"])), metric="auc", cv={"folds": 2}, **keys).run()
     assert "Read as free text: 'review'" in done.err
     new["review"] = pd.Series(reviews(new["y"], seed=1)).mask(new.index == 0)
     new.to_csv("new.csv", index=False)
@@ -37,7 +35,7 @@ def test_fit_and_oof_read_the_words_and_blank_text_is_noticed(project):
     y = np.arange(300) % 2
     stars = [f"{text} {1 + 4 * one} stars" for text, one in zip(reviews(y >= 0), y, strict=True)]
     frame = table()[["a"]].assign(note=stars, y=y, shop=np.arange(300) // 6)
-    done = project.write(frame, cv={"group": "shop"}).run()
+    done = project.write(frame, cv={"group": "shop", "folds": 2}).run()
     assert "constant, so" not in done.err
     oof = project.hpo("oof").csv()
     assert (oof["prediction"] == oof["actual"]).mean() > 0.95

@@ -12,6 +12,8 @@ from hpo_cli.config.load import load_config
 from hpo_cli.objectives.table import objective as table_objective
 from hpo_cli.workers import resources
 
+pytestmark = pytest.mark.real_workers
+
 GB = 10**9
 
 

@@ -11,6 +11,8 @@ from support import SMALL_SPACE, choices, hpo_process, table, wait_until
 from benchmarks.faults import fault_run
 from hpo_cli.workers.heartbeat import BEATS
 
+pytestmark = pytest.mark.real_workers
+
 # The first call waits for the file "go". A call's score is its process's id.
 HELD = """
     import os, time

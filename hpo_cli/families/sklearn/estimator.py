@@ -8,17 +8,13 @@ from hpo_cli.candidate import Candidate
 from hpo_cli.data.table import Table
 from hpo_cli.errors import InputError
 from hpo_cli.families.base import Family, Stopping, Trainer
-from hpo_cli.families.constraints import each_of
 from hpo_cli.families.listed import read_declared
+from hpo_cli.families.sklearn.rounds import rounds_name, with_rounds
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Space, Values
 from hpo_cli.space.syntax import build_space
 
 _DOTTED_NAME = re.compile(r"sklearn(\.[a-z][a-z_]*)+\.[A-Z][A-Za-z0-9]*")
-_ROUNDS = {
-    **each_of("RandomForest ExtraTrees Bagging GradientBoosting", "n_estimators"),
-    **each_of("HistGradientBoosting MLP", "max_iter"),
-}
 
 
 class Estimator(Family):
@@ -89,17 +85,3 @@ class Estimator(Family):
         from hpo_cli.families.sklearn.estimator_training import load
 
         return load(self.name, saved)
-
-
-def rounds_name(name: str, params: Values) -> str | None:
-    """The parameter that counts rounds, if a fit in steps gives the very model that one fit would."""
-    kind = name.rpartition(".")[2].removesuffix("Classifier").removesuffix("Regressor")
-    # L-BFGS has no epochs, and a warm start makes this boosting forget how long it has gone without a gain.
-    if params.get("solver") == "lbfgs" or (kind == "GradientBoosting" and params.get("n_iter_no_change")):
-        return None
-    return _ROUNDS.get(kind)
-
-
-def with_rounds(candidate: Candidate) -> Values:
-    name = rounds_name(candidate.family, candidate.params)
-    return candidate.params | ({name: candidate.rounds} if name else {})

@@ -25,8 +25,8 @@ from hpo_cli.families.sklearn.encoding import (
     targets,
     without_infinities,
 )
-from hpo_cli.families.sklearn.estimator import rounds_name, with_rounds
 from hpo_cli.families.sklearn.lookup import estimator_class
+from hpo_cli.families.sklearn.rounds import rounds_name, with_rounds
 from hpo_cli.families.sklearn.stepping import Steps, steps_of
 
 _THREADS = ThreadpoolController()  # finding the libraries takes milliseconds

@@ -14,9 +14,9 @@ from hpo_cli.errors import InputError, Key, listing, suggestion
 from hpo_cli.families.constraints import ends_of
 from hpo_cli.families.listed import set_by
 from hpo_cli.families.sklearn import saving
-from hpo_cli.families.sklearn.estimator import rounds_name
 from hpo_cli.families.sklearn.estimator_training import Training, predictor, quietly
 from hpo_cli.families.sklearn.lookup import constraints, defaults, estimator_class, implied, settings_by_loss
+from hpo_cli.families.sklearn.rounds import rounds_name
 from hpo_cli.problem import Problem
 from hpo_cli.space.parameters import Choice, Parameter, Range, Space, Values, is_number
 from hpo_cli.space.syntax import inline, spelling_for

@@ -54,7 +54,7 @@ def background_of(config: Config, study: Study, table: Table) -> Background:
     cv = cv_under(config, study.settings.choices)
     metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
     return Background(
-        scorer.loss,
+        study.loss,
         tuple(metrics),
         scorer.huber_threshold,
         scorer.decision,
