@@ -202,7 +202,7 @@ def expected_task(config: Config) -> Expected:
 
 
 def define_problem(config: Config, cells: Cells, table: Table, chosen: Loss | None = None) -> Problem:
-    """`chosen` is hpo's own choice of a loss, for a config that names none."""
+    """Checks the config against the table. `chosen` is hpo's own loss, for a config that names none."""
     target = table.schema.target
     has_exposure = table.exposure is not None
     usual = TASKS[target.task].usual_loss(has_exposure)
@@ -260,15 +260,15 @@ def _tried_own_metric(config: Config, table: Table) -> OwnMetric | None:
     truth = table.truth
     classes = len(table.schema.target.classes)
     rng = np.random.default_rng(0)
-    if (own := own_metric_of(config, truth.weight is not None, bool(classes))) is None:
+    if (metric := own_metric_of(config, truth.weight is not None, bool(classes))) is None:
         return None
     guesses = rng.dirichlet(np.ones(classes), len(table)) if classes else (truth.y + truth.y.mean()) / 2
     try:
-        own.score(truth.y, guesses[:, 1] if classes == 2 else guesses, weights_of(truth))
+        metric.score(truth.y, guesses[:, 1] if classes == 2 else guesses, weights_of(truth))
     except Exception as error:  # the user's code may raise anything
         given = "class codes and probabilities" if classes else "targets and predictions"
         raise InputError(f"{config.metric} failed on {given}: {type(error).__name__}: {error}", ("metric",)) from None
-    return own
+    return metric
 
 
 def check_scorable(problem: Problem, truth: Truth, where: str, key: Key) -> None:

@@ -34,7 +34,7 @@ class JobPayload:
 
 
 def hold(payload: JobPayload) -> JobPayload:
-    """As a task's result, the job is sent once, and the scheduler can make it again if every worker leaves."""
+    """Gives the payload back. As a task's result it is sent once, and Dask can make it again if every worker leaves."""
     return payload
 
 

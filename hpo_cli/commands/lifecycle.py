@@ -58,7 +58,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def record_free_settings(study: Study, config: Config) -> None:
-    """For a bare `hpo resume`, for workers, and for commands that read the results."""
+    """Stores the settings that a run may change, for a bare `hpo resume`, for workers and for the results."""
     ledger = study.ledger
     if changes_strategy(study, config):
         ledger.set(CHANGED_STRATEGY, True)
@@ -84,7 +84,7 @@ def with_last_budget(config: Config, study: Study) -> Config:
 
 @contextmanager
 def opened(job: Job, first_points: Sequence[Values] | None) -> Iterator[Study]:
-    """`first_points` are for a study that is still to be created, and None if it exists."""
+    """Opens the job's study. With `first_points`, it is created first, and tries those before any others."""
 
     def fill(study: Study) -> None:
         job.objective.store(study)
@@ -151,7 +151,7 @@ def set_aside(objective: Objective, address: Address, notices: list[str]) -> lis
 
 
 def copy_study(study: Study, target: Address) -> None:
-    """In one transaction, so the copy is whole or absent. The original stays as it is."""
+    """Copies a study in one transaction, so the copy is whole or absent. The original stays as it is."""
     source = study.ledger
     if hosts := set(hosts_at_work(source).values()):
         raise InputError(f"The study is running on {listing(sorted(hosts))}. Stop it, or a copy would miss trials.")

@@ -17,7 +17,7 @@ _MOST_CONFIGS = 200
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None] = (), renews: Path | None = None) -> None:
-    """`inputs` are what the command reads. `renews` is the file of a study that it is the command's job to write."""
+    """Refuses an output that would replace one of the `inputs`, or any file of a study but the one it `renews`."""
     if output is None or (renews is not None and output.resolve() == renews.resolve()):
         return
     if role := _role_of(output.resolve(), [given for given in inputs if given is not None and given.exists()]):

@@ -58,6 +58,6 @@ def predict_file(
             done += " That is well short, as errors changed between periods or groups, and may do so again."
     if isinstance(model, ModelByGroup):
         done += f" The model for a {model.group!r} that it has seen took {counted(answers.seen_rows, 'row')}"
-        own = model.seen.threshold
-        done += "." if own is None or own == model.threshold else f"; {rule_in_words(own, target.classes)}."
+        cut = model.seen.threshold
+        done += "." if cut is None or cut == model.threshold else f"; {rule_in_words(cut, target.classes)}."
     return [done, *about_the_file, *skipped, *encoder.notices]

@@ -159,7 +159,7 @@ def _newer_table(config: Config, study: Study, schema: Schema, cells: Cells, not
 
 
 def _split_as_in_the_study(config: Config, study: Study, table: Table, cells: Cells) -> Table:
-    """So that a row learns from no copy of itself, nor from its own group or from later rows."""
+    """Gives the table the study's groups and times, so that a row learns from no copy, group mate or later row."""
     cv = cv_under(config, study.settings.choices)
     by = {"group": cv.group and cells.find(cv.group), "time": tuple(map(cells.find, cv.time))}
     return with_splits(table, cells, config.table, Cv().model_copy(update=by))

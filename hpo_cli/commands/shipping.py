@@ -72,13 +72,11 @@ def _for_mlflow(saved: SavedModel, output: Path) -> str:
     destination = output.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".hpo-", dir=destination.parent) as scratch:
-        (own := Path(scratch, "model")).mkdir()
-        for name in (
-            DESCRIPTION,
-            *(member.file for part in model.parts for member in part.members),
-        ):  # its folder may hold other files
-            shutil.copy(saved.folder / name, own)
-        save_for_mlflow(model, own, whole := Path(scratch, "whole"))
+        bare = Path(scratch, "model")  # the saved model's folder may hold other files
+        bare.mkdir()
+        for name in (DESCRIPTION, *(member.file for part in model.parts for member in part.members)):
+            shutil.copy(saved.folder / name, bare)
+        save_for_mlflow(model, bare, whole := Path(scratch, "whole"))
         if output.exists():  # it is empty, and Windows replaces no folder
             destination.rmdir()
         whole.replace(destination)

@@ -239,7 +239,7 @@ class Config(Section):
 
     @property
     def declared_direction(self) -> str | list[str] | None:
-        """As a study stores it."""
+        """The direction as a study stores it."""
         return list(self.direction) if len(self.direction) > 1 else next(iter(self.direction), None)
 
     @property
@@ -257,8 +257,8 @@ class Config(Section):
 
     @property
     def files(self) -> list[Path]:
-        """Those that the config reads."""
-        code = [own.path for own in (self.code, self.metric) if isinstance(own, Reference)]
+        """The files that the config reads."""
+        code = [named.path for named in (self.code, self.metric) if isinstance(named, Reference)]
         return [*code, *filter(None, (self.data.path, self.data.test) if self.data else ())]
 
     @property

@@ -69,7 +69,7 @@ class Wording:
 
 
 class Objective(ABC):
-    """It is read and checked once, by the command, and then sent to the workers."""
+    """What a study tunes. The command reads and checks it once, and then sends it to the workers."""
 
     is_slow_to_read: ClassVar[bool] = False  # if so, a timeout may end the reading
     lag = Lag()
@@ -110,7 +110,7 @@ class Objective(ABC):
         return Workload()
 
     def columns(self, job: "Job", study: Study) -> Columns | None:
-        """Those that the search chooses from, if it does."""
+        """The columns that the search chooses from, if it chooses any."""
         return None
 
     def store(self, study: Study) -> None:  # noqa: B027
@@ -157,7 +157,7 @@ class Job:
 
     @property
     def lag(self) -> Lag | None:
-        """None if the search runs freely."""
+        """The lag that its trials keep, or None if the search runs freely."""
         return self.objective.lag if self.config.keeps_lag_on(self.budget.workers + self.joins_others) else None
 
     def terms(self, study: Study) -> Terms:

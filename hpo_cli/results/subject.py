@@ -9,7 +9,7 @@ from hpo_cli.errors import InputError
 from hpo_cli.metrics import METRICS
 from hpo_cli.results.overview import about_the_data
 from hpo_cli.search.trial import TrialRecord
-from hpo_cli.study.identity import of_a_table
+from hpo_cli.study.identity import tunes_a_table
 from hpo_cli.study.study import Study
 from hpo_cli.transforms import with_schemas
 
@@ -118,4 +118,4 @@ class TableSubject(Subject):
 
 
 def subject_of(study: Study) -> Subject:
-    return Subject() if of_a_table(study) is None else TableSubject()
+    return TableSubject() if tunes_a_table(study) else Subject()

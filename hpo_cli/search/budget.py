@@ -140,7 +140,7 @@ class Budget:
         return float(rounds * self._round_seconds_of_all_folds(point))
 
     def _rounds_of(self, trial: TrialRecord) -> float:
-        """By the clock, a slow machine counts as needing more rounds."""
+        """The rounds that a trial trained. By the clock, a slow machine counts as needing more."""
         if self.follows_the_clock:
             return (trial.seconds or 0) / self._round_seconds_of_all_folds(trial.point)
         return 1.2 * (trial.rounds or 0)  # early stopping trains past the best round

@@ -21,14 +21,16 @@ class Scoring:
 
 
 class Guide:
-    """By itself it has no advice, as for the user's own code. `rows` are those of a sample, where fewer than all."""
+    """Advice for the search. The base class has none, as for the user's own code.
+
+    `rows` are those of a sample, where a trial has fewer than all."""
 
     scoring = Scoring()
     companions: tuple[str, ...] = ()  # the tracks beside the plain one, in the order in which they are first tried
     plain_first = 2  # trials before any companion's, one for each kind of tree. Until then there is nothing to export
 
     def families(self) -> list[str]:
-        """Those of the plain track. The quickest to give a model is first."""
+        """The plain track's families. The quickest to give a model is first."""
         return []
 
     def can_be_cut_short(self, family: str) -> bool:
@@ -47,7 +49,7 @@ class Guide:
         return []
 
     def for_rows(self, point: Point, sampled: int, rows: int) -> Point:
-        """From a point that suits so many sampled rows, to the one for `rows`."""
+        """Adapts a point that suits so many sampled rows to a table of `rows`."""
         return point
 
     def floored_rate(self, point: Point) -> tuple[str, Range] | None:

@@ -28,7 +28,9 @@ class Criterion:
 
 
 class History:
-    """`criteria` has the one that ranks first. `space` is the plain track's, and `companions` has each other one's."""
+    """A study's trials, ranked by the first of the `criteria`.
+
+    `space` is the plain track's, and `companions` has each other track's."""
 
     def __init__(
         self,
@@ -78,7 +80,7 @@ class History:
         return self.companions.get(track or "", self.space)
 
     def family_of(self, trial: TrialRecord | Point) -> str | None:
-        """None for a trial of several families that has not been drawn yet."""
+        """The trial's family, or None if there are several and it has not been drawn yet."""
         values = trial.values if isinstance(trial, Point) else trial.params
         return self.space_of(trial.track).family_of(values)
 
@@ -159,7 +161,7 @@ class History:
         return float(self.sign * trial.score)
 
     def losses_of(self, trial: TrialRecord) -> tuple[float, ...]:
-        """By criterion. Fold scores that are equal but for the order in which they were added up count as equal."""
+        """The trial's loss by each criterion. Sums that differ only by the order of their terms count as equal."""
         pairs = zip(self.criteria, trial.scores, strict=True)
         return tuple(float(f"{criterion.sign * value:.12g}") for criterion, value in pairs)
 

@@ -51,8 +51,8 @@ def storable(choice: Any) -> Any:
 
 def storable_choices(choices: Sequence[Any]) -> list[Any]:
     plain = list(map(storable, choices))
-    is_a_twin = [own is not choices[at] and own in plain[:at] for at, own in enumerate(plain)]
-    return [f"{own} #{at}" if is_a_twin[at] else own for at, own in enumerate(plain)]
+    is_a_twin = [choice is not choices[at] and choice in plain[:at] for at, choice in enumerate(plain)]
+    return [f"{choice} #{at}" if is_a_twin[at] else choice for at, choice in enumerate(plain)]
 
 
 def value_within(distribution: BaseDistribution, given: object) -> list[Any]:
@@ -72,7 +72,7 @@ def new_trial(
 
 def interned(distributions: dict[str, BaseDistribution]) -> dict[str, BaseDistribution]:
     """The distributions as the objects that stored trials share, which compare at no cost."""
-    return {name: distribution_from(distribution_to_json(own)) for name, own in distributions.items()}
+    return {name: distribution_from(distribution_to_json(domain)) for name, domain in distributions.items()}
 
 
 class Snapshot:

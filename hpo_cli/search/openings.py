@@ -42,7 +42,7 @@ def next_opening(history: History, guide: Guide, columns: Columns | None) -> Pro
 
 
 def borrowed_opening(history: History, guide: Guide, track: str) -> Proposal | None:
-    """For a companion: the best plain trial's values, whenever those are new to it."""
+    """Proposes the best plain trial's values for a companion, whenever those are new to it."""
     borrowed = _borrowed(history, guide, track)
     at_any_rate = replace(
         borrowed, values={name: value for name, value in borrowed.values.items() if name != "learning_rate"}
@@ -52,7 +52,7 @@ def borrowed_opening(history: History, guide: Guide, track: str) -> Proposal | N
 
 
 def next_change(history: History, guide: Guide, track: str) -> Proposal | None:
-    """For a companion: a single change to its own best trial."""
+    """Proposes a single change to a companion's own best trial."""
     trials = history.of_track(track)
     best = next((trial.point for trial in (*history.ranked_as(track), *trials) if trial.started), None)
     return first_new(trials, guide.neighbours(best or _borrowed(history, guide, track)))
@@ -73,7 +73,7 @@ def first_new(trials: Sequence[TrialRecord], openings: list[Point], kinds: int =
 
 
 def starting_points(guide: Guide, mask: Mask | None = None, rows: int | None = None) -> tuple[list[Point], list[Point]]:
-    """Those that differ in kind, and the others."""
+    """The starting points that differ in kind, and the others."""
     kinds: list[Point] = []
     others: list[Point] = []
     for points in guide.starting_points(mask, rows):

@@ -76,7 +76,7 @@ LeniencyTowards = Callable[[TrialRecord], Leniency]  # from the trial that the r
 
 
 class Pruner:
-    """By itself, it prunes nothing."""
+    """Ends weak trials early. The base class prunes nothing."""
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms

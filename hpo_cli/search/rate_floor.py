@@ -35,7 +35,7 @@ def affordable(point: Point, history: History, terms: Terms) -> Point:
 
 
 def slower_best(history: History, terms: Terms, seconds_left: float) -> Proposal | None:
-    """Near the end of a timed run: the best trial again, at the lowest rate that there is still time for."""
+    """Proposes the best trial again near the end of a timed run, at the lowest rate that there is time for."""
     if not history.ranked or not terms.budget.follows_the_clock or len(history.finished) < _TRIALS_BEFORE_SLOWING:
         return None
     slower = (_slower(best, history, terms, seconds_left) for best in (history.contenders[0], history.ranked[0]))

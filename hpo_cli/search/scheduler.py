@@ -27,7 +27,7 @@ def untried_families(history: History, terms: Terms) -> list[str]:
 
 
 class Scheduler:
-    """It keeps nothing from one trial to the next, so any worker gives the same answer for the same history."""
+    """Decides on trials. It keeps no state, so any worker gives the same answer for the same history."""
 
     def __init__(self, terms: Terms, sampler: Sampler) -> None:
         self.terms = terms

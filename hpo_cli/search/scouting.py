@@ -21,7 +21,7 @@ _SHRINKING = 0.85  # of the rows, at each step of the search for as many as ther
 
 
 def scouting_for(terms: Terms, history: History) -> "Scouting | None":
-    """None where scouts would use up a trial budget or a patience, or could not be ranked against one another."""
+    """Scouting for this search. None where it would use up a trial budget or a patience, or could not rank scouts."""
     budget = terms.budget
     rows = budget.workload.scout_rows
     is_free = budget.timeout is not None and not (budget.counts_trials or terms.patience or history.is_pareto)

@@ -160,7 +160,7 @@ class TrialRecord:
 
     @property
     def scores(self) -> list[float]:
-        """By objective. A pruned trial has its last report, if it made one."""
+        """The trial's score by each criterion. A pruned trial has its last report, if it made one."""
         return self.stored.values or []
 
     @property
@@ -169,7 +169,7 @@ class TrialRecord:
 
     @property
     def token(self) -> str:
-        """Of the command that last claimed it. Empty in format 1, where one command had a study to itself."""
+        """The token of the command that last claimed it. Empty in format 1, where one command had the study."""
         return str(self.owner).rpartition(":")[0]
 
     @property
@@ -183,7 +183,7 @@ class TrialRecord:
 
     @property
     def own_attributes(self) -> dict[str, Any]:
-        """Those that an Optuna objective set. One whose key is hpo's is stored under another."""
+        """The attributes that an Optuna objective set. One whose key is hpo's is stored under another."""
         return {key.removeprefix(_OWN): value for key, value in self.stored.user_attrs.items() if key not in _USER_KEYS}
 
     @own_attributes.setter
@@ -198,7 +198,7 @@ class TrialRecord:
 
     @property
     def rounds(self) -> int | None:
-        """Those that early stopping chose, if the trial is complete and has rounds."""
+        """The rounds that early stopping chose, if the trial is complete and has rounds."""
         return None if self.recipe is None else self.recipe.get("rounds")
 
     def began_after(self, moment: float) -> bool:
@@ -234,7 +234,7 @@ class TrialRecord:
         return type(self)(stored)
 
     def as_begun(self, draws_as_it_runs: bool) -> Self:
-        """With only what was known of it at its start, whatever has become of it."""
+        """A copy with only what was known of the trial at its start."""
         begun = new_trial(self.number, StoredState.RUNNING, self.started or datetime.now())
         if not draws_as_it_runs:
             begun.params = self.params
@@ -243,7 +243,7 @@ class TrialRecord:
         return type(self)(begun)
 
     def by_proxy(self) -> Self:
-        """With the proxy in place of its reports and its score."""
+        """A copy with the proxy loss in place of the reports and the score."""
         stored = copy.copy(self.stored)
         stored.intermediate_values = dict(enumerate(self.proxy_scores, 1))
         stored.values = [self.proxy_scores[-1]]

@@ -36,7 +36,7 @@ def declaration_of_config(config: Config) -> dict[str, Any]:
 
 
 def _digest(reference: Reference) -> str | None:
-    """Without running the file."""
+    """The digest of the user's code, whose file is not run."""
     try:
         return Code(reference, importlib.util.decode_source(reference.path.read_bytes())).digest
     except (OSError, SyntaxError, ValueError):
@@ -74,5 +74,5 @@ def refuse_changes(name: str, changes: list[str], way_on: str) -> None:
 
 
 def declared_families(space: JointSpace) -> dict[str, dict[str, Any]]:
-    """With `auto` written out, as a study stores it."""
-    return {family: declarations_of(own) for family, own in space.families.items()}
+    """Each family's space with `auto` written out, as a study stores it."""
+    return {family: declarations_of(of_family) for family, of_family in space.families.items()}

@@ -7,9 +7,10 @@ from typing import Any
 
 from hpo_cli.config.config import Config
 from hpo_cli.data.fingerprint import fingerprint_of_folds, fingerprint_of_table
+from hpo_cli.data.schema import Schema
 from hpo_cli.errors import listing
 from hpo_cli.metrics import METRICS
-from hpo_cli.problem import Problem
+from hpo_cli.problem import Choices, Problem
 from hpo_cli.study.declaration import differences, refuse_changes
 from hpo_cli.study.settings import Settings, store_settings
 from hpo_cli.study.study import STRATEGY, Study
@@ -43,9 +44,13 @@ def identity_of(problem: Problem) -> dict[str, Any]:
     }
 
 
-def of_a_table(study: Study | None) -> Study | None:
-    """The study, unless it tunes the user's own code."""
-    return study if study is not None and "table" in study.settings.identity else None
+def tunes_a_table(study: Study) -> bool:
+    return "table" in study.settings.identity
+
+
+def stored_reading(study: Study | None) -> tuple[Schema, Choices] | None:
+    """How the study reads its table, if there is a study and it has one."""
+    return (study.schema, study.settings.choices) if study is not None and tunes_a_table(study) else None
 
 
 def require_same(study: Study, identity: dict[str, Any], way_on: str) -> None:

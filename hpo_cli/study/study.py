@@ -90,7 +90,7 @@ class Study(History):
 
     @property
     def applied_decision(self) -> Decision:
-        """That of the saved model, which an interrupted run leaves as it was."""
+        """The saved model's decision rule, which an interrupted run leaves as it was."""
         result = self.result
         return self.decision if result is None else _DECISION.validate_python(result.basis.get("decision", {}))
 
@@ -115,7 +115,7 @@ class Study(History):
         return self.decision.cut or USUAL_THRESHOLD
 
     def other_scores_of(self, trial: TrialRecord) -> dict[str, float | None]:
-        """Without those that were scored at another cut than today's."""
+        """The trial's other scores, without those that were taken at another cut than today's."""
         scores = dict(trial.other_scores)
         by_labels = [name for name in scores if METRICS[name].labels]
         is_stale = by_labels and trial.threshold != self.threshold_of(trial)
@@ -134,7 +134,7 @@ class Study(History):
         return None if stored is None else _RESULT.validate_python(stored)
 
     def store_result(self, result: Result | None, on_test: Floats | None = None) -> None:
-        """`on_test` are its predictions for the verdict's rows, for a later run to complete the verdict with."""
+        """Stores the result, with any predictions for the test rows that a later run needs to complete its verdict."""
 
         def store() -> None:
             self.ledger.store_arrays("test", {} if on_test is None else {"predictions": on_test})
@@ -153,7 +153,7 @@ class Study(History):
 
     @property
     def findings(self) -> list[Finding]:
-        """About the saved model, and then about the table as of the last run."""
+        """The findings about the saved model, and then about the table as of the last run."""
         result = self.result
         stored = _FINDINGS.validate_python(self.ledger.get("findings") or [])
         return [result.verdict.finding, *stored] if result and result.verdict.finding else stored
@@ -181,7 +181,7 @@ class Study(History):
 
     @property
     def predictions_to_average(self) -> dict[int, Floats]:
-        """Those that an ensemble is chosen from."""
+        """The predictions that an ensemble is chosen from."""
         spare = worth_keeping(self)[CONTENDERS:]
         return {number: predictions for number, predictions in self.predictions.items() if number not in spare}
 

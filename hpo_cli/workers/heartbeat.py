@@ -17,7 +17,7 @@ _LONGEST_COUNTED_GAP = 1.5  # a longer one means that this command was itself he
 
 
 def hosts_at_work(ledger: Ledger) -> dict[str, str]:
-    """By token: the machine of each command that beats within the next moments."""
+    """The machine of each command that beats within the next moments, by its token."""
     before = ledger.under(BEATS)
     if before:
         time.sleep(2.5 * _BEAT_SECONDS)
@@ -29,7 +29,7 @@ def may_be_shared_with_another_host(ledger: Ledger) -> bool:
 
 
 def dismiss(study: Study, token: str) -> None:
-    """For a command that is known to have ended: no one need wait for its silence."""
+    """Forgets a command that is known to have ended, so that no one waits for its silence."""
     requeue(study, token)
     study.ledger.set(BEATS + token, None)
 

@@ -80,7 +80,7 @@ class _Process:
                 send(pipe, payload)
 
     def send(self, payload: bytes) -> None:
-        """Never waits: a worker that is slow to start must not hold up its command's heartbeat."""
+        """Sends without waiting: a worker that is slow to start must not hold up its command's heartbeat."""
         self._outbox.put(payload)
 
     def stop(self) -> None:
@@ -113,7 +113,7 @@ class Pool:
         return sum(memory_of(process.pid) for process in self._processes)
 
     def shrink(self, size: int) -> None:
-        """Only before a job is assigned."""
+        """Stops the spare workers. No job may have been assigned yet."""
         while len(self._processes) > size:
             self._processes.pop().stop()
 
@@ -158,6 +158,6 @@ class Pool:
 
 
 def close_all_pools() -> None:
-    """For a command that must end without unwinding."""
+    """Ends every worker, for a command that must exit without unwinding."""
     for pool in list(_pools):
         pool.close()

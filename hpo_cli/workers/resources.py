@@ -22,7 +22,7 @@ _WORKER_BYTES = 250_000_000  # for its libraries
 
 
 def worker_count(config: Config, notices: list[str]) -> int:
-    """Before the table is read."""
+    """The number of workers to start, before the table is read."""
     wanted = config.workers
     most = int(joblib.cpu_count())
     if wanted is not None and config.code is not None:  # the user's code may wait more than it computes
@@ -70,7 +70,7 @@ def start_pool(config: Config, workers: int) -> Pool:
 
 
 def threads_for(objective: "Objective", workers: int) -> int:
-    """Of each worker."""
+    """The threads that each worker gets."""
     footprint = objective.footprint
     if not footprint.is_same_on_any_threads and objective.config.keeps_lag_on(workers):
         return 1

@@ -28,7 +28,7 @@ _LEAST_GRACE_SECONDS = 0.25
 
 @contextmanager
 def handing_back(job: Job, pool: Pool) -> Iterator[None]:
-    """On Ctrl-C, the command's trials go back to the queue at once."""
+    """Puts the command's trials back in the queue at once on Ctrl-C."""
     try:
         yield
     except KeyboardInterrupt:

@@ -44,7 +44,7 @@ def trainers_of(job: Job) -> Trainers:
 
 
 def cost_of(candidate: Candidate) -> float:
-    """Of a prediction, in rounds. Transforms that learn take about as long as fifty."""
+    """What a prediction costs, in rounds. Transforms that learn take about as long as fifty."""
     return (candidate.rounds or 1) + 50 * sum(step.learns for step in candidate.transforms.values())
 
 

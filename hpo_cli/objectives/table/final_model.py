@@ -82,7 +82,9 @@ def _shared_out(fits: Fits, shares: Mapping[int, float]) -> Fits:
 
 
 class FinalModel:
-    """Made before the search, so that the untuned model, which is the verdict's yardstick, trains beside it."""
+    """Makes and saves a job's final model.
+
+    It begins before the search, so that the untuned model, which is the verdict's yardstick, trains beside that."""
 
     def __init__(self, job: Job, study: Study, crew: Crew, listener: Listener) -> None:
         self._job = job

@@ -22,7 +22,7 @@ _RESTART_SECONDS = 1.5
 
 
 class TableGuide(Guide):
-    """`companions` has the space of each one that may run."""
+    """The search's guide to a table. `companions` has the space of each one that may run."""
 
     def __init__(self, problem: Problem, space: JointSpace, companions: dict[str, JointSpace], axis: Axis) -> None:
         self._problem = problem
@@ -115,7 +115,7 @@ def _scoring_of(problem: Problem, axis: Axis) -> Scoring:
 
 
 def _closing_seconds(problem: Problem) -> float:
-    """For the files and the report, any intervals, and a verdict whose cost grows with its rows."""
+    """The time for the files and the report, any intervals, and a verdict whose cost grows with its rows."""
     intervals = 0.0 if problem.has_classes else 0.15
     return 0.45 + intervals + min(1.0, problem.rows * max(1, problem.classes - 1) / KEPT_VALUES)
 

@@ -49,7 +49,7 @@ def _blend(combiner: Combiner, members: Iterable[Member]) -> Floats:
 
 
 def background_of(config: Config, study: Study, table: Table) -> Background:
-    """For a model that is fitted on the table."""
+    """What a model that is fitted on the table is to remember of it and of its study."""
     scorer = study.scorer
     cv = cv_under(config, study.settings.choices)
     metrics = dict.fromkeys(name for name in (scorer.name, *config.pareto, *config.also_report) if name in METRICS)
@@ -186,8 +186,8 @@ class Judge:
         test = self._problem.test
         if table.schema.target.task != "regression":
             return None
-        own = np.take(importances, table.schema.positions(mask))
-        strongest = tuple(sorted(np.argsort(own)[::-1][:_SIZE_FEATURES].tolist()))
+        of_columns = np.take(importances, table.schema.positions(mask))
+        strongest = tuple(sorted(np.argsort(of_columns)[::-1][:_SIZE_FEATURES].tolist()))
         calibrated = partial(calibrate, features=strongest, allows_negative=self._job.config.allow_negative)
         if not self._job.config.select_features:
             rows = table.take(kept_rows(table, folds))

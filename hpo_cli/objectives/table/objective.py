@@ -39,7 +39,7 @@ from hpo_cli.search.samplers.columns import Columns
 from hpo_cli.search.trial import SCOUT, TrialRecord
 from hpo_cli.space.joint import JointSpace
 from hpo_cli.study.declaration import declaration_of_config, declared_families, reads_alike, reopens_a_choice
-from hpo_cli.study.identity import CODE, identity_of, of_a_table
+from hpo_cli.study.identity import CODE, identity_of, stored_reading
 from hpo_cli.study.settings import Settings, companion_spaces
 from hpo_cli.study.study import RELEVANCE, Study
 from hpo_cli.tracks import TRACKS
@@ -58,10 +58,10 @@ _COMPANION_BYTES = 300_000_000
 
 def problem_for(config: Config, notices: list[str], study: Study | None) -> Problem:
     """The config's problem. A study's choices hold unless an edit takes one back, and then new ones are made."""
-    if (study := of_a_table(study)) is None:
+    stored = stored_reading(study)
+    if study is None or stored is None:
         return read_problem(config, notices)
     declared = study.settings.declared
-    stored = (study.schema, study.settings.choices)
     if reads_alike(declared, config):
         return read_problem(config, notices, stored)
     if not reopens_a_choice(declared or {}, study.settings.choices, config):
@@ -254,7 +254,7 @@ class TableObjective(Objective):
         return min(timeit.repeat(lambda: predict(rows.inputs), number=1, repeat=_TIMINGS))
 
     def annotate(self, job: Job, study: Study, trial: TrialRecord) -> None:
-        """For the report alone: the score on the test file of a trial that is the best of its generation."""
+        """Scores the best trial of a generation on the test file, for the report alone."""
         test = self.problem.test
         options = self.config.sampler
         if not isinstance(options, EvolutionOptions) or test is None or self.problem.folds.holdout or trial.test_score:
@@ -278,7 +278,7 @@ class TableObjective(Objective):
 
 
 def _footprint_of(problem: Problem, spaces: list[JointSpace]) -> Footprint:
-    """`spaces` are the plain track's, and then each companion's."""
+    """What a worker needs for the problem. `spaces` are the plain track's, and then each companion's."""
     cells = problem.table.matrix.size
     needed = _CELL_BYTES * cells + _PREDICTION_BYTES * problem.rows * problem.outputs
     if len(spaces) > 1:

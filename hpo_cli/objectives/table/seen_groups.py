@@ -34,7 +34,7 @@ def address_for_seen_groups(config: Config) -> Address:
 
 @dataclass(frozen=True)
 class SecondSearch:
-    """Its model, and its verdict as figures beside the first search's."""
+    """The second search's model, and its verdict as figures beside the first search's."""
 
     groups: SeenGroups
     alternatives: tuple[Alternative, ...]
@@ -42,7 +42,7 @@ class SecondSearch:
 
 @contextmanager
 def second_study(config: Config) -> Iterator[Study | None]:
-    """None unless it is there, and has a model."""
+    """Opens the second search's study. Gives None unless it is there and has a model."""
     address = address_for_seen_groups(config)
     if _NAME not in study_names(address):
         yield None
@@ -60,7 +60,7 @@ def second_basis(config: Config) -> list[object] | None:
 
 
 def second_search_of(config: Config, problem: Problem) -> SecondSearch | None:
-    """None if it has no model yet."""
+    """The second search's outcome, or None if it has no model yet."""
     group = str(problem.choices.group)
     with second_study(config) as study:
         if study is None or (result := study.result) is None:

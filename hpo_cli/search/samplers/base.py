@@ -30,7 +30,7 @@ class NoTrial(Enum):
 
 
 class Sampler:
-    """`columns` are those to choose from, if the columns are searched."""
+    """Suggests values, and chooses among `columns` if the columns are searched."""
 
     may_repeat = False  # whether it suggests points again on purpose. They then take their earlier score
     # What the scheduler may put before its draws: scouts; and starting points, single changes and the rate's floor.

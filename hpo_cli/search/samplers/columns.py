@@ -16,7 +16,7 @@ _DROP_DOUBT = 0.5  # fewer columns are worth something, so dropping a good one i
 
 
 class Columns:
-    """`relevance` is above 1 for a column that beats shuffled ones. At 1, nothing is known of it."""
+    """The columns to choose from. `relevance` is above 1 for one that beats shuffled ones, and 1 if it is unknown."""
 
     def __init__(self, relevance: Sequence[float], keep: Sequence[int]) -> None:
         self._relevance = np.array(relevance, np.float64)
@@ -46,7 +46,7 @@ class Columns:
         return self.repaired(rng.random(len(self)) < votes / (_PRIOR_WEIGHT + len(examples)), rng)
 
     def flipped_once(self, kept: Flags, rng: np.random.Generator) -> Flags:
-        """With one column added or dropped: most likely one on which the mask goes against belief."""
+        """The mask with one column added or dropped: most likely one on which it goes against belief."""
         against = np.where(kept, 1 - self._belief + _LEAST_BELIEF, self._belief) * ~self._forced
         if not against.any():
             return kept

@@ -118,7 +118,7 @@ class CmaEs(Sampler):
 
 
 class _OneThreadGp(optuna.samplers.GPSampler):
-    """Beside the user's code, the threads depend on the number of workers, and sums on the threads."""
+    """Optuna's GP on one thread. Sums depend on the threads, and those would depend on the number of workers."""
 
     def sample_relative(self, study: optuna.Study, trial: FrozenTrial, search_space: Any) -> dict[str, Any]:
         torch = import_module("torch")

@@ -51,8 +51,8 @@ def _by_dominance(history: History, trials: Sequence[TrialRecord]) -> list[Trial
     complete = [trial for trial in trials if trial.state == "complete"]
     losses = np.array([history.losses_of(trial) for trial in complete])
     beaten = {
-        trial.number: int(((losses <= own).all(axis=1) & (losses < own).any(axis=1)).sum())
-        for trial, own in zip(complete, losses, strict=True)
+        trial.number: int(((losses <= row).all(axis=1) & (losses < row).any(axis=1)).sum())
+        for trial, row in zip(complete, losses, strict=True)
     }
     # Among equals, the order must favour no end of the front, and no age.
     lots = np.random.default_rng(trials[-1].number if trials else 0).random(len(trials))

@@ -36,7 +36,7 @@ class Genome:
         self._mutable = [gene for gene in space.flat.searched if not (space.is_mixed and gene.name == MODEL)]
 
     def mutable_in(self, point: Point) -> list[Parameter]:
-        """Its searched values. The family is not among them."""
+        """The searched values that may mutate. The family is not among them."""
         return [parameter for parameter in self._mutable if parameter.name in point.values]
 
     def random(self, rng: Generator) -> Point:
