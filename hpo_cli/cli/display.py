@@ -111,10 +111,10 @@ def show_summary(summary: "Summary", ended: bool) -> None:
             f"Verdict{'' if is_current else f' after {summary.model_trials} trials'}: {summary.verdict.sentence}",
             "bold",
         )
-        _say(f"hpo predict uses {summary.predicts_with}; hpo export gives the best trial's parameters.")
+        _say(f"hpo predict uses {summary.predicts_with}; hpo export gives one trial's parameters.")
         if (gain := summary.gain_over_export) is not None:
             lead = f"gains {number(float(f'{gain:.2g}'))} in {summary.metric}" if gain > 0 else "gains nothing"
-            _say(f"Out of fold, that ensemble {lead} over the exported trial.")
+            _say(f"On rows that chose neither, that ensemble {lead} over the exported trial.")
     for finding in summary.findings:
         if finding.topic != "baseline":  # the verdict begins with that one
             _say(f"Note: {finding.text}", "yellow")

@@ -129,7 +129,7 @@ def fit(
 
 
 def oof(config: ConfigPath, output: Output = None, storage: Storage = None, assignments: Assignments = None) -> None:
-    """Write the best trial's out-of-fold predictions, as CSV."""
+    """Write the exported trial's out-of-fold predictions, as CSV."""
     from hpo_cli.commands.refit import out_of_fold_columns
     from hpo_cli.model.sheets import write_columns
 

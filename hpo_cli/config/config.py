@@ -206,7 +206,7 @@ class Config(Section):
             "select_features": self.select_features,
             "pareto": bool(self.pareto),
             f"sampler: {self.sampler.name}": not shares_trials,
-            "an ensemble of one trial": self.ensemble.trials == 1,
+            "ensemble: false, or one of a single trial": self.ensemble.trials == 1,
         }
         return next((name for name, is_there in obstacles.items() if is_there), None)
 

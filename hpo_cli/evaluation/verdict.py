@@ -137,7 +137,8 @@ class Verdict:
             finding = f"the difference cannot be told from noise, at a gain of {figure(self.gain, 2)} {span}"
         untuned = f"{figure(self.untuned)} for untuned LightGBM"
         if self.gain_over == "constant" and self.constant is not None:
-            return f"{expect} against {figure(self.constant)} for a constant, which beats the {untuned}: {finding}."
+            worse = f"Untuned LightGBM scores {figure(self.untuned)}, which is worse than the constant."
+            return f"{expect} against {figure(self.constant)} for a constant: {finding}. {worse}"
         return f"{expect} against {untuned}: {finding}."
 
 

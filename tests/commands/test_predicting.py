@@ -6,7 +6,7 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import pytest
-from support import Project, hpo, table
+from support import hpo, table
 
 import hpo_cli
 from hpo_cli.commands.lifecycle import set_aside
@@ -193,15 +193,6 @@ def test_a_model_fitted_over_the_final_one_takes_its_verdict_away(project):
     assert project.hpo("fit", "--trial", 0, "-o", "studies/c/model").status == 0
     assert project.hpo("status", "--format", "json").json()["verdict"] is None
     assert "Verdict" in project.run().out
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished")).write(data={"test": "test.csv"}, n_trials=1)
-    table(seed=1).to_csv(project.folder / "test.csv", index=False)
-    table(seed=2).to_csv(project.folder / "new.csv", index=False)
-    project.run()
-    return project
 
 
 def test_predictions_in_pieces_are_the_same(finished, monkeypatch):

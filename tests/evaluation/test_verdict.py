@@ -8,7 +8,7 @@ from hpo_cli.arrays import Truth
 from hpo_cli.config.sections import Loss
 from hpo_cli.evaluation.combining import GreedyAverage
 from hpo_cli.evaluation.evidence import Evidence, evidence_of_rows, kept_rows
-from hpo_cli.evaluation.verdict import verdict_from_folds
+from hpo_cli.evaluation.verdict import Verdict, verdict_from_folds
 from hpo_cli.metrics import Scorer
 from hpo_cli.search.history import CONTENDERS
 
@@ -116,3 +116,11 @@ def test_a_few_flawless_rows_do_not_give_a_certain_score():
     y = np.arange(30.0) % 2
     verdict = judge(Scorer("accuracy", Loss(name="logloss")), y, [y], None)
     assert verdict.tuned_interval == pytest.approx((0.9, 1))
+
+
+def test_a_gain_over_the_constant_follows_the_constants_figure():
+    figures = {"tuned": 0.4, "tuned_interval": (0.3, 0.5), "untuned": 0.7, "constant": 0.6}
+    gain = {"gain": 0.2, "gain_interval": (0.1, 0.3), "gain_over": "constant"}
+    sentence = Verdict("logloss", "bbc-cv", "new rows", **figures, **gain).sentence
+    assert "against 0.6 for a constant: the gain of 0.2 " in sentence
+    assert "LightGBM scores 0.7, which is worse" in sentence

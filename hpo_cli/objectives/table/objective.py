@@ -289,6 +289,6 @@ def _footprint_of(problem: Problem, spaces: list[JointSpace]) -> Footprint:
 
 def _wording_of(config: Config, guide: TableGuide) -> Wording:
     searched = " and the columns" if config.select_features else ""
-    searched += f" with the companions {listing(guide.companions)}" if guide.companions else ""
+    searched += f" with companions ({listing(guide.companions)})" if guide.companions else ""
     pruner = f" (by {guide.scoring.axis})" if hasattr(config.pruner, "by") else ""
     return Wording("model", searched, pruner, has_threads=True)
