@@ -36,9 +36,7 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", h
 Trials = Annotated[int | None, typer.Option(metavar="N", help="Stop when the study has N finished trials in all.")]
 Timeout = Annotated[str | None, typer.Option(metavar="S", help="Time limit for the whole command: 90, 10m, 2h.")]
 Workers = Annotated[str | None, typer.Option(metavar="N", help="Trials to run at once. Default: auto.")]
-TrialNumber = Annotated[
-    int | None, typer.Option("--trial", metavar="N", help="Default: the best trial to export.")
-]
+TrialNumber = Annotated[int | None, typer.Option("--trial", metavar="N", help="Default: the best trial to export.")]
 
 
 def count_or_word(given: str | None) -> int | str | None:

@@ -3,8 +3,8 @@
 import ast
 import math
 from collections.abc import Sequence
-from functools import partial
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,11 +80,22 @@ class OptunaObjective(OwnCode):
             raise InputError(f"{code.reference} must take (trial) alone. {fix}", _KEY)
         return cls(config, code, notices)
 
+    @cached_property
+    def _attributes(self) -> dict[str, Any]:
+        """What the objective sets on its study. Each worker has its own, and none is stored."""
+        return {}
+
     def evaluate(self, job: Job, attempt: Attempt) -> None:
         trial = attempt.trial
         seed_global_generators(job, trial)
         running = live_trial(
-            attempt.sampler, attempt.history, trial, attempt.report, self.config.name, attempt.without_lag
+            attempt.sampler,
+            attempt.history,
+            trial,
+            attempt.report,
+            self.config.name,
+            self._attributes,
+            attempt.without_lag,
         )
         with naming_its_errors(), running as live:
             try:

@@ -106,8 +106,6 @@ class Mirror(InMemoryStorage):
         super().__init__()
         study = _StudyInfo(name, directions_of(maximize))  # create_new_study would log a line
         study.trials = list(trials)
-        for trial in study.trials[-_COMPARED_TRIALS:]:
-            study.param_distribution.update(trial.distributions)
         self._studies[0] = study
         self._study_name_to_id = {name: 0}
         self._prev_waiting_trial_number[0] = 0
@@ -116,6 +114,13 @@ class Mirror(InMemoryStorage):
     @property
     def trials(self) -> list[FrozenTrial]:
         return self._studies[0].trials
+
+    def go_on_from_earlier_trials(self, attributes: dict[str, Any]) -> None:
+        """Lets Optuna check the user's ranges against earlier ones, and gives the study those attributes."""
+        study = self._studies[0]
+        study.user_attrs = attributes
+        for trial in study.trials[-_COMPARED_TRIALS:]:
+            study.param_distribution.update(trial.distributions)
 
     def put(self, trial: FrozenTrial) -> None:
         """Adds or replaces the trial, which Optuna may then write to. Its id here is its number."""

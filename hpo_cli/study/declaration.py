@@ -55,7 +55,7 @@ def reopens_a_choice(declared: Mapping[str, Any], choices: Choices, config: Conf
     says_the_folds = config.cv.has_scheme or (config.cv.shuffle and not (choices.group or choices.time))
     asks_for_folds = declared.get("cv") != now.get("cv") and not says_the_folds
     asks_for_ids = "ids" in declared.get("data", {}) and "ids" not in now["data"]
-    return asks_for_folds or asks_for_ids or any(declared.get(key) != now.get(key) for key in _COMPANION_KEYS)
+    return asks_for_folds or asks_for_ids or not asks_for_the_same_companions(declared, config)
 
 
 def differences(path: str, then: Any, now: Any) -> Iterator[str]:
@@ -76,3 +76,8 @@ def refuse_changes(name: str, changes: list[str], way_on: str) -> None:
 def declared_families(space: JointSpace) -> dict[str, dict[str, Any]]:
     """Each family's space with `auto` written out, as a study stores it."""
     return {family: declarations_of(of_family) for family, of_family in space.families.items()}
+
+
+def asks_for_the_same_companions(declared: dict[str, Any], config: Config) -> bool:
+    now = declaration_of_config(config)
+    return all(declared.get(key) == now.get(key) for key in _COMPANION_KEYS)

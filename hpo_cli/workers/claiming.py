@@ -16,6 +16,7 @@ from hpo_cli.study.queue import owner_name
 from hpo_cli.study.study import Study
 
 _MOST_PUT_OFF = 20  # slow trials in one worker; after so many, the rest would be too slow as well
+_MOST_LOST = 2  # places in a row. Then a worker draws under the lock, or a slow machine would never get a trial
 # Between looks at storage. Most waits are short, and a long one should cost the database little.
 _PAUSES = tuple(0.002 * 1.4**look for look in range(12))
 
@@ -50,15 +51,30 @@ class Claims:
         """A trial that is stored as running, and as this worker's. None when this worker is done.
 
         The draw holds no lock. If another worker takes the place meanwhile, this one draws again for the next."""
+        lost = 0
         while True:
-            turn = self._turn()
-            drawn = turn if isinstance(turn, NoTrial) else self._drawn(turn)
-            if drawn is NoTrial.LEFT:
+            outcome = self._attempt() if lost < _MOST_LOST else self._study.ledger.write(self._attempt_alone)
+            if isinstance(outcome, TrialRecord):
+                return outcome
+            if outcome is NoTrial.LEFT:
                 return None
-            if drawn is NoTrial.YET:
+            if outcome is NoTrial.YET:
                 self._wait_for_news()
-            elif claimed := self._study.ledger.write(partial(self._claim, turn, drawn)):
-                return claimed
+            else:
+                lost += 1
+
+    def _attempt(self) -> TrialRecord | NoTrial | None:
+        """Draws a trial and claims its place. Gives None if another worker was quicker."""
+        turn = self._turn()
+        if isinstance(turn, NoTrial):
+            return turn
+        drawn = self._drawn(turn)
+        return drawn if isinstance(drawn, NoTrial) else self._study.ledger.write(partial(self._claim, turn, drawn))
+
+    def _attempt_alone(self) -> TrialRecord | NoTrial | None:
+        """Makes an attempt while others wait. It may be repeated if the connection broke as it was stored."""
+        stored = next((trial for trial in self._study.trials("running") if trial.owner == self._owner), None)
+        return self._attempt() if stored is None else stored.copy()
 
     def history_for(self, trial: TrialRecord) -> History:
         return self._history(trial.seen, trial.number)
@@ -116,11 +132,10 @@ class Claims:
         history = self._history(turn.seen, turn.number)
         if turn.last_owner is not None:
             trial = self._study.trial(turn.number).copy()
-        elif isinstance(
-            proposal := self.scheduler.propose(history, self._job.budget.seconds_left(self._study)), NoTrial
-        ):
-            return proposal
         else:
+            proposal = self.scheduler.propose(history, self._job.budget.seconds_left(self._study))
+            if isinstance(proposal, NoTrial):
+                return proposal
             trial = TrialRecord.waiting(turn.number, proposal)
         trial.start(self._owner)
         if trial.seen is not None or not trial.params:  # values that were drawn freely stay so
@@ -132,7 +147,7 @@ class Claims:
                 return NoTrial.YET
         return drawn
 
-    def _claim(self, turn: _Turn | NoTrial, drawn: TrialRecord) -> TrialRecord | None:
+    def _claim(self, turn: _Turn, drawn: TrialRecord) -> TrialRecord | None:
         """Counting and storing are one transaction, so no trial is run twice and the total is exact."""
         if drawn.number < self._study.trial_count and self.is_mine(drawn.number):  # stored as the connection broke
             return drawn.copy()

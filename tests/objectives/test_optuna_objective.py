@@ -191,3 +191,13 @@ def test_a_stock_study_in_the_way_points_to_import(project):
     assert "hpo import" in project.write(storage="sqlite:///old.db").refusal("status")
     assert "no parameter of 'c'" in project.write().refusal("import", "--from", "old.db")
     assert "is no SQLite database" in project.refusal("import", "--from", "train.csv")
+
+
+def test_a_studys_attributes_last_from_trial_to_trial_in_a_worker(project):
+    source = """
+        def f(trial):
+            count = trial.study.user_attrs.get("count", 0)
+            trial.study.set_user_attr("count", count + 1)
+            return count
+    """
+    assert [trial["score"] for trial in project.write_objective(source).search()] == [0, 1, 2]

@@ -1,6 +1,7 @@
 """A new kind of model takes one class and one line, and tracks go with other families and samplers."""
 
 from importlib.util import find_spec
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,11 @@ class ExtraTrees(Track):
         return {f"sklearn.ensemble.ExtraTrees{kind}": {"n_estimators": 20, "min_samples_leaf": ints(1, 8)}}
 
 
-def test_extra_trees_are_searched_blended_saved_explained_and_refitted(project, monkeypatch):
-    for name in list(TRACKS):  # their smooth starts would leave nothing to add on so plain a table
-        monkeypatch.delitem(TRACKS, name)
-    monkeypatch.setitem(TRACKS, "extra_trees", ExtraTrees())
+# Without the other tracks, whose smooth starts would leave nothing to add on so plain a table.
+@mock.patch.dict(TRACKS, {"extra_trees": ExtraTrees()}, clear=True)
+def test_extra_trees_are_searched_blended_saved_explained_and_refitted(project):
     frame = table("regression")
-    project.write(frame, SMALL_SPACE | {"n_estimators": 25}, companions=True, n_trials=12, cv={"folds": 3}).run()
+    project.write(frame, SMALL_SPACE | {"n_estimators": 14}, companions=True, n_trials=14, cv={"folds": 3}).run()
     trials = [trial for trial in project.trials() if trial.get("companion") == "extra_trees"]
     assert len({trial["params"]["min_samples_leaf"] for trial in trials}) > 1
     assert project.hpo("export").json()["model"] == "lightgbm"
@@ -46,10 +46,35 @@ def test_adding_a_family_keeps_lightgbms_starting_points_and_tracks(project):
     alone = project.write(n_trials=2, cv={"folds": 2}).search(name="alone")
     mixed = project.search(n_trials=8, space={"lightgbm": "auto", "xgboost": "auto"})
     assert [trial["params"] for trial in mixed[:2]] == [trial["params"] for trial in alone]
+    assert mixed[2]["model"] == "xgboost"
     assert {(trial["model"], trial.get("companion")) for trial in mixed} == {
         ("xgboost", None),
         *(("lightgbm", track) for track in (None, *TRACKS)),
     }
+
+
+@pytest.mark.parametrize("sampler", ["evolution", {"name": "evolution", "scheme": "classic", "population": 3}])
+def test_a_study_with_companions_and_families_goes_on_under_evolution(project, sampler):
+    space = {"lightgbm": "auto", "sklearn.linear_model.Ridge": {"alpha": ints(1, 99)}}
+    project.write(table("regression"), n_trials=6, cv={"folds": 2}).search(space=space)
+    trials = project.search(space=space, sampler=sampler, n_trials=22)
+    assert {trial["state"] for trial in trials} <= {"complete", "pruned"}
+    assert not any("companion" in trial for trial in trials[6:])
+
+
+def test_a_study_keeps_its_companions_through_an_edit_that_changes_nothing(project):
+    with mock.patch.dict(TRACKS, clear=True):
+        project.write(cv={"folds": 5}, n_trials=1).search()
+    assert len(project.write(n_trials=2).search()) == 2
+
+
+def test_two_tracks_may_give_one_parameter_different_scales(project, monkeypatch):
+    class Linear(Track):
+        def space(self, problem):
+            return {"lightgbm": SMALL_SPACE}
+
+    monkeypatch.setitem(TRACKS, "features", Linear())
+    assert [trial.get("companion") for trial in project.write(cv={"folds": 2}).search()] == [None, None, "features"]
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "cmaes", "gp"])

@@ -29,7 +29,9 @@ class TableGuide(Guide):
         self._space = space
         self._companions = companions
         self.companions = tuple(companions)
-        self.plain_first = 1 if problem.has_text else Guide.plain_first  # only companions read a text
+        # Each family that the config names goes before the companions, unless only those would read a text.
+        is_text_unread = problem.has_text and not problem.choices.all_trials_read_text
+        self.plain_first = 1 if is_text_unread else Guide.plain_first + len(space.families) - 1
         self.scoring = _scoring_of(problem, axis)
 
     def _space_of(self, track: str | None) -> JointSpace:

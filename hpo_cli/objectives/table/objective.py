@@ -38,7 +38,13 @@ from hpo_cli.search.pruners import axis_of
 from hpo_cli.search.samplers.columns import Columns
 from hpo_cli.search.trial import SCOUT, TrialRecord
 from hpo_cli.space.joint import JointSpace
-from hpo_cli.study.declaration import declaration_of_config, declared_families, reads_alike, reopens_a_choice
+from hpo_cli.study.declaration import (
+    asks_for_the_same_companions,
+    declaration_of_config,
+    declared_families,
+    reads_alike,
+    reopens_a_choice,
+)
 from hpo_cli.study.identity import CODE, identity_of, stored_reading
 from hpo_cli.study.settings import Settings, companion_spaces
 from hpo_cli.study.study import RELEVANCE, Study
@@ -67,7 +73,13 @@ def problem_for(config: Config, notices: list[str], study: Study | None) -> Prob
     if not reopens_a_choice(declared or {}, study.settings.choices, config):
         with suppress(InputError):  # the choices may name a column that is now dropped
             return read_problem(config, notices, stored)
-    return read_problem(config, notices)
+    problem = read_problem(config, notices)
+    if not asks_for_the_same_companions(declared or {}, config):
+        return problem
+    # Today's would-be companions may differ from those that the study began with.
+    then = study.settings.choices
+    choices = replace(problem.choices, companions=then.companions, all_trials_read_text=then.all_trials_read_text)
+    return replace(problem, choices=choices)
 
 
 def _settled_space(declared: dict[str, object], problem: Problem, notices: list[str]) -> JointSpace:

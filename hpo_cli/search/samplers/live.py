@@ -79,11 +79,13 @@ def live_trial(
     trial: TrialRecord,
     report: Callable[[int, float], bool],
     study_name: str,
+    study_attributes: dict[str, Any],
     shown_to_the_code: Presentation,
 ) -> Iterator[optuna.Trial]:
     """The trial for the user's code. Afterwards `trial` has all that was drawn, reported and set, however it ended."""
     stored = trial.stored
     mirror = history.mirror(trial.without_preset(), study_name)  # Optuna would use a preset whatever its range
+    mirror.go_on_from_earlier_trials(study_attributes)
 
     def catch_up() -> None:
         live = mirror.trials[trial.number]
@@ -104,3 +106,4 @@ def live_trial(
     finally:
         catch_up()
         trial.own_attributes = stored.user_attrs
+        study_attributes.update(mirror.get_study_user_attrs(0))

@@ -77,11 +77,14 @@ def classic_child(history: History, genome: Genome, options: EvolutionOptions, s
     parents = trials[(generation - 1) * size : generation * size]
     if any(trial.state in ("running", "waiting") for trial in parents):
         return None
-    population = _fittest_first(history, parents)
-    if place < elite:
+    # Under another sampler, companions may have had some places of that generation.
+    population = _fittest_first(history, [trial for trial in parents if trial.track is None])
+    if not population:
+        return genome.random(np.random.default_rng([seed, generation, place]))
+    if place < min(elite, len(population)):
         return population[place].point
     # Two children in a row come from one pair, which both find again from the same seed.
-    pair, sibling = divmod(place - elite, 2)
+    pair, sibling = divmod(place - min(elite, len(population)), 2)
     rng = np.random.default_rng([seed, generation, pair])
     one, other = (_tournament(population, options.tournament_size, rng) for _ in range(2))
     child = genome.crossed(one, other, options.crossover_rate, rng)[sibling]
@@ -107,7 +110,7 @@ class Steady:
         history = self._history
         genome = self._genome
         trials = self._history.trials()
-        candidates = history.finished
+        candidates = [trial for trial in history.finished if trial.track is None]
         if history.is_pareto:
             numbers = set(remembered(history, history.trial_count))
             candidates = [trial for trial in candidates if trial.number in numbers]
