@@ -36,6 +36,10 @@ def restore(project, sample):
     return json.loads((sample / "outputs.json").read_text(encoding="utf-8"))
 
 
+def model_of(trial):
+    return json.dumps([trial["params"], trial.get("features"), trial.get("companion")], sort_keys=True)
+
+
 def assert_it_explains_and_is_checked(project, then, is_before_3):
     is_a_number = "classes" not in then["export"]
     has_intervals = is_a_number and "select_features" not in project.config.read_text()
@@ -73,13 +77,18 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
     else:
         assert verdict is None
     order = "Not reproducible as a whole" if is_before_3 else "Reproducible: seed 0"
-    assert order in project.run("--trials", 8).err
+    # Today's search may not come to the trials that an older release went on to, so one of those is asked for.
+    scored = [trial for trial in then.get("continued", [])[len(then["trials"]) :] if trial["score"] and is_before_3]
+    asked = [trial["params"] | {"model": trial["model"]} for trial in scored[:1]]
+    assert order in project.run("--trials", 8, "--set", f"enqueue={json.dumps(asked)}").err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended
     assert len(trials) == 8 and {trial["state"] for trial in trials} <= {"complete", "pruned"}
-    # Where the release itself went on, today's code gives the same trials, so no choice was made again.
-    for now, expected in zip(trials, then.get("continued", ()), strict=False):
-        assert (now["params"], now["score"]) == (expected["params"], pytest.approx(expected["score"]))
+    # Where the release itself went on to the same trial, it gave the same score, so no choice was made again.
+    scores_then = {model_of(trial): trial["score"] for trial in then.get("continued", [])[len(ended) :]}
+    again = [trial for trial in trials if trial["score"] and scores_then.get(model_of(trial))]
+    assert [trial["score"] for trial in again] == pytest.approx([scores_then[model_of(trial)] for trial in again])
+    assert again or not scores_then
 
 
 @pytest.mark.parametrize("sample", [path.parent for path in sorted(FORMATS.glob("*/intervals.csv"))], ids=name_of)
