@@ -72,7 +72,8 @@ def _points(table: Table, rows: Ints) -> Floats | None:
     Gives None if those columns span no more than a plane.
     """
     sample = table.matrix[rows[:: 1 + len(rows) // 200]]
-    distinct = (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+    ordered = np.sort(sample, axis=0)
+    distinct = (ordered[1:] > ordered[:-1]).sum(axis=0)
     distinct[table.schema.categorical] = 0
     distinct[~np.isfinite(sample).all(axis=0)] = 0
     # A counter or a stamp was added afterwards, and lies on no line.

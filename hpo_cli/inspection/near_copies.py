@@ -116,7 +116,7 @@ def alike_by_jitter(table: Table, columns: list[Floats]) -> Ints | None:
 
 def _is_smooth(values: Floats) -> bool:
     first = values[:_SLAB_ROWS]
-    return bool((first[~np.isnan(first)] % 1).any() and len(np.unique(first)) > len(first) / 10)
+    return bool((first[np.isfinite(first)] % 1).any() and len(np.unique(first)) > len(first) / 10)
 
 
 def _standardised(columns: list[Floats], rows: Ints) -> Floats:

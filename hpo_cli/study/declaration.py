@@ -78,6 +78,6 @@ def declared_families(space: JointSpace) -> dict[str, dict[str, Any]]:
     return {family: declarations_of(of_family) for family, of_family in space.families.items()}
 
 
-def asks_for_the_same_companions(declared: dict[str, Any], config: Config) -> bool:
+def asks_for_the_same_companions(declared: Mapping[str, Any], config: Config) -> bool:
     now = declaration_of_config(config)
     return all(declared.get(key) == now.get(key) for key in _COMPANION_KEYS)

@@ -142,7 +142,9 @@ def save(path, content):
 
 
 def study_and_predictions(project, name, **data):
-    project.write(FRAME, {"min_data_in_leaf": 3, "feature_fraction": 0.3}, data={"path": name} | data).search()
+    project.write(FRAME, {"min_data_in_leaf": 3, "feature_fraction": 0.3}, data={"path": name} | data).search(
+        n_trials=2
+    )
     assert project.hpo("fit").status == 0
     return (
         identity_of(project.problem()),
