@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from hpo_cli.model.predictor import Model
     from hpo_cli.results.assessment import evaluate
     from hpo_cli.results.summary import Summary
+    from hpo_cli.search.samplers.auto_sampler import AutoSampler
 
 __all__ = [
+    "AutoSampler",
     "HpoClassifier",
     "HpoError",
     "HpoRegressor",
@@ -32,6 +34,7 @@ __all__ = [
 
 # Imported on first use, so that `hpo --help` loads no numerical library.
 _HOMES = {
+    "AutoSampler": "search.samplers.auto_sampler",
     "HpoClassifier": "estimators",
     "HpoRegressor": "estimators",
     "Model": "model.predictor",

@@ -20,6 +20,7 @@ import yaml
 from hpo_cli.cli.commands import app
 from hpo_cli.commands.lifecycle import opened, settle_population
 from hpo_cli.commands.plan import job_for, objective_for, read_objective
+from hpo_cli.commands.reproducing import settle_parallelism
 from hpo_cli.config.load import load_config
 from hpo_cli.data.profile import Profile
 from hpo_cli.errors import HpoError
@@ -225,6 +226,7 @@ class Project:
         job = job_for(objective, loaded.address, 1, time.time())
         with opened(job, None if loaded.config.name in study_names(loaded.address) else []) as study:
             settle_population(job, study, [])
+            settle_parallelism(objective, study, 1)
         return job
 
     def search(self, **overrides):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from hpo_cli.commands import lifecycle
 from hpo_cli.commands.plan import job_for
+from hpo_cli.commands.reproducing import settle_parallelism
 from hpo_cli.config.config import Config
 from hpo_cli.objectives.base import Job
 from hpo_cli.objectives.table.objective import TableObjective
@@ -29,6 +30,7 @@ def opened_second(first: Job) -> Iterator[tuple[Job, Study]]:
     with lifecycle.locked(job.config.folder), lifecycle.opened(job, [] if is_new else None) as study:
         lifecycle.take_over_from_the_last_run(job, study, [])
         lifecycle.settle_population(job, study, [])
+        settle_parallelism(job.objective, study, 1)
         yield job, study
 
 

@@ -11,7 +11,7 @@ from hpo_cli.commands import lifecycle
 from hpo_cli.commands.cluster import Cluster, connected
 from hpo_cli.commands.first_points import points_to_start_from
 from hpo_cli.commands.plan import describe_plan, in_time, job_for, objective_for, read_objective
-from hpo_cli.commands.reproducing import describe_order
+from hpo_cli.commands.reproducing import describe_order, settle_parallelism
 from hpo_cli.commands.seen_groups import opened_second
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
@@ -82,7 +82,9 @@ def tune(
         try:
             lifecycle.take_over_from_the_last_run(job, study, notices)
             lifecycle.settle_population(job, study, notices)
-            order = describe_order(objective, study, width := None if scheduler else job.budget.workers)
+            width = None if scheduler else job.budget.workers
+            settle_parallelism(objective, study, width)
+            order = describe_order(objective, study, width)
             for line in (*describe_plan(objective, job.budget.workers, scheduler), order, *notices):
                 listener.notice(line)
             for finding in objective.findings:
@@ -166,6 +168,7 @@ def join(loaded: LoadedConfig, pool: Pool, listener: Listener, notices: list[str
     with lifecycle.opened(job, None if exists else points_to_start_from(objective, notices)) as study:
         require_same_strategy(study, config)
         lifecycle.settle_population(job, study, notices)
+        settle_parallelism(objective, study, None)
         if (stop := stop_reason(job.terms(study), study)) and stop.is_lasting:
             listener.notice(f"Nothing to do: {stop.sentence(job.terms(study), study)}")
             return summarize(study, config.folder)

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, WithJsonSchema, fi
 from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
 from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Text, Texts, one_of, refusal
-from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions, TpeOptions
+from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions
 from hpo_cli.config.sections import NON_METRIC_OBJECTIVES, Cv, Data, Ensemble
 from hpo_cli.errors import InputError
 from hpo_cli.metrics import Costs, Decision
@@ -69,6 +69,9 @@ class Config(Section):
     timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
     workers: sections.Workers = None
+    parallelism: Count | None = Field(
+        None, description="How many trials are drawn at once. Default for your own code: the first run's workers."
+    )
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
     reproducible: bool = Field(
         True, description="The same trials on any number of workers. false: no worker waits for another."
@@ -135,10 +138,8 @@ class Config(Section):
             if key in self.model_fields_set:
                 raise refusal("an objective draws its own parameters, and cannot go with this. Remove one.", key)
         if self.sampler.name in ("grid", "evolution"):
-            raise refusal("this must know the space beforehand. Use tpe, cmaes, gp or random.", "sampler")
-        # As in Optuna. What `auto` forgets of a long history costs a cheap objective more than it saves.
-        sampler = TpeOptions(name="tpe") if self.sampler.name == "auto" else self.sampler
-        return {"space": {}, "sampler": sampler} | (self._for_several_scores() if len(self.direction) > 1 else {})
+            raise refusal("this must know the space beforehand. Use auto, tpe, cmaes, gp or random.", "sampler")
+        return {"space": {}} | (self._for_several_scores() if len(self.direction) > 1 else {})
 
     def _for_several_scores(self) -> dict[str, Any]:
         if self.sampler.name == "cmaes":

@@ -127,7 +127,7 @@ _SAMPLERS = "hpo_cli.search.samplers"
 _PRUNERS = "hpo_cli.search.pruners"
 _FAMILIES = "hpo_cli.families"
 SAMPLERS: dict[str, tuple[type[Options], str]] = {
-    "auto": (Options, f"{_SAMPLERS}.from_optuna:Auto"),
+    "auto": (Options, f"{_SAMPLERS}.auto:Auto"),
     "tpe": (TpeOptions, f"{_SAMPLERS}.from_optuna:Tpe"),
     "cmaes": (CmaesOptions, f"{_SAMPLERS}.from_optuna:CmaEs"),
     "random": (Options, f"{_SAMPLERS}.from_optuna:Random"),

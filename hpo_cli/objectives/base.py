@@ -19,7 +19,6 @@ from hpo_cli.problem import Problem
 from hpo_cli.search.budget import Budget, Workload
 from hpo_cli.search.guide import Guide
 from hpo_cli.search.history import History
-from hpo_cli.search.lag import Lag
 from hpo_cli.search.mirror import Presentation
 from hpo_cli.search.samplers import sampler_class
 from hpo_cli.search.samplers.base import Sampler
@@ -72,7 +71,6 @@ class Objective(ABC):
     """What a study tunes. The command reads and checks it once, and then sends it to the workers."""
 
     is_slow_to_read: ClassVar[bool] = False  # if so, a timeout may end the reading
-    lag = Lag()
     guide = Guide()
     footprint = Footprint()
     wording = Wording()
@@ -83,7 +81,8 @@ class Objective(ABC):
         self.config = config
         self.space = space
         self.sampler = sampler_class(config.sampler, space, config.select_features)
-        self.grid_size = self.sampler.check(space, config.trial_budget, config.select_features, notices)
+        size = self.sampler.check(space, config.trial_budget, config.select_features, notices)
+        self.grid_size = None if self.guide.companions else size  # each of those has all the points again
         self.enqueued = enqueued_points(config.enqueue, space, canonical_name)
 
     @classmethod
@@ -108,6 +107,10 @@ class Objective(ABC):
 
     def workload(self, has_final_fits: bool) -> Workload:
         return Workload()
+
+    def usual_parallelism(self, workers: int | None) -> int | None:
+        """For a study whose config names none. `workers` is None where other machines may add theirs."""
+        return None
 
     def columns(self, job: "Job", study: Study) -> Columns | None:
         """The columns that the search chooses from, if it chooses any."""
@@ -156,9 +159,9 @@ class Job:
         return self.objective.problem
 
     @property
-    def lag(self) -> Lag | None:
-        """The lag that its trials keep, or None if the search runs freely."""
-        return self.objective.lag if self.config.keeps_lag_on(self.budget.workers + self.joins_others) else None
+    def keeps_lag(self) -> bool:
+        """False if the search runs freely."""
+        return self.config.keeps_lag_on(self.budget.workers + self.joins_others)
 
     def terms(self, study: Study) -> Terms:
         config = self.config

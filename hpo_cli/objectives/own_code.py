@@ -14,7 +14,6 @@ from hpo_cli.errors import HpoError
 from hpo_cli.listener import Listener
 from hpo_cli.objectives.base import Crew, Finish, Job, Objective, Wording
 from hpo_cli.search.history import Criterion
-from hpo_cli.search.lag import Lag
 from hpo_cli.search.pruners import check_for_function
 from hpo_cli.search.trial import TrialRecord
 from hpo_cli.space.joint import FUNCTION, JointSpace
@@ -25,6 +24,7 @@ from hpo_cli.study.settings import Settings
 from hpo_cli.study.study import Study
 
 _REPORTED = "reported"  # the ledger's key for how many trials the report has
+_CLUSTER_PARALLELISM = 10
 
 
 def as_number(given: Any) -> float:
@@ -54,14 +54,16 @@ def naming_its_errors() -> Iterator[None]:
 
 
 class OwnCode(Objective):
-    # A lag costs such a search more than a table's. Its samplers begin at random, so those trials need wait for none.
-    lag = Lag(most=10, grows_every=3, blind=10)
     wording = Wording(reproducible=", if your code is deterministic")
 
     def __init__(self, config: Config, code: Code, notices: list[str]) -> None:
         self._code = code
         check_for_function(config.pruner)
         super().__init__(config, JointSpace({FUNCTION: parse_space(config.space, ("space",))}), notices)
+
+    def usual_parallelism(self, workers: int | None) -> int:
+        """Each trial may be costly, so it learns from as many others as the workers allow."""
+        return workers or _CLUSTER_PARALLELISM
 
     def settings(self) -> Settings:
         config = self.config

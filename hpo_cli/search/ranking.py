@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from statistics import stdev
 
@@ -20,23 +20,28 @@ def by_proxy(trials: Iterable[TrialRecord]) -> list[TrialRecord]:
 
 
 def estimated_scores(history: History, with_proxy: bool = False, track: str | None = None) -> dict[int, float]:
-    """The scores of a track's trials, by number.
+    """The scores of a track's trials, by number, with an estimate for each that was pruned."""
+    of_track = [trial for trial in history.finished if trial.track == track]
+    return estimates((with_proxy and by_proxy(of_track)) or of_track, history.sign)
+
+
+def estimates(trials: Sequence[TrialRecord], sign: int) -> dict[int, float]:
+    """The trials' finite scores, by number.
 
     A pruned trial gets the score of the best trial before it, plus its gap to that trial when it ended, so that later
     trials do not change its estimate."""
-    of_track = [trial for trial in history.finished if trial.track == track]
-    finished = (with_proxy and by_proxy(of_track)) or of_track
-    best = next((trial for trial in finished if trial.state == "complete"), None)
+    scored = [trial for trial in trials if trial.scores and math.isfinite(trial.score)]
+    best = next((trial for trial in scored if trial.state == "complete"), None)
     if best is None:
-        return {trial.number: trial.score for trial in finished if trial.scores}
+        return {trial.number: trial.score for trial in scored}
     scores = {}
-    for trial in finished:
+    for trial in scored:
         if trial.state == "complete":
             scores[trial.number] = trial.score
-            best = trial if history.loss_of(trial) < history.loss_of(best) else best
+            best = trial if sign * trial.score < sign * best.score else best
         elif (step := trial.last_step) is not None:
             gap = trial.reports[step] - best.reports.get(step, best.score)
-            scores[trial.number] = best.score + history.sign * max(0.0, history.sign * gap)
+            scores[trial.number] = best.score + sign * max(0.0, sign * gap)
     return scores
 
 

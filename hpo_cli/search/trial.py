@@ -27,6 +27,7 @@ SCOUT = "scout"
 Stage = Literal["first", "opening", "scout", "promotion", "slower"]
 _USER_KEYS: set[str] = set()
 _OWN = "user:"
+PLAN = "hpo:plan"
 _PRESET = "fixed_params"  # Optuna's own key for values that are given
 
 
@@ -115,6 +116,8 @@ class TrialRecord:
     _test = _Attribute[dict[str, Any] | None]("test", None)
 
     preset = _Attribute[Values | None](_PRESET, None, system=True)
+    # What the default sampler meant an open space's trial to get. A choice is there by its position.
+    plan = _Attribute[Values | None](PLAN, None, system=True)
     mask = _Attribute[Mask | None]("hpo:mask", None, system=True)
     track = _Attribute[str | None]("hpo:companion", None, system=True)
     is_enqueued = _Attribute[bool]("hpo:enqueued", False, system=True)

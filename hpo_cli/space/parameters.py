@@ -109,6 +109,10 @@ class Space:
     def searched(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if parameter.domain.size > 1]
 
+    @property
+    def is_finite(self) -> bool:
+        return all(parameter.domain.size < math.inf for parameter in self.parameters)
+
     def draw(self, suggest: Callable[[Parameter], Any]) -> Values:
         """Draws a point, define-by-run: `suggest` is asked only for parameters whose conditions hold."""
         values: Values = {}

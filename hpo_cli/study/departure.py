@@ -2,12 +2,17 @@
 
 from hpo_cli.config.config import Config
 from hpo_cli.study.identity import strategy_of
-from hpo_cli.study.study import CHANGED_STRATEGY, STRATEGY, Study
+from hpo_cli.study.study import CHANGED_PARALLELISM, CHANGED_STRATEGY, STRATEGY, Study
 
 
 def changes_strategy(study: Study, config: Config) -> bool:
     """Whether trials have run under another sampler or pruner than the config's."""
     return any(trial.owner for trial in study.trials()) and study.ledger.get(STRATEGY) != strategy_of(config)
+
+
+def changes_parallelism(study: Study, parallelism: int | None) -> bool:
+    """Whether trials have run under another lag."""
+    return any(trial.owner for trial in study.trials()) and study.parallelism != parallelism
 
 
 def departure_of(study: Study, config: Config | None = None) -> str | None:
@@ -20,4 +25,7 @@ def departure_of(study: Study, config: Config | None = None) -> str | None:
     if any(trial.kills and trial.seconds is None for trial in study.trials("failed")):
         return "a trial failed after its workers were killed"
     has_changed = study.ledger.get(CHANGED_STRATEGY) or (config is not None and changes_strategy(study, config))
-    return "its sampler or pruner has changed" if has_changed else None
+    if has_changed:
+        return "its sampler or pruner has changed"
+    will_change = config is not None and changes_parallelism(study, config.parallelism or study.parallelism)
+    return "its parallelism has changed" if will_change or study.ledger.get(CHANGED_PARALLELISM) else None

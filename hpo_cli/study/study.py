@@ -36,8 +36,10 @@ BUDGET = "budget"
 STRATEGY = "strategy"
 DECISION = "decision"
 POPULATION = "population"
+PARALLELISM = "parallelism"
 RELEVANCE = "relevance"
 IMPORTED = "imported"
+CHANGED_PARALLELISM = "changed_parallelism"
 CHANGED_STRATEGY = "changed_strategy"
 
 
@@ -83,6 +85,12 @@ class Study(History):
         """The trials in a generation, if the study evolves."""
         size: int | None = self.ledger.get(POPULATION)
         return size
+
+    @property
+    def parallelism(self) -> int | None:
+        """How many trials are drawn at once. None for a table's usual lag."""
+        count: int | None = self.ledger.get(PARALLELISM)
+        return count
 
     @property
     def decision(self) -> Decision:

@@ -7,6 +7,7 @@ from functools import partial
 
 from hpo_cli.objectives.base import Job
 from hpo_cli.search.history import History
+from hpo_cli.search.lag import Lag
 from hpo_cli.search.mirror import StoredTrial
 from hpo_cli.search.samplers.base import NoTrial
 from hpo_cli.search.scheduler import Scheduler
@@ -39,7 +40,7 @@ class Claims:
         self._job = job
         self._study = study
         self._terms = job.terms(study)
-        self._lag = job.lag
+        self._lag = Lag(study.parallelism) if job.keeps_lag else None
         self._waits = self._lag is not None and job.budget.timeout is None  # for the trials that its own is to see
         self.scheduler = Scheduler(self._terms, job.objective.sampler(self._terms, job.objective.columns(job, study)))
         self._owner = owner_name(job.token, os.getpid())

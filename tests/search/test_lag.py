@@ -100,7 +100,7 @@ def test_the_cases_cover_every_sampler_and_pruner():
 @pytest.mark.parametrize("keys", FUNCTION_CASES, ids=str)
 def test_a_function_has_the_same_trials_on_one_worker_and_on_sixteen(project, keys):
     require(keys["sampler"] != "gp" or find_spec("torch"), "PyTorch")
-    project.write_function(FUNCTION.format(pause=0.01, noise=0), SPACE, **{"n_trials": 45} | keys)
+    project.write_function(FUNCTION.format(pause=0.01, noise=0), SPACE, **{"n_trials": 45, "parallelism": 7} | keys)
     alone = without_times(project.search())
     assert side_by_side(project, 16) == alone
     assert len(alone) > 10 and len({str(trial["params"]) for trial in alone}) > 8
@@ -108,7 +108,7 @@ def test_a_function_has_the_same_trials_on_one_worker_and_on_sixteen(project, ke
 
 @pytest.mark.parametrize("keys", [{}, {"sampler": "cmaes", "pruner": "asha"}], ids=str)
 def test_an_optuna_objective_sees_the_same_study_on_any_number_of_workers(project, keys):
-    project.write_objective(OBJECTIVE, n_trials=40, **keys)
+    project.write_objective(OBJECTIVE, n_trials=40, parallelism=5, **keys)
     alone = without_times(project.search())
     assert side_by_side(project, 6) == alone
     assert {trial["state"] for trial in alone} == {"complete", "pruned"}
@@ -119,7 +119,7 @@ def test_an_optuna_objective_sees_the_same_study_on_any_number_of_workers(projec
 
 def test_an_objective_that_reads_its_study_makes_way_for_a_trial_that_lost_its_worker(project):
     source = "def f(trial): return trial.suggest_float('x', 0, 1) + len(trial.study.trials)"
-    job = project.write_objective(source).job()
+    job = project.write_objective(source, parallelism=2).job()
     with project.study() as study, ThreadPoolExecutor(1) as thread:
         Claims(job, study).next()
         search = thread.submit(loop.search, replace(job, token=new_token()))
@@ -170,7 +170,7 @@ def test_the_two_key_config_gives_the_same_model_on_three_workers_that_are_kille
 
 
 def test_four_workers_with_twenty_kills_equal_one_that_is_left_alone(project, spawn):
-    project.write_function(FUNCTION.format(pause=0, noise=NOISE), SPACE, n_trials=90).run()
+    project.write_function(FUNCTION.format(pause=0, noise=NOISE), SPACE, n_trials=90, parallelism=4).run()
     alone = outputs(project)
     # The same code but for its pauses, which are long enough to be killed in.
     project.write_function(FUNCTION.format(pause=0.25, noise=NOISE), SPACE, n_trials=90, workers=4)
@@ -205,7 +205,13 @@ def test_no_number_of_killed_runs_fails_a_trial(project):
 
 def test_patience_ends_the_search_at_the_trial_that_it_would_without_a_lag(project):
     project.write_function(
-        FUNCTION.format(pause=0.02, noise=0), SPACE, sampler="random", pruner="none", patience=4, n_trials=99
+        FUNCTION.format(pause=0.02, noise=0),
+        SPACE,
+        sampler="random",
+        pruner="none",
+        patience=4,
+        n_trials=99,
+        parallelism=8,
     )
     assert side_by_side(project, 8) == without_times(project.search(reproducible=False))
 
@@ -220,7 +226,7 @@ def test_only_a_free_search_runs_ahead_of_the_trials_that_it_would_see(project, 
             time.sleep(0.01)
         return params["x"]
     """
-    project.write_function(source, n_trials=20, reproducible=reproducible).job(name="many")
+    project.write_function(source, n_trials=20, parallelism=10, reproducible=reproducible).job(name="many")
     with ThreadPoolExecutor(1) as thread:
         search = thread.submit(side_by_side, project, 14)
         try:
@@ -237,6 +243,24 @@ def test_the_lag_only_ever_shows_more_and_ends_at_its_most():
     assert seen == sorted(seen) and seen[:5] == [0, 0, 0, 1, 1] and seen[99] == 99 + 1 - 12
 
 
+def test_parallelism_is_the_first_runs_workers_until_the_config_changes_it(project):
+    def lags():
+        with project.study() as study:
+            return [trial.number + 1 - trial.seen for trial in study.trials()]
+
+    project.write_function("def f(params): return params['x']")
+    assert "with parallelism 2 " in project.run("--workers", 2, "--trials", 1).err
+    assert "with parallelism 2 " in project.run("--workers", 1, "--trials", 4).err
+    assert "its parallelism has changed" in project.run("--set", "parallelism=3", "--trials", 5).err
+    assert "its parallelism has changed" in project.run("--trials", 6).err
+    assert lags() == [1, 2, 2, 2, 3, 3]
+
+
+def test_one_worker_has_no_lag(project):
+    project.write_objective("def f(trial): return trial.suggest_float('x', 0, 1)", n_trials=12)
+    assert without_times(project.search()) == without_times(project.search(name="free", reproducible=False))
+
+
 def test_a_run_says_whether_it_is_reproducible(project):
     project.write_function("def f(params): return params['x']")
 
@@ -244,8 +268,8 @@ def test_a_run_says_whether_it_is_reproducible(project):
         done = project.hpo("check", *(word for setting in settings for word in ("--set", setting)))
         return " ".join((done.out + done.err).split())
 
-    assert "Reproducible: seed 0" in said() and "At most" not in said()
-    assert "At most 10 trials run at once" in said("workers=16", "n_trials=50")
+    assert "Reproducible: seed 0 with parallelism 1 " in said() and "at most" not in said()
+    assert "Trials run 10 at a time at most" in said("workers=16", "n_trials=50", "parallelism=10")
     assert "Free-running, because there is a timeout" in said("timeout=9")
     assert "Free-running, because reproducible is false" in project.run("--set", "reproducible=false").err
     assert "because some trials ran freely" in said()

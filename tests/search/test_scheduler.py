@@ -13,7 +13,8 @@ from hpo_cli.search.forecast import Forecast
 from hpo_cli.search.guide import Guide, Scoring
 from hpo_cli.search.history import Criterion, History
 from hpo_cli.search.mirror import Snapshot
-from hpo_cli.search.samplers.from_optuna import Auto, Tpe
+from hpo_cli.search.samplers.auto import Auto
+from hpo_cli.search.samplers.from_optuna import Tpe
 from hpo_cli.search.scheduler import Scheduler
 from hpo_cli.search.stopping import Stop, stop_reason
 from hpo_cli.search.terms import Terms
@@ -136,7 +137,7 @@ def test_a_timed_run_ends_with_its_best_trial_at_a_lower_rate():
     best = min(trials[: slower.number], key=lambda trial: trial.score)
     assert slower.params["size"] == best.params["size"]
     assert slower.params["learning_rate"] < best.params["learning_rate"] / 1.4
-    assert slower.started.timestamp() > START + 0.7 * 30
+    assert slower.started.timestamp() > START + 0.6 * 30
     assert stop_reason(simulation.terms, simulation.history) is Stop.TIME
 
 

@@ -23,8 +23,6 @@ from hpo_cli.space.joint import JointSpace
 from hpo_cli.space.masks import Mask
 from hpo_cli.space.parameters import Choice
 
-_STARTUP_TRIALS = 8  # fewer than Optuna's 10, since the openings are no random points
-
 
 def _by_family(space: JointSpace) -> dict[str, Any]:
     """TPE's options for several families, which share no parameter, so that it must model each one's apart."""
@@ -50,19 +48,6 @@ def _unconditional(history: History, trials: list[FrozenTrial], track: str | Non
     for trial in shown:
         trial.distributions = {name: kept for name, kept in trial.distributions.items() if name not in conditional}
     return shown
-
-
-class Auto(Sampler):
-    """The default: TPE, after all that the scheduler has to offer."""
-
-    follows_scouts = True
-    follows_openings = True
-
-    def optuna_sampler(self, seed: int, space: JointSpace) -> BaseSampler:
-        return optuna.samplers.TPESampler(seed=seed, n_startup_trials=_STARTUP_TRIALS, **_by_family(space))
-
-    def shown_to_optuna(self, history: History, trials: list[FrozenTrial], track: str | None) -> list[FrozenTrial]:
-        return [trials[number] for number in remembered(history, len(trials), track)]
 
 
 class Random(Sampler):
