@@ -6,6 +6,7 @@ import sys
 from benchmarks.running import HPO, Results, load, scratch, timed
 
 TRIALS, EARLY, SEEDS = 1000, 100, range(5)
+KEYS = {"objective": "tune.py:objective", "direction": "minimize", "sampler": "auto"}
 SCRIPT = f"""
 import sys
 import optuna
@@ -15,7 +16,8 @@ def objective(trial):
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(storage=sys.argv[2] or None, sampler=optuna.samplers.TPESampler(seed=int(sys.argv[1])))
+    sampler = None if sys.argv[1] == "auto" else optuna.samplers.TPESampler(seed=int(sys.argv[1]))
+    study = optuna.create_study(storage=sys.argv[2] or None, sampler=sampler)
     study.optimize(objective, {TRIALS})
     print(min(trial.value for trial in study.trials[:{EARLY}]), study.best_value)
 """
@@ -41,15 +43,15 @@ def measure():
             out, cost = timed(sys.executable, script, seed, "" if seed else f"sqlite:///{folder / 'stock.db'}")
             early, best = map(float, out.split())
             results.add(who="optuna", early=early, best=best, **{} if seed else cost)
-            keys = {"objective": "tune.py:objective", "direction": "minimize", "sampler": "tpe", "seed": seed}
-            (config := folder / "tune.yaml").write_text(json.dumps(keys))
-            for name, reproducible in (("reproducible", "true"), ("free", "false")):
-                options = (config, "--set", f"name={name}", "--set", f"reproducible={reproducible}")
-                _, cost = timed(*HPO, "run", *options, "--trials", TRIALS, "--workers", 1)
-                scores = [
-                    trial["score"] for trial in json.loads(timed(*HPO, "trials", *options, "--format", "json")[0])
-                ]
-                results.add(who=f"hpo, {name}", early=min(scores[:EARLY]), best=min(scores), **{} if seed else cost)
+            (config := folder / "tune.yaml").write_text(json.dumps(KEYS | {"seed": seed}))
+            _, cost = timed(*HPO, "run", config, "--trials", TRIALS, "--workers", 1)
+            scores = [trial["score"] for trial in json.loads(timed(*HPO, "trials", config, "--format", "json")[0])]
+            results.add(who="hpo, objective", early=min(scores[:EARLY]), best=min(scores), **{} if seed else cost)
+            if not seed:
+                for who, sampler in (("hpo, script", "auto"), ("hpo, script with its TPE", seed)):
+                    out, cost = timed(*HPO, "run", script, "--", sampler, f"sqlite:///{folder / f'{sampler}.db'}")
+                    early, best = map(float, out.split())
+                    results.add(who=who, early=early, best=best, **cost)
 
 
 def summarize():
@@ -57,5 +59,5 @@ def summarize():
         load("optuna_script")
         .groupby("who")
         .agg({"seconds": "max", "early": "median", "best": ["median", "min", "max"]})
-        .round(3)
+        .round(4)
     )

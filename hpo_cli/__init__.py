@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from hpo_cli.model.predictor import Model
     from hpo_cli.results.assessment import evaluate
     from hpo_cli.results.summary import Summary
+    from hpo_cli.scripts.optimize import optimize
     from hpo_cli.search.samplers.auto_sampler import AutoSampler
+    from hpo_cli.trial_files import trial_folder
 
 __all__ = [
     "AutoSampler",
@@ -29,7 +31,9 @@ __all__ = [
     "Summary",
     "evaluate",
     "load_model",
+    "optimize",
     "run",
+    "trial_folder",
 ]
 
 # Imported on first use, so that `hpo --help` loads no numerical library.
@@ -41,7 +45,9 @@ _HOMES = {
     "Summary": "results.summary",
     "evaluate": "results.assessment",
     "load_model": "model.folder",
+    "optimize": "scripts.optimize",
     "run": "commands.run",
+    "trial_folder": "trial_files",
 }
 
 

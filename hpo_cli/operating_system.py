@@ -56,19 +56,53 @@ def command_line(arguments: Sequence[str]) -> str:
     return subprocess.list2cmdline(arguments) if sys.platform == "win32" else shlex.join(arguments)
 
 
-def kill_group(leader: int) -> None:
-    """Kills a process and all that it started. Without process groups, what has outlived its parent is missed."""
-    if hasattr(os, "killpg"):
-        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter if only zombies are left
-            os.killpg(leader, _SIGKILL)
-        return
+def _kill_descendants(pid: int) -> None:
     import psutil
 
     with suppress(psutil.Error):
-        parent = psutil.Process(leader)
-        for process in (*parent.children(recursive=True), parent):
+        for process in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
                 process.kill()
+
+
+def _kill(pid: int) -> None:
+    with suppress(OSError):
+        os.kill(pid, _SIGKILL)
+
+
+def kill_group(leader: int) -> None:
+    """Kills a process and all that it started. Without process groups, what has outlived its parent is missed."""
+    _kill_descendants(leader)  # some may lead groups of their own
+    if not hasattr(os, "killpg"):
+        _kill(leader)
+        return
+    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter if only zombies are left
+        os.killpg(leader, _SIGKILL)
+
+
+def kill_started(child: int | None) -> None:
+    """Kills a running child with its descendants, and all others in the group that this worker leads."""
+    import psutil
+
+    if child is not None:
+        _kill_descendants(child)
+        _kill(child)
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid() and "HPO_WORKER" in os.environ:
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if os.getpgid(pid) == os.getpid() != pid:
+                    _kill(pid)
+
+
+def birth_of(pid: int) -> float | None:
+    """When a process began, which tells it from a later one with its id. None if it has ended."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return process.create_time()
+    return None
 
 
 def after_fork(action: Callable[[], object]) -> None:

@@ -31,7 +31,7 @@ def in_process(request, monkeypatch):
     start_pool = run.start_pool
 
     def start(config, workers):
-        is_plain = workers == 1 and config.timeout is None and config.code is None
+        is_plain = workers == 1 and config.timeout is None and not config.own_kind and not config.trial_timeout
         return InProcess() if is_plain else start_pool(config, workers)
 
     monkeypatch.setattr(run, "start_pool", start)

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
 from rich.live import Live
@@ -60,9 +60,16 @@ def show_error(message: str) -> None:
 class Terminal(Listener):
     """A live bar on a terminal, and a plain line now and then elsewhere."""
 
-    def __init__(self) -> None:
-        self._console = Console(stderr=True)
-        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+    def __init__(self, stream: TextIO | None = None) -> None:
+        """With a `stream`, it writes there, and leaves standard error to the program."""
+        self._console = Console(stderr=True, file=stream)
+        self._live = Live(
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=stream is None,
+        )
         self._last_line = (0.0, "")
 
     def close(self) -> None:
@@ -98,6 +105,12 @@ def _show_best(best: dict[str, Any], summary: "Summary", label: str) -> None:
 
 def show_summary(summary: "Summary", ended: bool) -> None:
     _say(f"Study {summary.study!r}: {counts_in_words(summary.trials)}.", "bold")
+    if summary.run == "live":
+        _say("A run is live.")
+    elif summary.run == "killed":
+        _say("Its run was killed, and nothing is running. No finished trial is lost: run it again to go on.", "yellow")
+    for sentence in summary.slow_trials.values():
+        _say(sentence, "yellow")
     if front := summary.pareto_front:
         _say("Pareto front:")
         rows = ((trial["number"], *trial["objectives"].values(), trial["model"]) for trial in front)

@@ -19,7 +19,7 @@ from hpo_cli.cli.options import (
     results_to,
     study_of,
 )
-from hpo_cli.errors import HpoError, InputError, counted
+from hpo_cli.errors import HpoError, InputError, counted, printable
 from hpo_cli.files import as_json
 
 
@@ -77,6 +77,23 @@ def trials(
         write_columns(sys.stdout, as_columns(records))
     else:
         show_trials(records, opened.study.settings.metric, opened.study.sign)
+
+
+def logs(
+    config: StudyPath,
+    trial: Annotated[int, typer.Argument(metavar="TRIAL", help="The trial's number.")],
+    storage: Storage = None,
+    assignments: Assignments = None,
+) -> None:
+    """Show what a trial of your own code printed, and its traceback."""
+    from hpo_cli.cli.display import Terminal
+    from hpo_cli.commands.logs import log_text
+
+    with study_of(config, assignments, storage, may_be_stale=True) as opened:
+        text = log_text(opened.study, opened.folder, trial)
+    print(printable(text) if sys.stdout.isatty() else text, end="")
+    if not text:
+        Terminal().notice(f"Nothing that trial {trial} printed is in {opened.folder}.")
 
 
 def export(

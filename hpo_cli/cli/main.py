@@ -87,7 +87,12 @@ def _show_failure(error: BaseException) -> int:
     return getattr(error, "exit_code", 1)
 
 
-def main() -> None:
+def _runs_a_script(words: list[str]) -> bool:
+    own = words[: words.index("--")] if "--" in words else words
+    return own[:1] in (["run"], ["resume"]) and any(word.endswith(".py") and "=" not in word for word in own)
+
+
+def _take_over_the_process() -> None:
     for number in _STOP_SIGNALS:
         if number not in HANGUPS or signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, _interrupt)
@@ -97,6 +102,11 @@ def main() -> None:
     claim_process()
     _prepare_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take time from the workers
+
+
+def main() -> None:
+    if not _runs_a_script(sys.argv[1:]):  # which must find the process as Python leaves it
+        _take_over_the_process()
     try:
         from hpo_cli.cli.commands import app
 

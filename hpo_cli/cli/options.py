@@ -17,10 +17,13 @@ if TYPE_CHECKING:
     from hpo_cli.config.address import Address
     from hpo_cli.config.config import Config
     from hpo_cli.config.load import LoadedConfig
+    from hpo_cli.config.sections import ScriptOptions
     from hpo_cli.study.study import Study
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config.")]
-StudyPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or the study's folder.")]
+StudyPath = Annotated[
+    Path, typer.Argument(metavar="CONFIG", help="The YAML config, the script, or the study's folder.")
+]
 ModelPath = Annotated[
     Path, typer.Argument(metavar="CONFIG_OR_MODEL_FOLDER", help="A config, or a study's or model's folder.")
 ]
@@ -73,10 +76,27 @@ def without_a_config() -> Iterator[None]:
         raise InputError(f"{keys}{error}{hint}") from None
 
 
+def is_script(path: Path) -> bool:
+    return path.suffix == ".py" and not path.is_dir()
+
+
+def script_options(script: Path, overrides: dict[str, Any]) -> "ScriptOptions":
+    """A script's studies lie beside it, as a config's do."""
+    from hpo_cli.config.load import validate
+    from hpo_cli.config.sections import ScriptOptions
+
+    with without_a_config():
+        return validate(ScriptOptions, {"studies_dir": script.parent / "studies"} | overrides)
+
+
 @contextmanager
 def config_at(path: Path, assignments: Sequence[str] | None, storage: str | None) -> Iterator["LoadedConfig"]:
     from hpo_cli.config.load import load_config
 
+    if is_script(path):
+        raise InputError(
+            "This command needs a config. A script goes with run, status, trials, export, report and logs."
+        )
     loaded = load_config(path, overrides_of(assignments, storage))
     with loaded.document.locating_errors():
         yield loaded
@@ -106,11 +126,16 @@ def study_of(
     from hpo_cli.config.address import Address, parse_address
     from hpo_cli.study.study import open_study, study_names
 
+    script = path if is_script(path) else None
+    if script is not None:
+        path = script_options(script, overrides_of(assignments, storage)).folder_for(script)
+        if not (path / "study.db").exists():
+            raise InputError(f"There is no study of {script} in {path}. Start it with hpo run.")
     if path.is_dir():
         address = Address(path / "study.db") if storage is None else parse_address(storage, Path(), ())
         names = study_names(address)
         with open_study(address, names[0] if len(names) == 1 and storage is None else path.resolve().name) as study:
-            yield Opened(study, address, path, [address.path, path / "model"])
+            yield Opened(study, address, path, [address.path, path / "model", script])
         return
     with config_at(path, assignments, storage) as loaded, open_study(loaded.address, loaded.config.name) as study:
         if not may_be_stale:

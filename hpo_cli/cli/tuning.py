@@ -11,7 +11,7 @@ import typer
 
 from hpo_cli.cli import options
 from hpo_cli.cli.options import Assignments, ConfigPath, DataPath, Storage, Timeout, Trials, Workers
-from hpo_cli.errors import INTERRUPTED
+from hpo_cli.errors import INTERRUPTED, InputError
 
 DataKeys = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="As in data.sheet=2024.")]
 
@@ -51,7 +51,8 @@ def check(config: ConfigPath, storage: Storage = None, assignments: Assignments 
 
 def run(
     context: typer.Context,
-    config: ConfigPath,
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="The YAML config, or an Optuna script.")],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", help="For a script.")] = None,
     trials: Trials = None,
     timeout: Timeout = None,
     workers: Workers = None,
@@ -66,6 +67,16 @@ def run(
     from hpo_cli.commands.run import run as run_study
     from hpo_cli.config.address import without_password
 
+    if options.is_script(config):
+        if cluster or storage:
+            raise InputError("--cluster and --storage need a config. A script names its own storage.")
+        limits = {"n_trials": trials, "timeout": timeout, "workers": options.count_or_word(workers)}
+        overrides = options.overrides_of(assignments) | {
+            key: value for key, value in limits.items() if value is not None
+        }
+        raise typer.Exit(_run_script(config, arguments or [], overrides, context.info_name == "resume", restart))
+    if arguments:
+        raise InputError(f"Only a script takes arguments, such as {arguments[0]!r}. To change a key, use --set.")
     terminal = Terminal()
     try:
         with closing(terminal):
@@ -85,11 +96,25 @@ def run(
         so_far = getattr(interruption, "summary", None)
         if so_far is not None:
             show_summary(so_far, ended=False)
-        arguments = [without_password(word) for word in sys.argv[2:] if not (so_far and word == "--restart")]
-        again = ["hpo", "resume" if so_far else str(context.info_name), *arguments]
+        words = [without_password(word) for word in sys.argv[2:] if not (so_far and word == "--restart")]
+        again = ["hpo", "resume" if so_far else str(context.info_name), *words]
         terminal.notice(f"Interrupted. No finished trial is lost. To go on: {shlex.join(again)}")
         raise typer.Exit(INTERRUPTED) from None
     show_summary(summary, ended=True)
+
+
+def _run_script(script: Path, arguments: list[str], overrides: dict[str, object], resume: bool, restart: bool) -> int:
+    from hpo_cli.cli.display import Terminal
+
+    given = options.script_options(script, overrides)
+    from hpo_cli.scripts.script import run_script
+
+    terminal = Terminal(sys.stderr)
+    try:
+        return run_script(script, arguments, given, terminal, resume, restart)
+    except KeyboardInterrupt:
+        terminal.notice("Interrupted. No finished trial is lost. The same command goes on from here.")
+        return INTERRUPTED
 
 
 def worker(

@@ -47,6 +47,7 @@ def check(loaded: LoadedConfig) -> Checked:
         order,
         *notices,
         *map(_not_checked, own_code_of(config).values()),
+        *(["This check did not run the command."] if config.command else ()),
         f"A run would {action} in {config.folder if config.storage is None else loaded.address}.",
     ]
     warnings = [finding.text for finding in objective.findings]

@@ -63,7 +63,8 @@ class Cluster:
         self._client = client
         self._job = job
         self._listener = listener
-        self._payload: Any = None
+        # A cluster that adapts to its load starts no worker until a task is pending.
+        self._payload = client.submit(hold, JobPayload(__version__, pickle.dumps(job)), pure=False)
         self._serving: dict[str, Any] = {}
         self._causes: dict[str, str | None] = {}  # by worker that is done: None if it saw the search to its end
         self._last_look = (-_LOOK_SECONDS, -1)  # when, and how many workers there were
@@ -93,8 +94,6 @@ class Cluster:
         if threads and threads.keys() <= self._causes.keys():
             raise HpoError(f"No worker of the cluster can run the study: {self._causes[next(iter(threads))]}")
         for worker in threads.keys() - self._serving.keys() - self._causes.keys():
-            if self._payload is None:
-                self._payload = self._client.submit(hold, JobPayload(__version__, pickle.dumps(self._job)), pure=False)
             arguments = (self._payload, threads[worker], self._job.budget.elapsed)
             self._serving[worker] = self._client.submit(serve, *arguments, workers=[worker], pure=False)
 

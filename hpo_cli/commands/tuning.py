@@ -16,7 +16,7 @@ from hpo_cli.commands.seen_groups import opened_second
 from hpo_cli.config.address import Address
 from hpo_cli.config.config import Config
 from hpo_cli.config.load import LoadedConfig
-from hpo_cli.errors import HpoError, InputError, OutOfTimeError, counted, listing
+from hpo_cli.errors import HpoError, InputError, OutOfTimeError, counted, listing, suggestion
 from hpo_cli.files import as_json, write_text
 from hpo_cli.listener import Listener
 from hpo_cli.objectives.base import Job
@@ -196,6 +196,10 @@ def _write_best(study: Study, folder: Path) -> None:
 
 def _report_failures(job: Job, study: Study, listener: Listener) -> None:
     failures = failures_of(study)
+    if study.space.is_open and study.finished:
+        asked = {name for trial in study.trials() for name in trial.params}
+        for name in dict.fromkeys(name for point in job.objective.enqueued for name in point if name not in asked):
+            listener.warning(f"enqueue has {name!r}, which no trial asked for. {suggestion(name, sorted(asked))}")
     if not study.ranked:
         write_report(study, job.config.folder / "report.html")
         if not failures and not study.finished:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from hpo_cli.errors import InputError, Key
 
 # The password runs to the last @, so one that was not percent-encoded cannot spill into the host's name.
-_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+psycopg)?://(?:([^:/]*?)(?::(.*))?@)?([^@]*)", re.DOTALL)
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:([^:/]*?)(?::(.*))?@)?([^@]*)", re.DOTALL)
 _QUERY = re.compile(r"[/@][^/@?]*(\?\w+=)")
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])password=([^&]*)&?")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

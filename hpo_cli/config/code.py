@@ -1,8 +1,6 @@
 """The user's own Python function, which a config names as `file.py:name`."""
 
 import ast
-import hashlib
-import importlib.util
 import inspect
 import math
 import sys
@@ -16,7 +14,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from hpo_cli.config.reach import short_digest, source_of
 from hpo_cli.errors import InputError, Key, suggestion
+from hpo_cli.files import write_text
 from hpo_cli.lean_import import share_process
 
 
@@ -39,19 +39,31 @@ class Code:
 
     reference: Reference
     source: str
+    seed: int = 0  # of the global generators while the file runs, so that all workers make the same data
 
     @property
     def digest(self) -> str:
         """A short hash of the source, in which comments and layout do not count."""
-        return hashlib.sha256(ast.unparse(ast.parse(self.source)).encode()).hexdigest()[:12]
+        return short_digest(ast.unparse(ast.parse(self.source)))
 
     @property
     def function(self) -> Callable[..., Any]:
         """The user's function. Where the file may not run, a stand-in that gives no score."""
         if not self.reference.may_run:
             return lambda *_, **__: math.nan
-        function: Callable[..., Any] = getattr(_module(self.reference.path, self.source), self.reference.name)
+        function: Callable[..., Any] = getattr(self.module, self.reference.name)
         return function
+
+    @property
+    def module(self) -> ModuleType:
+        return load_module(self.reference.path, self.source, self.seed)
+
+    def share_with_children(self, folder: Path) -> None:
+        """Lets the processes that the code starts import it, as they must to be sent its functions."""
+        call = f"load_module(Path({str(self.reference.path)!r}), {self.source!r}, {self.seed})"
+        stub = f"from pathlib import Path\nfrom {__name__} import load_module\n{call}\n"
+        write_text(folder / f"{self.module.__name__}.py", stub)
+        sys.path.append(str(folder))
 
     def takes(self, count: int, *names: str) -> bool:
         """Whether the function can be called with that many arguments, and these by name.
@@ -115,23 +127,25 @@ def _name_bound_by(node: ast.AST) -> str | None:
 
 
 @cache
-def _module(path: Path, source: str) -> ModuleType:
+def load_module(path: Path, source: str, seed: int) -> ModuleType:
+    from hpo_cli.generators import seeded  # NumPy is slow to import
+
     share_process()
-    module = ModuleType(f"hpo_user_{path.stem}")
+    module = ModuleType(f"hpo_user_{path.stem.replace('.', '_')}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up there
     sys.path.append(str(path.parent))  # so that it can import the files beside it
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), seeded(seed):
         exec(compile(source, path, "exec"), module.__dict__)
     return module
 
 
-def read_code(reference: Reference, key: Key, part_of: Callable[[str], str] = str) -> Code:
+def read_code(reference: Reference, key: Key, seed: int = 0, part_of: Callable[[str], str] = str) -> Code:
     """Gives the file, or a part of it, once it is seen to have the function. That runs it, if it may run."""
     try:
-        code = Code(reference, part_of(importlib.util.decode_source(reference.path.read_bytes())))
+        code = Code(reference, part_of(source_of(reference.path)), seed)
         if reference.may_run:
-            names = vars(_module(reference.path, code.source))
+            names = vars(code.module)
             is_defined = callable(names.get(reference.name))
             functions = [name for name, value in names.items() if inspect.isfunction(value)]
         else:

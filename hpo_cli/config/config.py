@@ -1,14 +1,14 @@
 """The whole config: its top-level keys, and the rules and defaults that span several of them."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, WithJsonSchema, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, WithJsonSchema, model_validator
 
 from hpo_cli.config import names, sections
 from hpo_cli.config.code import Reference
+from hpo_cli.config.command_line import CommandField
 from hpo_cli.config.fields import CodeField, Count, Place, Seconds, Section, Text, Texts, one_of, refusal
 from hpo_cli.config.names import FAMILIES, EvolutionOptions, MedianOptions, Options, PairedOptions
 from hpo_cli.config.sections import NON_METRIC_OBJECTIVES, Cv, Data, Ensemble
@@ -18,6 +18,8 @@ from hpo_cli.query_metrics import USUAL_DEPTH
 from hpo_cli.space.syntax import as_declared, spaces_schema
 from hpo_cli.tasks import TASKS
 
+_OWN_KINDS = ("objective", "function", "command")
+_UNASKED_MEDIAN = MedianOptions.model_construct(name="median")
 _FOR_TABLES = (
     "data", "task", "loss", "metric", "also_report", "pareto", "monotone", "cv", "select_features", "keep", "ensemble",
     "companions", "features", "costs", "threshold", "allow_negative",
@@ -31,11 +33,15 @@ def _without_scheme(given: Any) -> Any:
 class Config(Section):
     """A config for hpo."""
 
-    name: Text = Field("study", description="The study's name. Default: this file's name.")
+    name: sections.StudyName = Field("study", description="The study's name. Default: this file's name.")
     studies_dir: Place = Field(Path("studies"), validate_default=True)
     data: Data | None = None
     function: CodeField | None = Field(None, description="Your own code to tune, as file.py:name, in place of data.")
     objective: CodeField | None = Field(None, description="An Optuna objective(trial), in place of data and space.")
+    command: CommandField | None = Field(
+        None, description="A program to tune, as in python train.py --rate {rate}, in place of data."
+    )
+    score: Text = Field("score", description="The name before the number that the command prints, as in loss: 0.31.")
     direction: sections.Directions = Field(
         (), description="For your own code: whether a lower or a higher score is better. One for each of its scores."
     )
@@ -67,12 +73,14 @@ class Config(Section):
     features: sections.Switch | None = Field(None, description="Also try made features. Default: as companions.")
     n_trials: Count | None = Field(None, description="Complete and pruned trials in all. Default: 100.")
     timeout: Seconds | None = Field(None, description="Wall time of one run: seconds, or 10m, 2h.")
+    trial_timeout: Seconds | None = Field(None, description="A trial that takes longer fails, and the search goes on.")
     patience: Count | None = Field(None, description="Stop after this many trials with no gain.")
     workers: sections.Workers = None
+    gpus: sections.Gpus = Field((), description="One worker for each, counted within CUDA_VISIBLE_DEVICES; or all.")
     parallelism: Count | None = Field(
         None, description="How many trials are drawn at once. Default for your own code: the first run's workers."
     )
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)] = 0
+    seed: sections.Seed = 0
     reproducible: bool = Field(
         True, description="The same trials on any number of workers. false: no worker waits for another."
     )
@@ -86,13 +94,6 @@ class Config(Section):
     takeover_after: Annotated[Seconds, Field(ge=3)] = Field(
         60, description="How long a worker may be silent before others take its trial."
     )
-
-    @field_validator("name")
-    @classmethod
-    def _can_name_a_folder(cls, name: str) -> str:
-        if not name.strip(".") or len(name.encode()) > 200 or re.search(r"[/\\\x00-\x1f]", name):
-            raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
-        return name
 
     @model_validator(mode="before")
     @classmethod
@@ -114,29 +115,33 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _settle(self) -> Self:
-        is_own = self.code is not None or isinstance(self.metric, Reference)
+        is_own = self.own_kind or isinstance(self.metric, Reference)
         if is_own and not self.direction:
             raise refusal("this is needed for your own code. Write minimize or maximize.", "direction")
         if self.direction and not is_own:
             raise refusal("the direction follows from the metric. Remove this.", "direction")
         if len(self.direction) > 1 and self.objective is None:
             raise refusal("only an Optuna objective has several scores. Write one direction.", "direction")
-        return self.model_copy(update=self._for_a_table() if self.code is None else self._for_own_code())
+        if "score" in self.model_fields_set and (self.command is None or not self.score):
+            raise refusal("this names what a command prints, as in score: loss. Remove it, or mend that.", "score")
+        return self.model_copy(update=self._for_own_code() if self.own_kind else self._for_a_table())
 
     def _for_own_code(self) -> dict[str, Any]:
-        kind = "function" if self.function else "objective"
+        kind = self.own_kind
+        for other in _OWN_KINDS:
+            if other != kind and getattr(self, other):
+                raise refusal(f"this cannot go with {kind}. Remove one.", other)
         for key in _FOR_TABLES:
             if key in self.model_fields_set:
                 raise refusal(f"this is for tuning on a table, and cannot go with {kind}. Remove one.", key)
-        if self.function and ("space" not in self.model_fields_set or not self.space):
-            raise refusal("a function needs one, as in space: {x: {type: float, low: 0, high: 1}}.", "space")
-        pruner = {} if "pruner" in self.model_fields_set else {"pruner": MedianOptions(name="median")}
+        if not self.objective and ("space" not in self.model_fields_set or not self.space):
+            raise refusal(f"a {kind} needs one, as in space: {{x: {{type: float, low: 0, high: 1}}}}.", "space")
+        pruner = {} if "pruner" in self.model_fields_set else {"pruner": _UNASKED_MEDIAN}
         return pruner | (self._for_an_objective() if self.objective else {})
 
     def _for_an_objective(self) -> dict[str, Any]:
-        for key in ("function", "space"):
-            if key in self.model_fields_set:
-                raise refusal("an objective draws its own parameters, and cannot go with this. Remove one.", key)
+        if "space" in self.model_fields_set:
+            raise refusal("an objective draws its own parameters, and cannot go with this. Remove one.", "space")
         if self.sampler.name in ("grid", "evolution"):
             raise refusal("this must know the space beforehand. Use auto, tpe, cmaes, gp or random.", "sampler")
         return {"space": {}} | (self._for_several_scores() if len(self.direction) > 1 else {})
@@ -153,6 +158,8 @@ class Config(Section):
     def _for_a_table(self) -> dict[str, Any]:
         if self.data is None:
             raise refusal("this is required, as in data: {path: train.csv, target: churn}.", "data")
+        if self.gpus:
+            raise refusal("this is for your own code. A table's models train on CPUs.", "gpus")
         if self.costs is None and "cost" in (self.metric, *self.pareto, *self.also_report):
             raise refusal("the metric cost needs this, as in costs: {false_negative: 10, false_positive: 1}.", "costs")
         selects = self.select_features or "n_features" in self.pareto
@@ -226,15 +233,19 @@ class Config(Section):
         is_alone = workers == 1 and self.n_trials is not None
         return (self.model_copy(update={"timeout": None}) if is_alone else self).against_reproducing is None
 
+    def gives(self, key: str) -> bool:
+        """Whether the config itself gives the key."""
+        return key in self.model_fields_set and getattr(self, key) is not _UNASKED_MEDIAN
+
     @property
-    def code(self) -> Reference | None:
-        """What is tuned in place of a table."""
-        return self.function or self.objective
+    def own_kind(self) -> str:
+        """The key that names the user's own code. Empty if a table is tuned."""
+        return next((kind for kind in _OWN_KINDS if getattr(self, kind)), "")
 
     @property
     def declared_spaces(self) -> dict[str, Any]:
         """The space as it is written, since what `auto` stands for is stored with the study."""
-        if self.code is not None:
+        if self.own_kind:
             return as_declared(self.space, ("space",))
         return {family: as_declared(declared, ("space", family)) for family, declared in self.space.items()}
 
@@ -252,14 +263,14 @@ class Config(Section):
         if self.data is None:
             raise InputError(
                 "this command needs a table, and a function has none. Use hpo export.",
-                ("function" if self.function else "objective",),
+                (self.own_kind,),
             )
         return self.data
 
     @property
     def files(self) -> list[Path]:
         """The files that the config reads."""
-        code = [named.path for named in (self.code, self.metric) if isinstance(named, Reference)]
+        code = [named.path for named in (self.function, self.objective, self.metric) if isinstance(named, Reference)]
         return [*code, *filter(None, (self.data.path, self.data.test) if self.data else ())]
 
     @property

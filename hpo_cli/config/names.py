@@ -153,6 +153,7 @@ FAMILIES = {
 OBJECTIVES = {
     "function": "hpo_cli.objectives.function:FunctionObjective",
     "objective": "hpo_cli.objectives.optuna_objective:OptunaObjective",
+    "command": "hpo_cli.objectives.command:CommandObjective",
     "data": "hpo_cli.objectives.table.objective:TableObjective",
 }
 

@@ -2,9 +2,11 @@
 
 import re
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     InstanceOf,
@@ -17,7 +19,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from hpo_cli.config import fields
 from hpo_cli.config.code import Reference
-from hpo_cli.config.fields import Count, Place, Section, Text, Texts, listed, one_of, refusal, seconds_in
+from hpo_cli.config.fields import Count, Place, Seconds, Section, Text, Texts, listed, one_of, refusal, seconds_in
 from hpo_cli.metrics import METRICS
 
 Builtin = Literal["breast_cancer", "diabetes", "digits", "iris", "wine"]
@@ -242,3 +244,41 @@ Metrics = Annotated[tuple[MetricField, ...], listed(MetricField)]
 Averaging = Annotated[Ensemble, BeforeValidator(_ensemble, json_schema_input_type=bool | Literal["auto"] | Ensemble)]
 Switch = Annotated[bool, BeforeValidator(_switch, json_schema_input_type=bool | Literal["auto"])]
 Workers = Annotated[Count | None, BeforeValidator(_workers, json_schema_input_type=int | Literal["auto"])]
+
+
+def _gpus(given: Any) -> tuple[int, ...] | str:
+    if given == "all":
+        return "all"
+    if not isinstance(given, list | tuple) or not all(type(gpu) is int and gpu >= 0 for gpu in given):
+        raise refusal("write all, or a list of GPUs that counts from 0, as in [0, 1].")
+    return tuple(given)
+
+
+Gpus = Annotated[tuple[int, ...] | str, PlainValidator(_gpus, json_schema_input_type=list[int] | Literal["all"])]
+
+
+def _can_name_a_folder(name: str) -> str:
+    if not name.strip(".") or len(name.encode()) > 200 or re.search(r"[/\\\x00-\x1f]", name):
+        raise refusal("the name becomes a folder, so it needs 1 to 200 characters and no slash.")
+    return name
+
+
+StudyName = Annotated[Text, AfterValidator(_can_name_a_folder)]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=2**31 - 100)]
+
+
+class ScriptOptions(Section):
+    """The keys of a config that also suit a script, or `hpo_cli.optimize`."""
+
+    name: StudyName | None = None
+    studies_dir: Place = Path("studies")
+    n_trials: Count | None = None
+    timeout: Seconds | None = None
+    trial_timeout: Seconds | None = None
+    workers: Workers = None
+    gpus: Gpus = ()
+    seed: Seed | None = None
+
+    def folder_for(self, script: Path) -> Path:
+        """The suffix stays, since a config of the same stem often lies beside the script."""
+        return self.studies_dir / (self.name or script.name)

@@ -45,6 +45,7 @@ class Attempt:
     sampler: Sampler
     report: Callable[[int, float], bool]  # takes a step and the score so far, and says whether to prune
     without_lag: Presentation  # gives the trials as a lone worker would see them, and may wait for that
+    keep: Callable[[], None]  # stores the values that the trial has drawn so far
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,9 @@ class Objective(ABC):
 
     def store(self, study: Study) -> None:  # noqa: B027
         """Adds to a study as it is created."""
+
+    def prepare(self, job: "Job", study: Study) -> None:  # noqa: B027
+        """Readies a worker, before it claims its first trial."""
 
     @abstractmethod
     def evaluate(self, job: "Job", attempt: Attempt) -> Floats | None:

@@ -9,7 +9,7 @@ from hpo_cli.config.code import read_code
 from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError
 from hpo_cli.objectives.base import Attempt, Job, finite
-from hpo_cli.objectives.own_code import OwnCode, as_number, naming_its_errors, seed_global_generators
+from hpo_cli.objectives.python_code import PythonCode, as_number
 from hpo_cli.search.pruners import TrialPruned
 from hpo_cli.study.study import Study
 
@@ -18,11 +18,11 @@ class _Pruned(BaseException):
     """No `except Exception` in the user's code stops it."""
 
 
-class FunctionObjective(OwnCode):
+class FunctionObjective(PythonCode):
     @classmethod
     def read(cls, config: Config, notices: list[str], study: Study | None = None) -> Self:
         assert config.function is not None
-        code = read_code(config.function, ("function",))
+        code = read_code(config.function, ("function",), config.seed)
         if not code.takes(1) and not code.takes(2):
             raise InputError(f"{code.reference} must take (params), or (params, report).", ("function",))
         return cls(config, code, notices)
@@ -40,8 +40,7 @@ class FunctionObjective(OwnCode):
                 raise _Pruned
 
         arguments = (copy.deepcopy(values), report_progress) if self._code.takes(2) else (copy.deepcopy(values),)
-        seed_global_generators(job, trial)
-        with naming_its_errors():
+        with self.calling(attempt, keep_values=lambda: None):  # they were stored when it was claimed
             try:
                 returned = self._code.function(*arguments)
             except (_Pruned, TrialPruned):

@@ -1,9 +1,8 @@
 """Tuning an ordinary Optuna `objective(trial)`, which draws its own parameters as it runs."""
 
-import ast
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,45 +12,16 @@ from hpo_cli.config.code import Reference, read_code
 from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError, counted
 from hpo_cli.objectives.base import Attempt, Job, finite
-from hpo_cli.objectives.own_code import OwnCode, as_number, naming_its_errors, seed_global_generators
+from hpo_cli.objectives.python_code import PythonCode, as_number
+from hpo_cli.objectives.script_text import ScriptText
 from hpo_cli.search.history import History
 from hpo_cli.search.pruners import TrialPruned
-from hpo_cli.search.samplers.live import live_trial
+from hpo_cli.search.samplers.live import LiveTrial
 from hpo_cli.search.trial import TrialRecord
 from hpo_cli.space.joint import FUNCTION
 from hpo_cli.study.study import Study
 
 _KEY = ("objective",)
-_OPENS_A_STUDY = {"create_study", "load_study", "delete_study"}
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-
-def _calls_in(statement: ast.stmt) -> set[str]:
-    called = (node.func for node in ast.walk(statement) if isinstance(node, ast.Call))
-    return {getattr(name, "attr", getattr(name, "id", "")) for name in called}
-
-
-def _before_its_own_study(reference: Reference, notices: list[str], source: str) -> str:
-    """A script with no `__main__` guard would run its own search, in every worker."""
-    body = ast.parse(source).body
-    opening = set(_OPENS_A_STUDY)
-    for at, statement in enumerate(body):
-        is_guarded = isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
-        if is_guarded or not _calls_in(statement) & opening:
-            continue
-        if isinstance(statement, _DEFINITIONS):
-            opening.add(statement.name)
-            continue
-        if any(getattr(later, "name", None) == reference.name for later in body[at:]):
-            fix = 'Move those lines to the end, or under if __name__ == "__main__":'
-            raise InputError(
-                f"{reference.path.name} opens a study on line {statement.lineno}, before its objective. {fix}", _KEY
-            )
-        notices.append(
-            f"{reference.path.name} is not run from line {statement.lineno} on, where it opens its own study."
-        )
-        return "\n".join(source.split("\n")[: statement.lineno - 1])
-    return source
 
 
 def end_with(trial: TrialRecord, scores: Sequence[float] | None, history: History) -> None:
@@ -67,18 +37,35 @@ def end_with(trial: TrialRecord, scores: Sequence[float] | None, history: Histor
     if scores is None or any(goal.sign * score == math.inf for goal, score in zip(goals, scores, strict=True)):
         trial.prune()
     else:
-        trial.complete(list(map(finite, scores)), Candidate(FUNCTION, dict(trial.params)).stored())
+        trial.complete(list(map(finite, scores)), Candidate(FUNCTION, trial.real_params).stored())
 
 
-class OptunaObjective(OwnCode):
+class OptunaObjective(PythonCode):
+    _names: list[str]  # of its scores, if its script gives them
+
     @classmethod
     def read(cls, config: Config, notices: list[str], study: Study | None = None) -> Self:
-        assert config.objective is not None
-        code = read_code(config.objective, _KEY, partial(_before_its_own_study, config.objective, notices))
+        reference = config.objective
+        assert reference is not None
+        has_scores = study is not None and any(trial.origin is None for trial in study.finished)
+
+        def before_its_own_study(source: str) -> str:
+            script = ScriptText(source, reference.name)
+            _check(script, reference, config, notices, may_refuse=reference.may_run and not has_scores)
+            names.extend(script.metric_names)
+            return script.source
+
+        names: list[str] = []
+        code = read_code(reference, _KEY, config.seed, before_its_own_study)
         if not code.takes(1):
-            fix = "For more arguments, name a functools.partial of it."
+            fix = f"For more arguments, name a functools.partial of it, or use hpo run {reference.path.name}."
             raise InputError(f"{code.reference} must take (trial) alone. {fix}", _KEY)
-        return cls(config, code, notices)
+        objective = cls(config, code, notices)
+        objective._names = names
+        return objective
+
+    def score_names(self) -> list[str]:
+        return self._names
 
     @cached_property
     def _attributes(self) -> dict[str, Any]:
@@ -87,21 +74,37 @@ class OptunaObjective(OwnCode):
 
     def evaluate(self, job: Job, attempt: Attempt) -> None:
         trial = attempt.trial
-        seed_global_generators(job, trial)
-        running = live_trial(
+        running = LiveTrial(
             attempt.sampler,
             attempt.history,
             trial,
             attempt.report,
             self.config.name,
             self._attributes,
-            attempt.without_lag,
+            attempt.keep,
         )
-        with naming_its_errors(), running as live:
+        # A trial that is ended from outside can store nothing, and the sampler must learn what to avoid.
+        running.keeps_values = self.config.trial_timeout is not None
+        with self.calling(attempt, running.keep_values), running.shown(attempt.without_lag):
             try:
-                returned = self._code.function(live)
+                returned = self._code.function(running)
                 is_several = isinstance(returned, list | tuple) or (isinstance(returned, np.ndarray) and returned.ndim)
                 scores = list(map(as_number, returned if is_several else [returned]))
             except TrialPruned:
                 scores = None
         end_with(trial, scores, attempt.history)
+
+
+def _check(script: ScriptText, reference: Reference, config: Config, notices: list[str], may_refuse: bool) -> None:
+    file = reference.path.name
+    way_on = f"Run the script as it is: hpo run {file}"
+    if script.last_line is not None:
+        opening = f"line {script.last_line + 1}"
+        if script.defines_objective_too_late:
+            raise InputError(f"{file} opens a study on {opening}, before its objective. {way_on}", _KEY)
+        notices.append(f"{file} is not run from {opening} on, where it opens its own study.")
+    if doubts := list(script.doubts(config)):
+        doubt = f"this config may solve another problem than {file} does: {'; '.join(doubts[:4])}. {way_on}"
+        if may_refuse:
+            raise InputError(doubt, _KEY)
+        notices.append(f"A new study would be refused, since {doubt}")

@@ -14,7 +14,9 @@ from hpo_cli.model.member import describe
 from hpo_cli.results.subject import Subject, subject_of
 from hpo_cli.results.trials import as_columns, default_pick, describe_trial, describe_trials, exported_params
 from hpo_cli.study.departure import departure_of
+from hpo_cli.study.pace import slow_trials
 from hpo_cli.study.study import Study, open_study, study_names
+from hpo_cli.workers.heartbeat import liveness
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +46,8 @@ class Summary:
     findings: list[Finding]
     gain_over_export: float | None = None  # of the saved model, in the metric
     not_reproducible: str | None = None  # the reason, if the same config could give other trials
+    run: str | None = None  # "live" or "killed", unless the last run has ended or was stopped in good order
+    slow_trials: dict[int, str] = field(default_factory=dict)  # of a live run: a sentence for each, by number
     changes: list[str] = field(default_factory=list)  # how the config has been edited since the study began
     records: list[dict[str, Any]] = field(default_factory=list)  # every trial, in what `run` gives
     subject: Subject = field(default_factory=Subject, compare=False)  # for how its figures are worded
@@ -59,7 +63,7 @@ class Summary:
     @property
     def reproducibility(self) -> str:
         if self.not_reproducible:
-            return f"The same config may give other trials, because {self.not_reproducible}."
+            return f"Another run may give other trials, because {self.not_reproducible}."
         return "These trials are reproducible: they do not depend on the clock or the number of workers."
 
     def as_json(self) -> dict[str, Any]:
@@ -115,6 +119,8 @@ def failures_of(study: Study) -> str | None:
 def summarize(study: Study, folder: Path) -> Summary:
     ranked = study.ranked
     result = study.result
+    commands = liveness(study.ledger)
+    run = "live" if any(commands.values()) else "killed" if commands else None
     return Summary(
         study=study.name,
         folder=folder,
@@ -131,6 +137,8 @@ def summarize(study: Study, folder: Path) -> Summary:
         findings=study.findings,
         gain_over_export=result.gain_over_export if result else None,
         not_reproducible=departure_of(study),
+        run=run,
+        slow_trials=slow_trials(study) if run == "live" else {},
         subject=subject_of(study),
     )
 

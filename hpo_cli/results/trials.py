@@ -24,7 +24,7 @@ def describe_trial(study: Study, trial: TrialRecord) -> dict[str, Any]:
         # A pruned trial's last report covers only some folds or rounds, and could pass for the best score.
         "score": trial.score if trial.state == "complete" else None,
         "model": study.family_of(trial),
-        "params": study.space_of(trial.track).unpack(trial.params)[1],
+        "params": study.space_of(trial.track).unpack(trial.real_params)[1],
         "seconds": trial.seconds,
     }
     record |= subject_of(study).details(trial)

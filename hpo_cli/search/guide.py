@@ -26,6 +26,7 @@ class Guide:
     `rows` are those of a sample, where a trial has fewer than all."""
 
     scoring = Scoring()
+    sets_rates = False  # whether some learning rate is hpo's to set
     companions: tuple[str, ...] = ()  # the tracks beside the plain one, in the order in which they are first tried
     plain_first = 2  # trials before any companion's, one for each kind of tree. Until then there is nothing to export
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.distributions import BaseDistribution, distribution_to_json, json_to_distribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution, distribution_to_json, json_to_distribution
 from optuna.storages import BaseStorage, InMemoryStorage
 from optuna.storages._in_memory import _StudyInfo
 from optuna.study import StudyDirection
@@ -51,8 +51,37 @@ def storable(choice: Any) -> Any:
 
 def storable_choices(choices: Sequence[Any]) -> list[Any]:
     plain = list(map(storable, choices))
-    is_a_twin = [choice is not choices[at] and choice in plain[:at] for at, choice in enumerate(plain)]
+    # Optuna finds a choice by equality, under which 1.0 and True would both be 1.
+    is_a_twin = [choice in plain[:at] and not _is_listed(choices[at], choices[:at]) for at, choice in enumerate(plain)]
     return [f"{choice} #{at}" if is_a_twin[at] else choice for at, choice in enumerate(plain)]
+
+
+def with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
+    """A copy of the trial."""
+    trial = copy.copy(trial)
+    trial.params = dict(trial.params)
+    trial.distributions = dict(trial.distributions)
+    for name, drawn in trial.distributions.items():
+        if isinstance(drawn, CategoricalDistribution):
+            trial.distributions[name] = plain = CategoricalDistribution(storable_choices(drawn.choices))
+            trial.params[name] = plain.to_external_repr(drawn.to_internal_repr(trial.params[name]))
+    return trial
+
+
+def _is_listed(choice: Any, earlier: Sequence[Any]) -> bool:
+    """Whether a plain value is there again, as it may be to give it more weight."""
+    return storable(choice) is choice and any(type(other) is type(choice) and other == choice for other in earlier)
+
+
+def _plainly(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)[:200]
+
+
+def as_json_holds(attributes: dict[str, Any], not_finite: Callable[[str], object] = float) -> dict[str, Any]:
+    """The attributes, with text for what JSON cannot hold."""
+    text = json.dumps(attributes, default=_plainly, skipkeys=True)
+    plain: dict[str, Any] = json.loads(text, parse_constant=not_finite)
+    return plain
 
 
 def value_within(distribution: BaseDistribution, given: object) -> list[Any]:

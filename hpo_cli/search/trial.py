@@ -1,14 +1,13 @@
 """A stored trial, typed. No other code knows the keys of its attributes, which are part of the stored format."""
 
 import copy
-import json
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from hpo_cli.search.mirror import StoredState, StoredTrial, is_feasible, new_trial
+from hpo_cli.search.mirror import StoredState, StoredTrial, as_json_holds, is_feasible, new_trial
 from hpo_cli.space.masks import Mask
 from hpo_cli.space.parameters import Values
 
@@ -29,10 +28,6 @@ _USER_KEYS: set[str] = set()
 _OWN = "user:"
 PLAN = "hpo:plan"
 _PRESET = "fixed_params"  # Optuna's own key for values that are given
-
-
-def _plainly(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)[:200]
 
 
 @dataclass(frozen=True)
@@ -126,6 +121,11 @@ class TrialRecord:
     promoted_from = _Attribute[int | None]("hpo:promoted_from", None, system=True)  # a scout's number
     _sample = _Attribute[Sequence[int]]("hpo:sample", (), system=True)
     origin = _Attribute[str | None]("hpo:origin", None, system=True)  # the stock study's trial that it is a copy of
+    # Choices that are stored under a label only because they equal another, as 1.0 does 1.
+    _twins = _Attribute[Values]("hpo:twins", {}, system=True)
+    last_lines = _Attribute[str]("hpo:last_lines", "", system=True)  # of a failure: its traceback, or else its output
+    timed_out = _Attribute[bool]("hpo:timed_out", False, system=True)  # ended by trial_timeout
+    call = _Attribute[int | None]("hpo:call", None, system=True)  # the script's call of optimize that ran it
     owner = _Attribute[str]("hpo:owner", "", system=True)  # the last to claim it: a command's token and a process id
     seen = _Attribute[int | None]("hpo:seen", None, system=True)  # the trials in its view; None if it ran freely
     interruptions = _Attribute[int]("hpo:interruptions", 0, system=True)  # kills of its whole command, under a lag
@@ -180,6 +180,16 @@ class TrialRecord:
         return Point(self.params, self.mask, self.track)
 
     @property
+    def real_params(self) -> Values:
+        return self.params | self._twins
+
+    def note_choices(self, chosen: Values) -> None:
+        """Takes the objects that its categorical values stand for."""
+        numbers = {name: choice for name, choice in chosen.items() if isinstance(choice, int | float)}
+        if twins := {name: choice for name, choice in numbers.items() if isinstance(self.params[name], str)}:
+            self._twins = twins
+
+    @property
     def is_feasible(self) -> bool:
         """Whether it meets any constraints that an Optuna objective set."""
         return is_feasible(self.stored)
@@ -191,7 +201,7 @@ class TrialRecord:
 
     @own_attributes.setter
     def own_attributes(self, given: dict[str, Any]) -> None:
-        plain = json.loads(json.dumps(given, default=_plainly, skipkeys=True), parse_constant=lambda _: None)
+        plain = as_json_holds(given, not_finite=lambda _: None)
         is_taken = {key for key in plain if key in _USER_KEYS or key.startswith(_OWN)}
         self.stored.user_attrs = {_OWN + key if key in is_taken else key: value for key, value in plain.items()}
 
@@ -257,6 +267,10 @@ class TrialRecord:
         self.stored.datetime_start = datetime.now()
         self.stored.user_attrs = {}
         self.owner = owner
+
+    def forget_values(self) -> None:
+        self.stored.params = {}
+        self.stored.distributions = {}
 
     def put_back(self) -> None:
         self.stored.state = StoredState.WAITING

@@ -53,7 +53,7 @@ class Range:
 
         Even shares give every value its due: each end of a stepped range gets a whole step's width.
         """
-        margin = 0 if self.size == math.inf else (self.step or 1) / 2
+        margin = (self.step or self.integer) / 2
         low = self.low - margin
         high = self.high + margin
         return self.nearest(low * (high / low) ** share if self.log else low + share * (high - low))

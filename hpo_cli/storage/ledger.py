@@ -145,12 +145,13 @@ class Ledger:
         rows = self._transact(lambda connection: connection.execute(query).all())
         return {row.name: np.load(io.BytesIO(row.npy), allow_pickle=False) for row in rows}
 
-    def store_arrays(self, shelf: str, arrays: Mapping[str, np.ndarray], keep: Sequence[str] = ()) -> None:
-        """Puts arrays on a shelf, and clears it of all others but those in `keep`."""
-        others = [name for name in keep if name not in arrays]
+    def store_arrays(self, shelf: str, arrays: Mapping[str, np.ndarray], keep: Sequence[str] | None = ()) -> None:
+        """Puts arrays on a shelf, and clears it of all others but those in `keep`. With None, it keeps all."""
+        names = _ARRAYS.c.name
+        gone = names.in_(arrays) if keep is None else names.not_in([name for name in keep if name not in arrays])
 
         def store(connection: sa.Connection) -> None:
-            connection.execute(_ARRAYS.delete().where(self._on_shelf(shelf) & _ARRAYS.c.name.not_in(others)))
+            connection.execute(_ARRAYS.delete().where(self._on_shelf(shelf) & gone))
             for name, array in arrays.items():
                 buffer = io.BytesIO()
                 np.save(buffer, array, allow_pickle=False)

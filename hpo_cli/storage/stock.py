@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 import optuna
-from optuna.distributions import CategoricalDistribution
-from optuna.storages import BaseStorage, RDBStorage
+from optuna.storages import BaseStorage, JournalStorage, RDBStorage
+from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.config.address import Address
 from hpo_cli.errors import InputError, listing, suggestion
 from hpo_cli.files import is_sqlite
 from hpo_cli.operating_system import sqlite_uri
-from hpo_cli.search.mirror import is_feasible, storable_choices
+from hpo_cli.search.mirror import is_feasible, with_storable_choices
 from hpo_cli.storage.database import Database
 from hpo_cli.storage.optuna_tables import stored_revision
 
@@ -44,10 +44,15 @@ def _storage_at(address: Address) -> Iterator[BaseStorage]:
                 raise InputError(f"{address} holds no Optuna study.")
             yield database.read_only_storage()
         return
+    if not address.path.is_file():
+        raise InputError(f"There is no file {address.path}.")
     if not is_sqlite(address.path):
-        raise InputError(
-            f"{address.path} is no SQLite database." if address.path.exists() else f"There is no file {address.path}."
-        )
+        try:
+            journal = JournalStorage(JournalFileBackend(str(address.path)))  # reading takes no lock
+        except Exception:  # whatever its lines raise
+            raise InputError(f"{address.path} is no SQLite database, and no journal of Optuna's.") from None
+        yield journal
+        return
     with tempfile.TemporaryDirectory(prefix="hpo-") as scratch:
         copy = Path(scratch, "copy.db")
         try:
@@ -70,14 +75,6 @@ def _storage_at(address: Address) -> Iterator[BaseStorage]:
             storage.engine.dispose()
 
 
-def _with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
-    for name, drawn in trial.distributions.items():
-        if isinstance(drawn, CategoricalDistribution):
-            trial.distributions[name] = plain = CategoricalDistribution(storable_choices(drawn.choices))
-            trial.params[name] = plain.to_external_repr(drawn.to_internal_repr(trial.params[name]))
-    return trial
-
-
 def read_stock_study(address: Address, name: str | None, usual_name: str) -> StockStudy:
     """Reads the study called `name`. Without a name, it reads the only study, or else the one called `usual_name`."""
     with _storage_at(address) as storage:
@@ -90,5 +87,5 @@ def read_stock_study(address: Address, name: str | None, usual_name: str) -> Sto
         if name not in names:
             raise InputError(f"{address} has no study {name!r}. {suggestion(name, names)}")
         study = optuna.load_study(study_name=name, storage=storage, sampler=optuna.samplers.RandomSampler())
-        trials = list(map(_with_storable_choices, study.get_trials(deepcopy=False)))
+        trials = list(map(with_storable_choices, study.get_trials(deepcopy=False)))
         return StockStudy(name, [way.name == "MAXIMIZE" for way in study.directions], trials)

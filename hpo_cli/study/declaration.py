@@ -1,6 +1,5 @@
 """The keys of a config that define a study, as plain data. They show an edit without the table being read."""
 
-import importlib.util
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -9,6 +8,7 @@ from typing import Any
 
 from hpo_cli.config.code import Code, Reference
 from hpo_cli.config.config import Config
+from hpo_cli.config.reach import source_of
 from hpo_cli.errors import InputError
 from hpo_cli.problem import Choices
 from hpo_cli.space.joint import JointSpace
@@ -17,7 +17,7 @@ from hpo_cli.space.syntax import declarations_of, inline
 _COMPANION_KEYS = ("companions", "features")
 # What hpo's own choices follow from, and the rest.
 _READING = ("data", "cv", "task", "loss", "metric", "allow_negative", "monotone", "keep", *_COMPANION_KEYS)
-_OTHERS = ("direction", "pareto", "select_features", "seed", "function", "objective", "costs", "threshold")
+_OTHERS = ("direction", "pareto", "select_features", "seed", "function", "objective", "score", "costs", "threshold")
 
 
 def declaration_of_config(config: Config) -> dict[str, Any]:
@@ -25,6 +25,8 @@ def declaration_of_config(config: Config) -> dict[str, Any]:
     for key in ("function", "objective", "metric"):
         if isinstance(code := getattr(config, key), Reference):
             declared[key] = {"name": str(code), "code": _digest(code)}
+    if config.command is not None:
+        declared["command"] = str(config.command)
     if config.direction:
         declared["direction"] = config.declared_direction
     reading = declared.get("data", {})
@@ -38,7 +40,7 @@ def declaration_of_config(config: Config) -> dict[str, Any]:
 def _digest(reference: Reference) -> str | None:
     """The digest of the user's code, whose file is not run."""
     try:
-        return Code(reference, importlib.util.decode_source(reference.path.read_bytes())).digest
+        return Code(reference, source_of(reference.path)).digest
     except (OSError, SyntaxError, ValueError):
         return None
 

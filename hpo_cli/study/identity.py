@@ -15,7 +15,9 @@ from hpo_cli.study.declaration import differences, refuse_changes
 from hpo_cli.study.settings import Settings, store_settings
 from hpo_cli.study.study import STRATEGY, Study
 
-CODE = "code"
+CODE = "code"  # of the one file that a config names
+REACHED = "reached"  # of the code that can run, by file. Where a study has this, it goes before the other
+IN_OPTUNA = "in_optuna"  # marks the record of a study that Optuna's own loop runs, for a script or `optimize`
 NEW_STUDY = (
     "Undo the change to go on with it, or start anew with hpo run --restart, which sets it aside under another name "
     "and tries its best trials first. To keep both, give the config another name and start_from."
@@ -61,20 +63,33 @@ def changes_from(study: Study, identity: dict[str, Any], with_values: bool = Tru
     """A key that is not stored counts as not set. Without `with_values`, a table may have gained or changed rows."""
     then = study.settings.identity
     now = json.loads(json.dumps(identity))
-    if ("table" in then) != ("table" in now):
+    if IN_OPTUNA in then:
+        changes = ["it is the record of a script, or of hpo_cli.optimize"]
+    elif ("table" in then) != ("table" in now):
         changes = [f"it tunes {'models of a table' if 'table' in then else 'a function'}"]
     else:
         changes = list(_table_changes(then["table"], now["table"], with_values)) if "table" in now else []
-        for key in [key for key in now if key not in ("table", "folds", CODE)]:
+        for key in [key for key in now if key not in ("table", "folds", CODE, REACHED)]:
             changes += differences(key, then.get(key), now[key])
         # Code that has given no score yet may be mended.
-        if any(trial.origin is None for trial in study.finished) and now.get(CODE) not in (None, then.get(CODE)):
-            changes.append("the code in its Python file has changed")
+        if any(trial.origin is None for trial in study.finished):
+            changes += _code_changes(then, now)
         if "folds" in now and then["folds"]["kind"] != now["folds"]["kind"]:
             changes.append(f"the folds were {then['folds']['kind']}, and are now {now['folds']['kind']}")
         elif with_values and not changes and then.get("folds") != now.get("folds"):
             changes.append("the folds hold other rows")
     return changes
+
+
+def _code_changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    if REACHED not in then:
+        return ["the code in its Python file has changed"] * (now.get(CODE) not in (None, then.get(CODE)))
+    # A module that another machine has installed, and so does not list, is no change.
+    shared = [name for name in then[REACHED] if name in now[REACHED]]
+    edited = [name for name in shared if then[REACHED][name] != now[REACHED][name]]
+    if next(iter(now[REACHED])) not in shared and now[CODE] != then[CODE]:  # the file has another name
+        edited.append(next(iter(now[REACHED])))
+    return [f"the code in {name} has changed" for name in edited]
 
 
 def adopt(study: Study, settings: Settings) -> None:
@@ -85,8 +100,9 @@ def adopt(study: Study, settings: Settings) -> None:
         require_same(study, identity, NEW_STUDY)
         refuse_changes(study.name, list(_changed_choices(study.settings, settings)), NEW_STUDY)
         # Without a declaration, a study keeps its choices under any spelling of its config.
-        declared = study.settings.declared and settings.declared
-        if (identity[CODE], declared) != (study.settings.identity.get(CODE), study.settings.declared):
+        then = study.settings
+        declared = then.declared and settings.declared
+        if any(identity.get(key) != then.identity.get(key) for key in (CODE, REACHED)) or declared != then.declared:
             store_settings(study.ledger, adopted := replace(study.settings, identity=identity, declared=declared))
             return adopted
         return study.settings

@@ -51,6 +51,25 @@ def requeue(study: Study, owner: str, outlasted: bool = False) -> None:
     study.ledger.write(take_back)
 
 
+def fail_slow(study: Study, owner: str, number: int, limit: float) -> None:
+    """Fails the trial for which its worker was stopped, and takes back any that the worker had gone on to."""
+
+    def fail() -> None:
+        for trial in _running_under(study, owner):
+            if trial.number == number:
+                trial.fail(too_slow(limit))
+                trial.timed_out = True
+            else:
+                trial.put_back()
+            study.save(trial)
+
+    study.ledger.write(fail)
+
+
+def too_slow(limit: float) -> str:
+    return f"it took longer than the trial_timeout of {limit:g} s"
+
+
 def recover(study: Study, owner: str, cause: str, was_killed: bool = True) -> list[int]:
     """Requeues a dead owner's trials, or fails those that have had their tries. Gives their numbers."""
 

@@ -139,6 +139,8 @@ class Claims:
                 return proposal
             trial = TrialRecord.waiting(turn.number, proposal)
         trial.start(self._owner)
+        if history.space.is_open and trial.seen is not None and trial.seen == turn.seen:
+            trial.forget_values()  # it draws them again, and the sampler must take the same steps to the rest
         if trial.seen is not None or not trial.params:  # values that were drawn freely stay so
             trial.seen = turn.seen
         drawn = self.scheduler.drawn(history, trial)

@@ -4,15 +4,18 @@ A command beats for all its workers, from a process that trains nothing, so no t
 a silence on their own clocks, and only while they can reach the database: a wrong clock or an outage robs no one.
 """
 
+import os
 import socket
 import time
 
+from hpo_cli.operating_system import birth_of
 from hpo_cli.storage.ledger import Ledger
 from hpo_cli.study.queue import recover, requeue
 from hpo_cli.study.study import Study
 
 BEATS = "alive:"
 _BEAT_SECONDS = 1.0
+_RECENT_SECONDS = 30
 _LONGEST_COUNTED_GAP = 1.5  # a longer one means that this command was itself held up
 
 
@@ -21,11 +24,28 @@ def hosts_at_work(ledger: Ledger) -> dict[str, str]:
     before = ledger.under(BEATS)
     if before:
         time.sleep(2.5 * _BEAT_SECONDS)
-    return {token: beat[0] for token, beat in ledger.under(BEATS).items() if beat != before.get(token)}
+    return {token: last[0] for token, last in ledger.under(BEATS).items() if last != before.get(token)}
+
+
+def beat(ledger: Ledger, token: str) -> None:
+    ledger.set(BEATS + token, [socket.gethostname(), time.time(), os.getpid(), birth_of(os.getpid())])
+
+
+def liveness(ledger: Ledger) -> dict[str, bool]:
+    """For each command that has not signed off, by token: whether it is alive.
+
+    On this machine that is known at once. On another, its last beat must be recent."""
+
+    def is_alive(host: str, moment: float, pid: int | None = None, birth: float | None = None) -> bool:
+        if pid is None or birth is None or host != socket.gethostname():
+            return time.time() - moment < _RECENT_SECONDS
+        return abs((birth_of(pid) or 0) - birth) < 2  # the system's clock may have been adjusted since
+
+    return {token: is_alive(*last) for token, last in ledger.under(BEATS).items()}
 
 
 def may_be_shared_with_another_host(ledger: Ledger) -> bool:
-    return any(host != socket.gethostname() for host, _ in ledger.under(BEATS).values())
+    return any(host != socket.gethostname() for host, *_ in ledger.under(BEATS).values())
 
 
 def dismiss(study: Study, token: str) -> None:
@@ -59,7 +79,7 @@ class Heartbeat:
         ledger = self._study.ledger
         silence = {}
         taken = []
-        ledger.set(BEATS + self._token, [socket.gethostname(), time.time()])
+        beat(ledger, self._token)
         beats = ledger.under(BEATS)
         for token in {*beats, *(trial.token for trial in self._study.trials("running"))} - {self._token}:
             is_silent = token in self._silence and beats.get(token) == self._beats.get(token)

@@ -22,7 +22,7 @@ class InProcess(Pool):
     def __len__(self) -> int:
         return 1
 
-    def assign(self, job: "Job") -> None:
+    def assign(self, job: "Job | None") -> None:
         self._job = job
 
     def is_stopped(self, slot: int) -> bool:

@@ -1,7 +1,7 @@
 """One worker's share of a search: claim a trial, evaluate it, store it, and again."""
 
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from hpo_cli.arrays import Floats
@@ -12,6 +12,8 @@ from hpo_cli.search.history import History
 from hpo_cli.search.ranking import worth_keeping
 from hpo_cli.search.trial import TrialRecord
 from hpo_cli.study.study import Study, open_study
+from hpo_cli.trial_files import log_of, logging_to
+from hpo_cli.workers import process
 from hpo_cli.workers.claiming import Claims, OutOfTurn
 
 
@@ -28,6 +30,8 @@ class _TrialLoop:
     def __init__(self, job: Job, study: Study) -> None:
         self._job = job
         self._study = study
+        self._folder = job.config.folder.absolute()
+        job.objective.prepare(job, study)
         self._claims = Claims(job, study)
 
     def run(self) -> None:
@@ -57,13 +61,15 @@ class _TrialLoop:
         history = claims.history_for(trial)
         report = partial(self._report, history, trial)
         without_lag = partial(claims.without_lag, trial.number)
+        keep = partial(self._keep, trial)
         predictions = None
         try:
             if first := claims.twin_of(trial, self._study.finished):
                 trial.repeat(first)
             else:
-                attempt = Attempt(trial, history, self._study, claims.scheduler.sampler, report, without_lag)
-                predictions = job.objective.evaluate(job, attempt)
+                attempt = Attempt(trial, history, self._study, claims.scheduler.sampler, report, without_lag, keep)
+                with self._logging(trial):
+                    predictions = job.objective.evaluate(job, attempt)
         except HpoError:
             raise
         except Exception as error:  # whatever a library raises for these parameters fails this trial alone
@@ -73,6 +79,15 @@ class _TrialLoop:
             with suppress(Exception):  # what is only shown must not cost the trial
                 job.objective.annotate(job, self._study, trial)
         return predictions
+
+    def _logging(self, trial: TrialRecord) -> AbstractContextManager[None]:
+        is_kept = self._job.config.own_kind and process.is_a_worker()
+        return logging_to(log_of(self._folder, trial.number)) if is_kept else nullcontext()
+
+    def _keep(self, trial: TrialRecord) -> None:
+        kept = trial.copy()
+        kept.reports.clear()  # a trial that is run again reports anew
+        self._study.ledger.write(partial(self._store, kept, None))
 
     def _report(self, history: History, trial: TrialRecord, step: int, score: float) -> bool:
         """Whether to prune. Reports stay in this process until the trial ends, since it is stored whole."""

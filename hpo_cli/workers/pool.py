@@ -15,6 +15,7 @@ from weakref import WeakSet
 
 from hpo_cli.operating_system import fatal_signal, kill_group, memory_of, start_python, was_killed
 from hpo_cli.storage import write_ahead_log
+from hpo_cli.workers import gpus
 from hpo_cli.workers.process import LEADS_A_GROUP, OWN_PROCESS, receive, send
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # OpenMP's threads spin while they wait for each other, which on a busy machine makes a fit many times slower.
 _OPENMP = {"OMP_WAIT_POLICY": "passive"}
+LOOP = "hpo_cli.workers.loop"
 _pools: "WeakSet[Pool]" = WeakSet()
 
 
@@ -29,10 +31,12 @@ _pools: "WeakSet[Pool]" = WeakSet()
 class Work:
     """What a worker must be ready for. The defaults are for hpo's own code alone."""
 
-    imports: tuple[str, ...] = ("hpo_cli.objectives.table.objective", "lightgbm")  # made while the parent reads
+    imports: tuple[str, ...] = (LOOP, "hpo_cli.objectives.table.objective", "lightgbm")  # made while the parent reads
     runs_users_code: bool = False  # which may need all parts of a library
     may_start_processes: bool = False  # which must end with it
     threads: int | None = None  # for code that takes them from the environment. None: hpo hands them out itself
+    devices: tuple[str, ...] = ()  # the GPUs, which the workers get in turn
+    first_number: int = 0  # of its workers
 
     @property
     def flags(self) -> list[str]:
@@ -51,6 +55,10 @@ class _Process:
         # hpo gives its libraries their threads. The user's code has only these variables, unless the user set them.
         threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(work.threads or 1))
         variables = threads | dict(os.environ) if work.threads else os.environ | threads
+        number = work.first_number + slot
+        variables["HPO_WORKER"] = str(number)
+        if work.devices:
+            variables[gpus.VISIBLE] = work.devices[number % len(work.devices)]
         self.is_stopped = False
         self._leads_a_group = work.may_start_processes
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -117,7 +125,7 @@ class Pool:
         while len(self._processes) > size:
             self._processes.pop().stop()
 
-    def assign(self, job: "Job") -> None:
+    def assign(self, job: "Job | None") -> None:
         self._job = job
         payload = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         for process in self._processes:
@@ -125,6 +133,13 @@ class Pool:
 
     def is_stopped(self, slot: int) -> bool:
         return self._processes[slot].is_stopped
+
+    def pid(self, slot: int) -> int:
+        return self._processes[slot].pid
+
+    def answer(self, slot: int, message: object) -> None:
+        """Answers a worker that has asked something in the middle of a call."""
+        self._processes[slot].send(pickle.dumps(message))
 
     def submit(self, slot: int, call: Callable[["Job"], object]) -> None:
         if self.is_stopped(slot):

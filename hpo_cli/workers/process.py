@@ -4,6 +4,7 @@ Messages go over its own pipes, where pickle marks their ends. `multiprocessing.
 pipes on Windows.
 """
 
+import io
 import os
 import pickle
 import queue
@@ -14,7 +15,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from typing import IO
+from typing import IO, Any
 
 from hpo_cli.errors import HpoError
 from hpo_cli.lean_import import claim_process
@@ -37,19 +38,36 @@ def receive(pipe: IO[bytes]) -> Iterator[bytes]:
             yield pickle.load(pipe)
 
 
-def _listen(tasks: int, inbox: queue.SimpleQueue[bytes]) -> None:
+_link: tuple[IO[bytes], queue.SimpleQueue[bytes]] | None = None  # to the parent, in a worker
+
+
+def is_a_worker() -> bool:
+    return _link is not None
+
+
+def ask_parent(question: object) -> Any:
+    """Sends a reply in the middle of a call, and gives the parent's next message."""
+    assert _link is not None
+    replies, inbox = _link
+    send(replies, pickle.dumps(question))
+    return pickle.loads(inbox.get())
+
+
+def _listen(tasks: int, inbox: queue.SimpleQueue[bytes], leads_a_group: bool) -> None:
     with os.fdopen(tasks, "rb") as pipe:
         for message in receive(pipe):
             inbox.put(message)
     # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
-    if LEADS_A_GROUP in sys.argv:
+    if leads_a_group:
         kill_group(os.getpid())
     os._exit(0)
 
 
 def main() -> None:
+    global _link
     for number in (signal.SIGINT, *HANGUPS):  # the parent decides what Ctrl-C and a closed terminal mean
-        signal.signal(number, signal.SIG_IGN)
+        # A signal that is ignored would be so in the programs that a trial starts too.
+        signal.signal(number, lambda *_: None)
     warnings.simplefilter("ignore")
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print must not mix with replies
@@ -57,15 +75,20 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, sys.stdin.fileno())  # nor may the user's code read the tasks
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(tasks, inbox), daemon=True).start()
+    threading.Thread(target=_listen, args=(tasks, inbox, LEADS_A_GROUP in sys.argv), daemon=True).start()
     # The end of the replies is how this process's death is noticed, so no fork may hold them open.
     after_fork(lambda: os.dup2(nowhere, replies.fileno()))
+
+    _link = (replies, inbox)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a trial that hangs or is killed must have its lines in its log
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
 
     if OWN_PROCESS in sys.argv:
         claim_process()
     # What the job and its calls will need is imported while the parent reads the table.
-    for module in ("hpo_cli.workers.loop", *(name for name in sys.argv[1:] if not name.startswith("-"))):
+    for module in (name for name in sys.argv[1:] if not name.startswith("-")):
         import_module(module)
+    del sys.argv[1:]  # the user's file may parse them
     job = pickle.loads(inbox.get())
     while True:
         call = pickle.loads(inbox.get())
@@ -79,4 +102,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    import_module("hpo_cli.workers.process").main()  # the module that others import

@@ -10,7 +10,8 @@ from hpo_cli.config.code import Reference
 from hpo_cli.config.config import Config
 from hpo_cli.errors import InputError, counted
 from hpo_cli.operating_system import available_memory
-from hpo_cli.workers.pool import Pool, Work
+from hpo_cli.workers.gpus import devices_for
+from hpo_cli.workers.pool import LOOP, Pool, Work
 
 if TYPE_CHECKING:
     from hpo_cli.objectives.base import Objective
@@ -23,9 +24,9 @@ _WORKER_BYTES = 250_000_000  # for its libraries
 
 def worker_count(config: Config, notices: list[str]) -> int:
     """The number of workers to start, before the table is read."""
-    wanted = config.workers
+    wanted = config.workers or len(devices_for(config.gpus)) or None
     most = int(joblib.cpu_count())
-    if wanted is not None and config.code is not None:  # the user's code may wait more than it computes
+    if wanted is not None and config.own_kind:  # the user's code may wait more than it computes
         if wanted > MAX_FUNCTION_WORKERS:
             raise InputError(f"the limit is {MAX_FUNCTION_WORKERS} for one command.", ("workers",))
         most = wanted
@@ -39,7 +40,7 @@ def workers_that_fit(config: Config, workers: int, extra: int, notices: list[str
     """As many workers as memory holds, unless the config names a number.
 
     Each needs `extra` bytes for its objective, and together they have `held` bytes already."""
-    if config.workers is not None:
+    if config.workers is not None or config.gpus:
         return workers
     needed = _WORKER_BYTES + extra
     room = max(0, available_memory() + held)
@@ -60,8 +61,9 @@ def fit_pool(pool: Pool, objective: "Objective", notices: list[str]) -> int:
 
 
 def work_of(config: Config, threads: int = 1) -> Work:
-    if config.code is not None:
-        return Work((), runs_users_code=True, may_start_processes=True, threads=threads)
+    if config.own_kind:
+        devices = devices_for(config.gpus)
+        return Work((LOOP,), runs_users_code=True, may_start_processes=True, threads=threads, devices=devices)
     return Work(runs_users_code=isinstance(config.metric, Reference))
 
 

@@ -12,11 +12,12 @@ from hpo_cli.objectives.base import Job
 from hpo_cli.search.scheduler import untried_families
 from hpo_cli.search.stopping import stop_reason
 from hpo_cli.search.trial import State, TrialRecord
-from hpo_cli.study.queue import owner_name, recover, requeue, tries
+from hpo_cli.study.pace import seconds_running
+from hpo_cli.study.queue import fail_slow, owner_name, recover, requeue, tries
 from hpo_cli.study.study import Study, open_study
 from hpo_cli.workers.heartbeat import Heartbeat, dismiss
 from hpo_cli.workers.pool import Crash, Pool
-from hpo_cli.workers.progress import ProgressMeter
+from hpo_cli.workers.progress import Alerts, ProgressMeter
 
 T = TypeVar("T")
 Call = Callable[[Job], T]
@@ -46,7 +47,8 @@ class Supervisor:
         self._budget = job.budget
         self._pool = pool
         self._listener = listener
-        self._meter = ProgressMeter(self._terms, study)
+        self._meter = ProgressMeter(job.budget, self._terms.most_trials, study)
+        self._alerts = Alerts(study, listener)
         self._heartbeat = Heartbeat(study, job.token, job.config.takeover_after)
         self._is_past_grace: Callable[[], bool] | None = None
         self._calls: list[deque[tuple[Call[Any], Future[Any]]]] = [deque() for _ in range(len(pool))]
@@ -75,6 +77,7 @@ class Supervisor:
                     offered[slot] = dropped
                     self.submit(search, slot)
             self._stop_stragglers(search)
+            self._enforce_trial_timeout()
             if not any(self._calls) and not (self._of_others("running") and self._goes_on()):
                 dismiss(self._study, self._job.token)
                 return True
@@ -124,6 +127,21 @@ class Supervisor:
                 if not is_overdue:
                     self.submit(search, slot)
 
+    def _enforce_trial_timeout(self) -> None:
+        if (limit := self._job.config.trial_timeout) is None:
+            return
+        slots = {owner_name(self._job.token, self._pool.pid(slot)): slot for slot in range(len(self._pool))}
+        for trial in self._study.trials("running"):
+            if trial.owner in slots and seconds_running(trial) > limit:
+                slot = slots[trial.owner]
+                self._pool.stop(slot)
+                fail_slow(self._study, trial.owner, trial.number, limit)
+                self._resubmit(slot)
+
+    def _resubmit(self, slot: int) -> None:
+        for call, _ in self._calls[slot]:
+            self._pool.submit(slot, call)
+
     def _is_overdue(self) -> bool:
         budget = self._budget
         if budget.seconds_left(self._study) > 0:
@@ -152,6 +170,8 @@ class Supervisor:
         if taken := self._heartbeat.tick():
             self._listener.warning(f"A worker elsewhere has gone silent. Taking over trial {listing(taken)}.")
         self._study.ledger.refresh()
+        if self._job.config.own_kind:
+            self._alerts.look()
 
     def _wait(self, phase: str, seconds: float) -> None:
         self._listener.progress(self._meter.read(phase))
@@ -171,5 +191,4 @@ class Supervisor:
             if self._idle_deaths[slot][1] > tries(crash.was_killed):
                 raise HpoError(f"Workers keep dying: {crash.cause}. Finished trials are kept.")
         self._listener.warning(f"A worker died ({crash.cause}). Another takes over.")
-        for call, _ in self._calls[slot]:
-            self._pool.submit(slot, call)
+        self._resubmit(slot)

@@ -55,7 +55,7 @@ def test_broken_code_may_be_mended_until_it_has_given_a_score(project):
     assert (done.status, "KeyError: 'y'" in done.err) == (1, True)
     project.write_function(PARABOLA).run()
     project.write_function(f"# a comment\n{PARABOLA}").run()
-    assert "code in its Python file has changed" in project.write_function(f"{PARABOLA} + 1").refusal("run")
+    assert "code in own.py has changed" in project.write_function(f"{PARABOLA} + 1").refusal("run")
     assert "it tunes a function" in project.write().refusal("run")
 
 

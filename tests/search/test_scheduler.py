@@ -28,6 +28,8 @@ START = 1e9
 
 
 class Advice(Guide):
+    sets_rates = True
+
     """Two starting points, and two changes to any point."""
 
     scoring = Scoring("folds", (200,) * 5, ideal=0)
@@ -137,7 +139,7 @@ def test_a_timed_run_ends_with_its_best_trial_at_a_lower_rate():
     best = min(trials[: slower.number], key=lambda trial: trial.score)
     assert slower.params["size"] == best.params["size"]
     assert slower.params["learning_rate"] < best.params["learning_rate"] / 1.4
-    assert slower.started.timestamp() > START + 0.6 * 30
+    assert slower.started.timestamp() > START + 0.7 * 30
     assert stop_reason(simulation.terms, simulation.history) is Stop.TIME
 
 

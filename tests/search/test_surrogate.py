@@ -6,9 +6,10 @@ from scipy import integrate, optimize, stats
 from sklearn.gaussian_process.kernels import Matern
 
 from hpo_cli.search.surrogate import gaussian_process
-from hpo_cli.search.surrogate.acquisition import Acquisition, Results
+from hpo_cli.search.surrogate.acquisition import Acquisition
 from hpo_cli.search.surrogate.encoding import Encoding
 from hpo_cli.search.surrogate.features import Features
+from hpo_cli.search.surrogate.results import Results
 from hpo_cli.search.surrogate.structure import learned_space
 from hpo_cli.space.parameters import Choice, Parameter, Range, Space
 

@@ -32,6 +32,7 @@ class TableGuide(Guide):
         # Each family that the config names goes before the companions, unless only those would read a text.
         is_text_unread = problem.has_text and not problem.choices.all_trials_read_text
         self.plain_first = 1 if is_text_unread else Guide.plain_first + len(space.families) - 1
+        self.sets_rates = any(family_named(name).floored_rate(own) for name, own in space.families.items())
         self.scoring = _scoring_of(problem, axis)
 
     def _space_of(self, track: str | None) -> JointSpace:

@@ -9,7 +9,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.search.ranking import estimates
-from hpo_cli.search.surrogate.proposing import Observation
+from hpo_cli.search.surrogate.results import Observation
 from hpo_cli.search.surrogate.structure import learned_space
 from hpo_cli.search.trial import TrialRecord
 from hpo_cli.space.parameters import Choice, Range, Space, Values

@@ -24,7 +24,7 @@ from hpo_cli.space.masks import Mask
 from hpo_cli.space.parameters import Choice
 
 
-def _by_family(space: JointSpace) -> dict[str, Any]:
+def by_family(space: JointSpace) -> dict[str, Any]:
     """TPE's options for several families, which share no parameter, so that it must model each one's apart."""
     return {"multivariate": True, "group": True} if space.is_mixed else {}
 
@@ -63,7 +63,7 @@ class Tpe(Sampler):
     def optuna_sampler(self, seed: int, space: JointSpace) -> BaseSampler:
         given = _options(self.terms)
         is_set = "group" in self.terms.sampler.model_fields_set or not given["multivariate"]
-        return optuna.samplers.TPESampler(seed=seed, **given | ({} if is_set else _by_family(space)))
+        return optuna.samplers.TPESampler(seed=seed, **given | ({} if is_set else by_family(space)))
 
 
 class CmaEs(Sampler):

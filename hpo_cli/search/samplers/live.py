@@ -1,20 +1,28 @@
 """A real `optuna.Trial` for the user's objective. It works on the study's copy in memory, and hpo stores it whole."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 import optuna
-from optuna.distributions import BaseDistribution
-from optuna.trial import FrozenTrial
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.search.history import History
-from hpo_cli.search.mirror import Mirror, Presentation, interned, storable_choices, value_within
+from hpo_cli.search.mirror import (
+    Mirror,
+    Presentation,
+    as_json_holds,
+    interned,
+    new_trial,
+    storable_choices,
+    value_within,
+)
 from hpo_cli.search.samplers.base import Sampler, without_notes
 from hpo_cli.search.trial import TrialRecord
-from hpo_cli.space.parameters import same
 
 Distributions = dict[str, BaseDistribution]
 
@@ -64,46 +72,93 @@ class _Study(optuna.Study):
         """The config says when a search ends. Optuna's own would raise here, and so lose the trial."""
 
 
-class _Trial(optuna.Trial):
+class LiveTrial(optuna.Trial):
+    """The trial for the user's code. `keep` stores the running trial's record as it stands."""
+
+    keeps_values = False  # whether each is stored as it is drawn
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        history: History,
+        trial: TrialRecord,
+        report: Callable[[int, float], bool],
+        study_name: str,
+        study_attributes: dict[str, Any],
+        keep: Callable[[], None],
+    ) -> None:
+        self._record = trial
+        self._report = report
+        self._study_attributes = study_attributes
+        self._keep = keep
+        self._chosen: dict[str, Any] = {}  # the objects that the categorical values stand for
+        self._mirror = history.mirror(trial.without_preset(), study_name)  # Optuna uses a preset whatever its range
+        self._mirror.go_on_from_earlier_trials(study_attributes)
+        drawing = _Drawing(sampler, history, self._mirror, trial)
+        super().__init__(_Study(study_name, self._mirror, drawing, _Pruning(self._prunes)), trial.number)
+
+    @contextmanager
+    def shown(self, presentation: Presentation) -> Iterator[None]:
+        """The code sees its study so. Afterwards the record has all that was drawn, reported and set."""
+        try:
+            with self._mirror.seen_through(presentation):
+                yield
+        finally:
+            self._catch_up()
+            self._record.own_attributes = self._mirror.trials[self.number].user_attrs
+            self._study_attributes.update(self._mirror.get_study_user_attrs(0))
+
+    def keep_values(self) -> None:
+        self.keeps_values = True
+        self._catch_up()
+        self._keep()
+
+    def _catch_up(self) -> None:
+        live = self._mirror.trials[self.number]
+        stored = self._record.stored
+        stored.params = dict(live.params)
+        stored.distributions = interned(live.distributions)
+        stored.intermediate_values = dict(live.intermediate_values)
+        stored.system_attrs = stored.system_attrs | as_json_holds(without_notes(live.system_attrs))
+        self._record.note_choices(self._chosen)
+
+    def _prunes(self) -> bool:
+        self._catch_up()
+        return (step := self._record.last_step) is not None and self._report(step, self._record.reports[step])
+
+    def _suggest(self, name: str, distribution: BaseDistribution) -> Any:
+        is_new = name not in self._cached_frozen_trial.params
+        value = super()._suggest(name, distribution)
+        if is_new and self.keeps_values:
+            self.keep_values()
+        return value
+
     def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
         """Scripts choose among tuples and classes too, which no database holds."""
         labels = storable_choices(choices := list(choices))
         chosen = super().suggest_categorical(name, labels)
-        return next((choice for choice, label in zip(choices, labels, strict=True) if same(label, chosen)), chosen)
+        self._chosen[name] = choices[labels.index(chosen)]
+        return self._chosen[name]
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return super().params | self._chosen
+
+    def __deepcopy__(self, _: object) -> Self:
+        """A copy, as in a cloned estimator's callback, must report to the same trial."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets a trial of its own with these values, as from Optuna's storage in memory."""
+        live = copy.copy(self._mirror.trials[self.number])
+        live.params = self.params
+        live.distributions = live.distributions | {
+            name: CategoricalDistribution([choice]) for name, choice in self._chosen.items()
+        }
+        return _detached, ([criterion.name == "MAXIMIZE" for criterion in self.study.directions], live)
 
 
-@contextmanager
-def live_trial(
-    sampler: Sampler,
-    history: History,
-    trial: TrialRecord,
-    report: Callable[[int, float], bool],
-    study_name: str,
-    study_attributes: dict[str, Any],
-    shown_to_the_code: Presentation,
-) -> Iterator[optuna.Trial]:
-    """The trial for the user's code. Afterwards `trial` has all that was drawn, reported and set, however it ended."""
-    stored = trial.stored
-    mirror = history.mirror(trial.without_preset(), study_name)  # Optuna would use a preset whatever its range
-    mirror.go_on_from_earlier_trials(study_attributes)
-
-    def catch_up() -> None:
-        live = mirror.trials[trial.number]
-        stored.params = dict(live.params)
-        stored.distributions = interned(live.distributions)
-        stored.intermediate_values = dict(live.intermediate_values)
-        stored.user_attrs = dict(live.user_attrs)
-        stored.system_attrs = stored.system_attrs | without_notes(live.system_attrs)
-
-    def prunes() -> bool:
-        catch_up()
-        return (step := trial.last_step) is not None and report(step, trial.reports[step])
-
-    study = _Study(study_name, mirror, _Drawing(sampler, history, mirror, trial), _Pruning(prunes))
-    try:
-        with mirror.seen_through(shown_to_the_code):
-            yield _Trial(study, trial.number)
-    finally:
-        catch_up()
-        trial.own_attributes = stored.user_attrs
-        study_attributes.update(mirror.get_study_user_attrs(0))
+def _detached(maximize: list[bool], trial: FrozenTrial) -> optuna.Trial:
+    mirror = Mirror(maximize, [new_trial(number, TrialState.FAIL) for number in range(trial.number)])
+    mirror.put(trial)
+    return optuna.Trial(mirror.study(pruner=optuna.pruners.NopPruner()), trial.number)

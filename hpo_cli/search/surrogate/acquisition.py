@@ -1,13 +1,12 @@
 """What a point is worth trying: the gain that it may bring, times the chance that it works and is allowed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import erfcx, log_ndtr, logsumexp
 
-from hpo_cli.arrays import Flags, Floats
+from hpo_cli.arrays import Floats
 from hpo_cli.search.surrogate.features import Features
 from hpo_cli.search.surrogate.gaussian_process import GaussianProcess
+from hpo_cli.search.surrogate.results import Results
 
 _HUGE = 1e100  # so that no sum or ratio overflows
 _FURTHEST_SCORE = 25  # deviations, beyond which the expected gain's formula would overflow
@@ -16,26 +15,6 @@ _DIRECTIONS = 128  # along which a front's volume is measured
 _WORST_QUANTILES = (0.75, 1)
 _BEYOND_THE_WORST = 0.1
 _SOFTNESS = 0.001  # of the least gain, so that a search can climb towards points that have any
-
-
-@dataclass(frozen=True)
-class Results:
-    """Of trials that have ended: a row for each."""
-
-    rows: Floats
-    losses: Floats  # by criterion; NaN where the trial gave none
-    constraints: Floats  # allowed up to 0; NaN where the trial did not set it
-
-    @property
-    def is_scored(self) -> Flags:
-        return np.asarray(np.isfinite(self.losses).all(axis=1))
-
-    @property
-    def is_usable(self) -> Flags:
-        return self.is_scored & ~(self.constraints > 0).any(axis=1)
-
-    def take(self, chosen: np.ndarray) -> "Results":
-        return Results(self.rows[chosen], self.losses[chosen], self.constraints[chosen])
 
 
 def _in_usual_sizes(values: Floats) -> Floats:

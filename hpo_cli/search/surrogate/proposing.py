@@ -1,22 +1,19 @@
 """The next point to try, from all that earlier trials have shown."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from hpo_cli.arrays import Floats, Ints
-from hpo_cli.search.surrogate.acquisition import Acquisition, Results
+from hpo_cli.arrays import Floats
 from hpo_cli.search.surrogate.encoding import Encoding, are_equal
 from hpo_cli.search.surrogate.features import Features
+from hpo_cli.search.surrogate.results import Observation, best_first, remembered, results_of
 from hpo_cli.space.parameters import Fixed, Space, Values
 
-# A model's cost grows with the cube of its trials, so it gets only so many each of the best, the latest and the rest.
-_REMEMBERED = 50
 # The search for the most promising point: random points and changes to the best trials, and then rounds of changes.
 _BATCH = 128
 _BEST_TRIALS = 5
@@ -24,16 +21,6 @@ _FIRST_REACH = 0.2
 _REACHES = np.geomspace(0.3, 0.05, 5)  # of a change in each round, as a share of the range
 _REACH_SPREAD = 0.7  # of its logarithm
 _PARENTS = 8
-
-
-@dataclass(frozen=True)
-class Observation:
-    """A trial that has ended."""
-
-    values: Values
-    losses: Sequence[float] = ()  # by criterion; none if it gave no result
-    constraints: Mapping[str, float] = field(default_factory=dict)
-    is_whole: bool = True  # False if it may have broken off before it drew all its values
 
 
 @cache
@@ -54,13 +41,15 @@ def propose(
     With a `first_choice`, no model is asked: that point is taken, or else a random one."""
     encoding = Encoding(space)
     search = _Search(encoding, given, rng)
-    results = _results(encoding, observed)
+    results = results_of(encoding, observed)
     under_way = encoding.rows(pending)
     if first_choice is not None or not encoding.is_searched.any():
         ranked = np.vstack([search.completed(encoding.rows([first_choice or {}])), search.random()])
     else:
-        order = _best_first(results, rng)
-        known = results.take(_remembered(order, rng))
+        from hpo_cli.search.surrogate.acquisition import Acquisition  # SciPy is slow to import
+
+        order = best_first(results, rng)
+        known = results.take(remembered(order, rng))
         features = Features(encoding, np.vstack([known.rows, under_way]))
         with _libraries().limit(limits=1, user_api="blas"):  # sums would depend on the threads, and so on the workers
             acquisition = Acquisition(features, known, under_way, rng)
@@ -86,34 +75,6 @@ class _Visits:
         cells = row[self._columns]
         agrees = are_equal(self._rows, cells) | (self._is_off & (self._is_whole | np.isnan(cells)))
         return not agrees.all(axis=1).any()
-
-
-def _results(encoding: Encoding, observed: Sequence[Observation]) -> Results:
-    criteria = max((len(one.losses) for one in observed), default=0) or 1
-    names = sorted({name for one in observed for name in one.constraints})
-    losses = [one.losses or [math.nan] * criteria for one in observed]
-    constraints = [[one.constraints.get(name, math.nan) for name in names] for one in observed]
-    return Results(
-        encoding.rows([one.values for one in observed]),
-        np.reshape(losses, (len(observed), criteria)),
-        np.reshape(constraints, (len(observed), len(names))),
-    )
-
-
-def _best_first(results: Results, rng: np.random.Generator) -> Ints:
-    """With several criteria, a trial ranks by its best place under some random weightings of them."""
-    losses = np.where(results.is_usable[:, None], results.losses, np.inf)
-    places = losses.argsort(axis=0, kind="stable").argsort(axis=0) + 1
-    weights = rng.dirichlet(np.ones(losses.shape[1]), _REMEMBERED if losses.shape[1] > 1 else 1)
-    weighted = (places[:, None, :] * weights).max(axis=2)
-    best_places = weighted.argsort(axis=0, kind="stable").argsort(axis=0).min(axis=1)
-    return np.asarray(best_places.argsort(kind="stable"))
-
-
-def _remembered(order: Ints, rng: np.random.Generator) -> Ints:
-    others = np.sort(order[_REMEMBERED:])
-    earlier = rng.permutation(others[:-_REMEMBERED])
-    return np.concatenate([order[:_REMEMBERED], others[-_REMEMBERED:], earlier[:_REMEMBERED]])
 
 
 def _distinct(rows: Floats) -> Iterator[Floats]:
@@ -149,7 +110,7 @@ class _Search:
     def completed(self, rows: Floats) -> Floats:
         return np.where(self._is_free & ~np.isnan(rows), self._encoding.valid(rows), self.random(len(rows)))
 
-    def ranked(self, acquisition: Acquisition, best_trials: Floats, dimensions: float) -> Floats:
+    def ranked(self, acquisition: Callable[[Floats], Floats], best_trials: Floats, dimensions: float) -> Floats:
         """All the rows that it has looked at, the most promising first."""
         switched = self._encoding.switched
         starts = self.completed(self._rng.choice(best_trials, _BATCH))
