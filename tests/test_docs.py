@@ -8,7 +8,7 @@ from typing import get_args
 
 import pandas as pd
 import pytest
-from support import HPO, ROOT, hpo, wait_until
+from support import HPO, ROOT, hpo, hpo_process, wait_until
 
 from hpo_cli.config import sections
 from hpo_cli.config.config import Config
@@ -64,7 +64,8 @@ def follow(project, name):
         if language == "yaml":
             (project.folder / block.split()[1]).write_text(block + "workers: 1\n")
         for line in block.splitlines() if language == "sh" else ():
-            done = hpo(*shlex.split(line)[1:])
+            arguments = shlex.split(line, comments=True)[1:]
+            done = (hpo_process if arguments == ["run", "tune.py"] else hpo)(*arguments)
             assert done.status == 0, (line, done.err)
             printed += done.out + done.err
     return printed
@@ -99,14 +100,13 @@ def test_the_forecast_page(project):
     assert "over time" in (project.folder / "studies" / "demand" / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_page_for_optuna_users(project):
-    (source,) = re.findall(r"```python\n(.*?)```", page("docs/from-optuna.md"), re.DOTALL)
-    (project.folder / "tune.py").write_text(source)
-    exec(source, {})
-    before = (project.folder / "old.db").read_bytes()
-    assert "Imported 20 new trials" in follow(project, "docs/from-optuna.md")
-    assert (project.folder / "old.db").read_bytes() == before
-    assert hpo("status", "tune.yaml", "--format", "json").json()["trials"]["complete"] == 40
+def test_the_page_for_your_own_code(project):
+    for source in re.findall(r"```python\n(# \w+\.py\n.*?)```", page("docs/own-code.md"), re.DOTALL):
+        (project.folder / source.split()[1]).write_text(source)
+    printed = follow(project, "docs/own-code.md")
+    assert "Imported 20 new trials" in printed and "epoch 3, loss: " in printed
+    assert hpo("export", "tune.py").json()["params"]["x"] == pytest.approx(2, abs=0.1)
+    assert hpo("status", "tune.yaml", "--format", "json").json()["trials"]["complete"] == 30
 
 
 def test_the_command_reference_is_up_to_date(tmp_path, monkeypatch):
