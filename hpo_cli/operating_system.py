@@ -10,7 +10,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -18,6 +18,7 @@ from typing import IO
 # What a closed terminal sends. On Windows that is SIGBREAK.
 HANGUPS = tuple(getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name))
 SQLITE_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
+MARK = "HPO_STARTED_BY"  # a variable with another value in each worker
 _SIGKILL = 9
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -65,33 +66,36 @@ def _kill_descendants(pid: int) -> None:
                 process.kill()
 
 
-def _kill(pid: int) -> None:
+def kill_tree(pid: int) -> None:
+    _kill_descendants(pid)
     with suppress(OSError):
         os.kill(pid, _SIGKILL)
 
 
-def kill_group(leader: int) -> None:
-    """Kills a process and all that it started. Without process groups, what has outlived its parent is missed."""
-    _kill_descendants(leader)  # some may lead groups of their own
+def kill_marked(mark: str | None, but: Collection[int] = ()) -> None:
+    """Kills the processes that have inherited a worker's `MARK`, even if they have left its group and their parent."""
+    import psutil
+
+    for pid in set(psutil.pids()).difference(but, [os.getpid()]) if mark else ():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).environ().get(MARK) == mark:
+                process.kill()
+
+
+def kill_group(leader: int, mark: str | None) -> None:
+    """Kills a worker and all that it started."""
+    import psutil
+
+    if leader != os.getpid():  # or it would record its children's deaths as its trial's failure
+        with suppress(psutil.Error):
+            psutil.Process(leader).suspend()
+    _kill_descendants(leader)
+    kill_marked(mark)
     if not hasattr(os, "killpg"):
-        _kill(leader)
+        kill_tree(leader)
         return
     with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter if only zombies are left
         os.killpg(leader, _SIGKILL)
-
-
-def kill_started(child: int | None) -> None:
-    """Kills a running child with its descendants, and all others in the group that this worker leads."""
-    import psutil
-
-    if child is not None:
-        _kill_descendants(child)
-        _kill(child)
-    if hasattr(os, "killpg") and os.getpgrp() == os.getpid() and "HPO_WORKER" in os.environ:
-        for pid in psutil.pids():
-            with suppress(OSError):
-                if os.getpgid(pid) == os.getpid() != pid:
-                    _kill(pid)
 
 
 def birth_of(pid: int) -> float | None:

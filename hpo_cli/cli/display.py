@@ -142,9 +142,9 @@ def show_summary(summary: "Summary", ended: bool) -> None:
 
 
 def _params(params: dict[str, Any]) -> str:
-    return " ".join(
-        f"{name}={f'{value:.3g}' if isinstance(value, float) else inline(value)}" for name, value in params.items()
-    )
+    """A float keeps its point, since 1 and 1.0 may mean different things to a library."""
+    rounded = {name: float(f"{value:.3g}") if isinstance(value, float) else value for name, value in params.items()}
+    return " ".join(f"{name}={value if isinstance(value, float) else inline(value)}" for name, value in rounded.items())
 
 
 def show_studies(summaries: Sequence["Summary"]) -> None:

@@ -38,7 +38,7 @@ def describe_order(objective: Objective, study: Study | None, workers: int | Non
         return f"Free-running, because {cause}: another run may give other trials."
     lag = Lag(_parallelism(objective, study, workers))
     if study is not None and (departure := departure_of(study, config)):
-        line = f"Not reproducible as a whole, because {departure}. For a study that is, run it under another name."
+        line = f"Not reproducible as a whole, because {departure}."
     else:
         terms = f" with parallelism {lag.parallelism}" if lag.parallelism else ""
         condition = objective.wording.reproducible

@@ -135,8 +135,13 @@ def load_module(path: Path, source: str, seed: int) -> ModuleType:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and pickle look a class's module up there
     sys.path.append(str(path.parent))  # so that it can import the files beside it
-    with redirect_stdout(sys.stderr), seeded(seed):
-        exec(compile(source, path, "exec"), module.__dict__)
+    arguments = sys.argv
+    sys.argv = [str(path)]  # a file that parses its arguments must not get hpo's
+    try:
+        with redirect_stdout(sys.stderr), seeded(seed):
+            exec(compile(source, path, "exec"), module.__dict__)
+    finally:
+        sys.argv = arguments
     return module
 
 

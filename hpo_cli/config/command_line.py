@@ -12,6 +12,7 @@ from pydantic import PlainValidator, ValidationInfo
 
 from hpo_cli.config.fields import refusal
 from hpo_cli.errors import InputError, listing, suggestion
+from hpo_cli.space.parameters import Space
 
 KEY = ("command",)
 # Each stands for all the parameters that have no place of their own, in this form.
@@ -41,16 +42,22 @@ class CommandLine:
     def _placed(self) -> set[str]:
         return {name for word in self.words for name in _PLACEHOLDER.findall(word)}
 
-    def check(self, parameters: Sequence[str], searched: Sequence[str]) -> None:
+    def check(self, space: Space) -> None:
         """Refuses a placeholder that names nothing, and a parameter that would never reach the program."""
+        parameters = [parameter.name for parameter in space.parameters]
         known = [*parameters, *_ALL_THE_REST, *_OF_THE_TRIAL]
         for name in sorted(self._placed - set(known)):
             if re.fullmatch(r"[^\W\d][\w.-]*", name):
                 raise InputError(f"{{{name}}} is not in the space. {suggestion(name, known)}", KEY)
-        unplaced = [name for name in searched if name not in self._placed]
+        unplaced = [parameter.name for parameter in space.searched if parameter.name not in self._placed]
         if unplaced and self._placed & set(parameters) and not self._placed & set(_ALL_THE_REST):
             fix = f"Add {{{unplaced[0]}}}, or {{args}} for --name=value."
             raise InputError(f"the program would never get {listing(unplaced)}. {fix}", KEY)
+        conditions = {parameter.name: parameter.when for parameter in space.parameters}
+        for word in self.words:
+            whens = [conditions.get(name, {}) for name in _PLACEHOLDER.findall(word) if name in known]
+            if any(when != whens[0] for when in whens):
+                raise InputError(f"{word} would be left out whenever one of its parameters is off. Split it.", KEY)
 
     def arguments(self, values: Mapping[str, Any], parameters: Sequence[str], number: int, folder: Path) -> list[str]:
         """The words for one trial. A parameter that is off takes its word away, and an option just before it."""

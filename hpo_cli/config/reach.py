@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import TracebackType
+from typing import NamedTuple
 
 _BY_ANY_NAME = {"getattr", "globals", "locals", "vars", "eval", "exec"}  # with these, any function may be called
 _LONGEST_TRACEBACK = 20_000
@@ -78,8 +79,17 @@ def _may_run(statement: ast.stmt, names: set[str]) -> bool:
     return statement.name in names or statement.name.startswith("__")
 
 
+class Reached(NamedTuple):
+    label: str  # the file's name, which is the same on any machine
+    digest: str
+
+
 def reached_digests(path: Path, source: str, function: str | None = None) -> dict[str, str]:
-    """Digests of the code that can run, in a file and in the user's modules that it imports, by file name.
+    return dict(reached_code(path, source, function).values())
+
+
+def reached_code(path: Path, source: str, function: str | None, root: Path | None = None) -> dict[Path, Reached]:
+    """Digests of the code that can run, in a file and in the user's modules that it imports, perhaps from `root`.
 
     The file is imported for its `function`, or without one it runs as a script. Comments and layout do not count."""
     body = ast.parse(source).body
@@ -90,14 +100,16 @@ def reached_digests(path: Path, source: str, function: str | None = None) -> dic
     while (now := {file: [one for one in body if _may_run(one, names)] for file, body in bodies.items()}) != reached:
         reached = now
         names |= names_in(statement for statements in reached.values() for statement in statements)
-        roots = [path.parent, *_added_to_the_path(path.parent, names), *map(Path, sys.path)]
+        roots = [root or path.parent, *_added_to_the_path(path.parent, names), *map(Path, sys.path)]
         for importer, statements in reached.items():
             for label, file in _imported_by(importer, statements, roots):
                 if file not in bodies and is_users(file):
                     with suppress(OSError, SyntaxError, ValueError):  # importing it will say what is wrong
                         bodies[file] = as_imported(ast.parse(source_of(file)).body)
                         labels[file] = label
-    return {labels[file]: short_digest(ast.unparse(ast.Module(body, []))) for file, body in reached.items()}
+    texts = {file: ast.unparse(ast.Module(body, [])) for file, body in reached.items()}
+    texts[path] += function or ""
+    return {file: Reached(labels[file], short_digest(text)) for file, text in texts.items()}
 
 
 def _added_to_the_path(folder: Path, names: set[str]) -> list[Path]:

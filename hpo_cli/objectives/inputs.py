@@ -18,11 +18,15 @@ import numpy as np
 
 from hpo_cli.config.reach import is_users, short_digest
 
+ASSIGNED = "assigned"  # in place of the digest of a variable that the objective sets
 DATA = "data "  # before the digest of an array, a frame or a file
 _MOST_OBJECTS = 5000
 _MOST_ITEMS = 100  # of a list that is looked into. A longer one is data
 _MOST_CELLS = 2**25  # of an array that are read. Of a larger one, evenly spaced rows stand for all
 _DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".feather", ".npy", ".npz", ".xlsx", ".jsonl", ".gz"}
+_OF_ONE_RUN = re.compile(
+    r"20\d\d\D?[01]\d\D?[0-3]\d|\d{6}|\d\d[:-]\d\d[:-]\d\d|(?=[a-f]*\d)[\da-f]{8}"
+)  # times and ids
 _SCALARS = (bool, int, float, str, type(None))
 _NOT_INPUTS = ("optuna", "logging", "hpo_cli", "threading", "multiprocessing", "tqdm", "IPython", "ipykernel", "os")
 
@@ -37,11 +41,15 @@ def inputs_of(objective: object) -> dict[str, str]:
         with suppress(Exception):  # the user's objects may raise anything when they are looked at
             if digest := _digest_of_data(value) or (is_own and _digest_of_setting(value)):
                 digests[name] = digest
-            if (not digest or isinstance(value, FunctionType)) and id(value) not in seen:
+            if not digests.get(name, "").startswith(DATA) and id(value) not in seen:
                 seen[id(value)] = value
                 has_own_parts = is_own and _holds_settings(value)
                 queue += ((inner, part, has_own_parts) for inner, part in _parts(name, value))
     return digests
+
+
+def assigned(inputs: Mapping[str, str]) -> list[str]:
+    return [name for name, digest in inputs.items() if digest == ASSIGNED]
 
 
 def changed(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -60,7 +68,8 @@ def _is_users(definition: Any) -> bool:
 
 def _holds_settings(value: object) -> bool:
     """A library's object may hold any number or text that differs between runs."""
-    return _package(value) in ("builtins", "functools", "argparse", "types") or _is_users(type(value))
+    is_plain = _package(value) in ("builtins", "functools", "argparse", "types")
+    return is_plain or hasattr(value, "get_params") or _is_users(type(value))
 
 
 def _digest_of_data(value: Any) -> str | None:
@@ -77,7 +86,7 @@ def _digest_of_data(value: Any) -> str | None:
         arrays = [value.detach().cpu().numpy()]
     elif package == "scipy" and hasattr(value, "tocsr"):
         arrays = [value.tocsr().data, value.tocsr().indices]
-    elif isinstance(value, list | tuple) and len(value) > _MOST_ITEMS:
+    elif isinstance(value, list | tuple) and len(value) > _MOST_ITEMS and not _are_names(value):
         arrays = [np.fromiter(value, object)]
     else:
         return None
@@ -98,12 +107,32 @@ def _digest_of_file(path: Path) -> str | None:
         return DATA + hashlib.file_digest(stream, "sha256").hexdigest()[:12]
 
 
-def _digest_of_setting(value: object) -> str | None:
-    if isinstance(value, FunctionType):
-        return _digest_of_code(value.__code__) if is_users(value.__code__.co_filename) else None
+class _Assigned:
+    """Stands for a variable's value."""
+
+
+def _are_names(value: object) -> bool:
+    """Whether it is a list of texts, none of them a data file. Their order may come from a set, so it is ignored."""
+    if not isinstance(value, list | tuple):
+        return False
+    return all(isinstance(item, str) and Path(item).suffix not in _DATA_SUFFIXES for item in value)
+
+
+def _digest_of_setting(value: Any) -> str | None:
+    if value is _Assigned:
+        return ASSIGNED
+    if isinstance(value, FunctionType) and is_users(value.__code__.co_filename):
+        return _digest_of_code(value.__code__)
+    if callable(value) and hasattr(value, "__name__"):
+        return short_digest(value.__name__)
+    if isinstance(value, set | frozenset) or _are_names(value):
+        return short_digest(repr(sorted(_digest_of_setting(item) or "" for item in value)))
+    if isinstance(value, dict | list | tuple):
+        return short_digest(repr(sorted(map(str, value)) if isinstance(value, dict) else len(value)))
+    value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, _SCALARS):
         return None
-    if isinstance(value, str) and (re.search(r"\d{4}|[\da-f]{8}", value) or value.startswith(tempfile.gettempdir())):
+    if isinstance(value, str) and (_OF_ONE_RUN.search(value) or value.startswith(tempfile.gettempdir())):
         return None
     clocks = (time.time(), time.monotonic(), time.perf_counter())
     is_a_time = isinstance(value, int | float) and value > 1000 and any(0 <= now - value < now / 100 for now in clocks)
@@ -132,16 +161,19 @@ def _parts(name: str, value: Any) -> Iterable[tuple[str, object]]:
     if isinstance(value, FunctionType):
         return _reached_by(value) if is_users(value.__code__.co_filename) else _within(name, vars(value))
     if isinstance(value, MethodType):
-        return [(name, value.__func__), (f"{name}.self", value.__self__)]
+        return [(f"{name}.function", value.__func__), (f"{name}.self", value.__self__)]
     if isinstance(value, partial):
-        return [(name, value.func), *_within(name, dict(enumerate(value.args)) | value.keywords)]
+        return [(f"{name}.func", value.func), *_within(name, dict(enumerate(value.args)) | value.keywords)]
     if isinstance(value, dict | list | tuple):
         items = value if isinstance(value, dict) else dict(enumerate(value))
-        return _within(name, items) if len(items) <= _MOST_ITEMS else ()
+        return _within(name, items) if len(items) <= _MOST_ITEMS and not _are_names(value) else ()
     if isinstance(value, ModuleType | type):
         own = {key: part for key, part in vars(value).items() if callable(part) or not key.startswith("__")}
         return _within(name, own) if _is_users(value) else ()
-    return () if _package(value) in _NOT_INPUTS else [*_within(name, vars(value)), (name, type(value))]
+    if _package(value) in _NOT_INPUTS:
+        return ()
+    is_an_estimator = _package(value) != "builtins" and hasattr(value, "get_params") and not _is_users(type(value))
+    return [*_within(name, value.get_params() if is_an_estimator else vars(value)), (f"{name}.type", type(value))]
 
 
 def _within(name: str, parts: Mapping[Any, object]) -> list[tuple[str, object]]:
@@ -149,7 +181,7 @@ def _within(name: str, parts: Mapping[Any, object]) -> list[tuple[str, object]]:
 
 
 def _reached_by(function: FunctionType) -> Iterator[tuple[str, object]]:
-    """The variables that a function reads and does not set, its defaults, and the files that it names."""
+    """The variables that a function reads or sets, its defaults, and the files that it names."""
     steps = [step for code in _codes(function.__code__) for step in dis.get_instructions(code)]
     written = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
     read = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
@@ -157,7 +189,8 @@ def _reached_by(function: FunctionType) -> Iterator[tuple[str, object]]:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # an empty cell
             variables[name] = cell.cell_contents
-    yield from ((name, value) for name, value in variables.items() if name not in written)
+    is_outer = {step.argval for step in steps if step.opname == "STORE_GLOBAL"} | (written & variables.keys())
+    yield from (variables | dict.fromkeys(sorted(is_outer), _Assigned)).items()
     yield from _within(
         function.__name__, dict(enumerate(function.__defaults__ or ())) | (function.__kwdefaults__ or {})
     )

@@ -2,12 +2,14 @@
 nothing to the problem."""
 
 import ast
+import copy
 from collections.abc import Iterable, Iterator
 
 from hpo_cli.config.config import Config
 from hpo_cli.config.reach import as_imported, is_main_guard, names_in, nodes_in
 
 _OPENING = {"create_study", "load_study", "delete_study"}
+_LOOKING = {"print", "len", "debug", "info", "warning"}
 _DELETING = {"remove", "unlink", "rmtree"}
 # What a script may give its study, and the key by which a config decides that in its place.
 _DECIDED_BY = {"sampler": "sampler", "pruner": "pruner", "enqueue_trial": "enqueue"}
@@ -102,16 +104,36 @@ class ScriptText:
 
     def _shared_variables(self) -> list[str]:
         """What the objective reads, and the script may change before its last search begins."""
-        searches = [at for at, one in enumerate(self._skipped) if "optimize" in names_in(self._with_callees([one]))]
+        searches = [at for at, one in enumerate(self._skipped) if self._searches(one)]
         before = self._with_callees(self._skipped[: max(searches, default=-1) + 1], but=self._objective)
         assignments = [one for one in self._run if isinstance(one, ast.Assign | ast.AnnAssign)]
         making = [one for one in assignments if self._objective in _variables(one, only_set=True)]
-        read = set[str]().union(*map(_variables, self._with_callees([ast.Name(self._objective, ast.Load()), *making])))
-        changeable = [_variables(one, only_set=True) for one in assignments if not isinstance(one.value, ast.Constant)]
-        used = set[str]().union(*changeable) & set[str]().union(*map(_variables, before))
-        are_set = set[str]().union(*(_variables(one, only_set=True) for one in before))
+        read = _in_any(self._with_callees([ast.Name(self._objective, ast.Load()), *making]))
+        changeable = _in_any((one for one in assignments if _may_be_changed(one.value)), only_set=True)
+        used = _in_any(_WithoutLooking().visit(copy.deepcopy(one)) for one in before) & changeable
         imported = {node.asname or node.name for node in nodes_in(self._run) if isinstance(node, ast.alias)}
-        return sorted((read & (are_set | used - {self._objective})) - imported)
+        parts = (node for node in nodes_in(before) if isinstance(node, ast.Attribute | ast.Subscript))
+        altered = _in_any(part.value for part in parts if not isinstance(part.ctx, ast.Load)) & _in_any(before)
+        return sorted(read & ((_in_any(before, only_set=True) - imported) | altered | used) - {self._objective})
+
+    def _searches(self, statement: ast.stmt) -> bool:
+        return any(name == "optimize" for name, _ in _calls(self._with_callees([statement], but=self._objective)))
+
+
+def _in_any(trees: Iterable[ast.AST], only_set: bool = False) -> set[str]:
+    return {name for tree in trees for name in _variables(tree, only_set)}
+
+
+def _may_be_changed(value: ast.expr | None) -> bool:
+    return not isinstance(value, ast.Constant) and "getLogger" not in names_in([value] if value else [])
+
+
+class _WithoutLooking(ast.NodeTransformer):
+    """Takes out the calls that only look at their arguments."""
+
+    def visit_Call(self, call: ast.Call) -> ast.AST:
+        name, _ = _calls([call])[0]
+        return ast.Constant(None) if name in _LOOKING else self.generic_visit(call)
 
 
 def _deletes(name: str, call: ast.Call) -> bool:

@@ -1,5 +1,6 @@
 """Worker processes for a script's trials. Each of Optuna's threads has one of them run its trial, and answers it."""
 
+import io
 import math
 import pickle
 import queue
@@ -20,7 +21,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from hpo_cli.errors import InputError
 from hpo_cli.scripts import in_worker
 from hpo_cli.scripts.in_worker import CANNOT_SEND, Outcome, Question
-from hpo_cli.search.mirror import storable_choices
+from hpo_cli.search.mirror import position_of, storable_choices
 from hpo_cli.study.queue import too_slow, tries
 from hpo_cli.workers.pool import Crash, Pool, Work
 
@@ -33,6 +34,19 @@ class TrialLost(Exception):
 
 class Abandoned(BaseException):
     """The run is ending, and the trial waits for the next."""
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """An objective that reads its study from a variable must see the study itself, and not a copy."""
+
+    def __init__(self, file: io.BytesIO, study: optuna.Study) -> None:
+        super().__init__(file)
+        self._study = study
+
+    def reducer_override(self, value: object) -> Any:
+        if value is self._study:
+            return in_worker.study_in_the_script, (in_worker.outline_of(self._study),)
+        return super().reducer_override(value)
 
 
 class _Host:
@@ -48,11 +62,15 @@ class _Host:
     def suggest(self, name: str, distribution: BaseDistribution) -> float:
         if isinstance(distribution, CategoricalDistribution):  # each copy of its objects may differ from the last
             distribution = self._choices.setdefault(f"{name} {storable_choices(distribution.choices)}", distribution)
-        return distribution.to_internal_repr(self._trial._suggest(name, distribution))
+        value = self._trial._suggest(name, distribution)
+        return position_of(distribution, value) if isinstance(distribution, CategoricalDistribution) else float(value)
 
     def should_prune(self) -> bool:
         study = self._trial.study
         return study.pruner.prune(study, self._trial.storage.get_trial(self._trial._trial_id))
+
+    def report(self, value: float, step: int) -> None:
+        self._trial.report(value, step)
 
     def stop(self) -> None:
         self._trial.study.stop()
@@ -76,14 +94,14 @@ class Crew:
             worker.assign(None)
             self._idle.put(worker)
 
-    def send(self, objective: object) -> None:
+    def send(self, objective: object, study: optuna.Study) -> None:
         """Has the workers take in the objective as it is now, with all the data that it uses."""
         in_the_script = FunctionType((lambda: None).__code__, vars(sys.modules["__main__"]))
         try:
-            payload = cloudpickle.dumps((objective, in_the_script))
+            _Pickler(payload := io.BytesIO(), study).dump((objective, in_the_script))
         except Exception as error:  # whatever its parts raise
             raise InputError(CANNOT_SEND.format(f"{type(error).__name__}: {error}")) from None
-        self._load = partial(in_worker.load, payload, list(sys.path), list(sys.argv), str(Path.cwd()))
+        self._load = partial(in_worker.load, payload.getvalue(), list(sys.path), list(sys.argv), str(Path.cwd()))
         for worker in self._workers:
             worker.submit(0, self._load)
         for worker in self._workers:
@@ -106,7 +124,7 @@ class Crew:
         """Runs the trial in an idle worker. If that dies, another runs it again, with the same values."""
         worker = self._idle.get()
         host = _Host(trial, keep_values, self._choices)
-        call = partial(in_worker.run_trial, trial.study.study_name, trial._trial_id, folder, seed)
+        call = partial(in_worker.run_trial, in_worker.outline_of(trial.study), trial._trial_id, folder, seed)
         try:
             deaths = 0
             while isinstance(reply := self._attempt(worker, call, host), Crash):

@@ -8,12 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import cloudpickle
 import optuna
 from optuna.distributions import BaseDistribution
-from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial
 
 from hpo_cli.config.reach import traceback_of
@@ -89,8 +88,26 @@ class _Trial(optuna.Trial):
             drawn.distributions[name] = distribution
         return drawn.params[name]
 
+    def report(self, value: float, step: int) -> None:
+        _ask("report", float(value), int(step))
+
     def __deepcopy__(self, _: object) -> Self:
         return self
+
+
+Outline = dict[str, Any]
+
+
+def outline_of(study: optuna.Study) -> Outline:
+    return {name: getattr(study, name) for name in ("study_name", "_study_id", "_directions")}
+
+
+def study_in_the_script(outline: Outline) -> optuna.Study:
+    """Stands for the study. It is made without a question, since none is answered between trials."""
+    study = _Study.__new__(_Study)
+    parts = {"_storage": _Storage(), "sampler": optuna.samplers.RandomSampler(0), "pruner": _Pruner()}
+    study.__setstate__(outline | parts)
+    return study
 
 
 def load(payload: bytes, path: list[str], arguments: list[str], folder: str, _: None) -> None:
@@ -110,9 +127,8 @@ def load(payload: bytes, path: list[str], arguments: list[str], folder: str, _: 
     _loaded[:] = [objective]
 
 
-def run_trial(study_name: str, trial_id: int, study_folder: Path, seed: int, _: None) -> Outcome:
-    study = _Study(study_name, cast(BaseStorage, _Storage()), optuna.samplers.RandomSampler(0), _Pruner())
-    trial = _Trial(study, trial_id)
+def run_trial(outline: Outline, trial_id: int, study_folder: Path, seed: int, _: None) -> Outcome:
+    trial = _Trial(study_in_the_script(outline), trial_id)
     seed_generators(seed)
     with (
         logging_to(log_of(study_folder, trial.number)),

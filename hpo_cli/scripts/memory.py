@@ -9,7 +9,7 @@ from optuna.storages._in_memory import _StudyInfo
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
-from hpo_cli.search.mirror import storable_choices
+from hpo_cli.search.mirror import position_of, storable_choices
 
 
 class Memory:
@@ -49,7 +49,7 @@ class Memory:
         for trial in self.trials:
             known = trial.distributions.get(name)
             if isinstance(known, CategoricalDistribution) and storable_choices(known.choices) == labels:
-                trial.params[name] = asked.choices[int(known.to_internal_repr(trial.params[name]))]
+                trial.params[name] = asked.choices[position_of(known, trial.params[name])]
                 trial.distributions[name] = asked
 
     def attributes(self) -> tuple[dict[str, object], dict[str, object]]:

@@ -78,8 +78,7 @@ def optimize(
         with locked(folder), record.opened(name, study), session.running():
             call = Call(session, record, study, memory, None, 0)
             if (state := record.state_of(0)) is not None:
-                call.require_same_inputs(state, objective)
-                call.restore(state, with_generators=False)
+                call.restore(state, objective, with_generators=False)
             for values in enqueue:
                 study.enqueue_trial(values, skip_if_exists=True)
             request = Request(objective, timeout=options.timeout, catch=catch, callbacks=list(callbacks or ()))

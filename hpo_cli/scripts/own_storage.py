@@ -1,7 +1,7 @@
 """The script's own storage. Its trials run in memory, and each is then written there in one piece."""
 
 import copy
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 from optuna.storages import BaseStorage
@@ -10,6 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from hpo_cli.scripts.memory import Memory
 
 MARK = "hpo:run"  # on a trial that hpo ran: which run that was, and its number there. No other has the same
+_FIRST_ID = 2**30  # in memory: far from the storage's, so that a mix-up finds no trial rather than another one
 _PARENTS = ":parent:"  # in the keys under which Optuna's genetic samplers list trials by their ids
 
 
@@ -20,13 +21,14 @@ def _with_other_ids(attributes: dict[str, Any], other: Callable[[int], int | Non
 
 
 class OwnStorage:
-    """A study in the script's storage, and its copy in memory, where a trial's id is its number."""
+    """A study in the script's storage, and its copy in memory."""
 
     def __init__(self, storage: BaseStorage, study_id: int) -> None:
         self.storage = storage
         self.study_id = study_id
         name = storage.get_study_name_from_id(study_id)
         self.memory = Memory.new(name, storage.get_study_directions(study_id), study_id)  # samplers keep to one id
+        self.memory.storage._max_trial_id = _FIRST_ID - 1
         self._ids: list[int] = []  # in the storage, by number
         self._open: set[int] = set()  # the numbers of those that have not ended there
         self._written: tuple[dict[str, Any], dict[str, Any]] = ({}, {})  # the study's attributes
@@ -53,7 +55,8 @@ class OwnStorage:
                 self.memory.put(copy.deepcopy(trial), number)
             if trial.state.is_finished():
                 self._open.discard(number)
-        system = _with_other_ids(self.storage.get_study_system_attrs(self.study_id), numbers.get)
+        in_memory = {trial_id: _FIRST_ID + number for trial_id, number in numbers.items()}
+        system = _with_other_ids(self.storage.get_study_system_attrs(self.study_id), in_memory.get)
         self._written = (dict(self.storage.get_study_user_attrs(self.study_id)), system)
         self.memory.set_attributes(*self._written)
 
@@ -62,26 +65,36 @@ class OwnStorage:
             self._open.add(len(self._ids))
         self._ids.append(stored._trial_id)
 
-    def push(self, interrupted: Collection[int] = (), is_last: bool = True) -> None:
+    def push(self, is_last: bool = True) -> None:
         """Writes what is new in memory. A trial is found by its mark if an earlier run has written it.
 
         Trials keep their order, so until the last push, those behind a running one wait."""
         trials = list(self.memory.trials)
         spare = self._spare() if is_last else {}
         for trial in trials[len(self._ids) :]:
-            is_running = trial.number in interrupted or trial.state == TrialState.RUNNING
             stored = spare.get(trial.system_attrs.get(MARK)) or spare.get(trial.number)
             if stored is not None and self._is_same(stored, trial):
                 self._link(stored)
-            elif is_last or (not is_running and trial.state != TrialState.WAITING):
-                self._create(trial, is_running)
+            elif is_last or trial.state.is_finished():
+                self._create(trial)
             else:
                 break
-        for number in sorted(self._open.difference(interrupted)):
+        for number in sorted(self._open):
             if trials[number].state.is_finished():
                 self._fill(self._ids[number], trials[number])
                 self._open.remove(number)
         self._push_attributes()
+
+    def _stored_id(self, number: int) -> int | None:
+        return self._ids[number] if number < len(self._ids) else None
+
+    def id_for_both(self, number: int) -> int:
+        """An id by which the memory finds a trial, and the storage too if it has been written there."""
+        stored = self._stored_id(number)
+        if stored is None:
+            return _FIRST_ID + number
+        self.memory.storage._trial_id_to_study_id_and_number[stored] = (self.study_id, number)
+        return stored
 
     def _spare(self) -> dict[object, FrozenTrial]:
         """The stored trials that are not known here, by number and by mark."""
@@ -101,14 +114,7 @@ class OwnStorage:
             return stored.state == TrialState.WAITING and is_preset_alike
         return is_preset_alike
 
-    def _create(self, trial: FrozenTrial, is_running: bool) -> None:
-        if is_running and MARK in trial.system_attrs:  # it keeps the place for the run that resumes it
-            trial = copy.copy(trial)
-            trial.state = TrialState.RUNNING
-            trial.datetime_complete = None
-            trial.params = {}
-            trial.distributions = {}
-            trial.intermediate_values = {}
+    def _create(self, trial: FrozenTrial) -> None:
         if not trial.state.is_finished():
             self._open.add(trial.number)
         self._ids.append(self.storage.create_new_trial(self.study_id, trial))
@@ -141,6 +147,6 @@ class OwnStorage:
         new = {
             key: value for key, value in system.items() if key not in written_system or written_system[key] is not value
         }
-        for key, value in _with_other_ids(new, lambda number: next(iter(self._ids[number : number + 1]), None)).items():
+        for key, value in _with_other_ids(new, lambda own: self._stored_id(own - _FIRST_ID)).items():
             self.storage.set_study_system_attr(self.study_id, key, value)
             written_system[key] = system[key]

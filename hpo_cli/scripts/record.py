@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import optuna
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
@@ -39,8 +40,11 @@ class CallState:
     """How far one call of `optimize` has come."""
 
     trials: int | None  # that it is to run
+    order: int = 0  # among all the calls of its run
     seconds: float = 0.0
-    end: int | None = None  # once it is over: how many trials the study then had
+    size: int = 0  # of its study, in trials
+    stops_at: int | None = None  # its trials in all, once something has called `stop`
+    is_over: bool = False
     inputs: dict[str, str] = field(default_factory=dict)  # the digests of those that its trials leave unchanged
 
 
@@ -64,9 +68,9 @@ class Record:
             if IN_OPTUNA not in self.study.settings.identity:
                 raise InputError(f"{self.folder} holds the study of a config. Choose another name.")
             if self.study.settings.directions != maximize:
-                raise InputError(
-                    f"The study in {self.folder} has another direction. Restart it, or choose another name."
-                )
+                ways = " and ".join("maximize" if higher else "minimize" for higher in self.study.settings.directions)
+                raise InputError(f"The study in {self.folder} is to {ways}. Say the same, or choose another name.")
+            self._objects: dict[str, np.ndarray] | None = None
             yield
         write_ahead_log.merge(self.folder / "study.db")
 
@@ -103,8 +107,9 @@ class Record:
         if not all(map(math.isfinite, record.scores)):  # JSON has no infinity
             record.stored.state = TrialState.PRUNED
             record.stored.values = None
+        record.note_choices(trial.params)
         if record.state == "complete":
-            record.recipe = Candidate(FUNCTION, dict(record.params)).stored()
+            record.recipe = Candidate(FUNCTION, record.real_params).stored()
         annotate(record)
         self.study.save(record)
         distributions = trial.distributions.items()
@@ -119,10 +124,10 @@ class Record:
         )
         self.study.ledger.store_arrays(_OBJECTS, {str(trial.number): as_array(list(map(packed, parts)))}, keep=None)
 
-    def restored_trials(self) -> list[FrozenTrial]:
-        """The trials as Optuna had them. Where an object could not be kept, its text stands in."""
-        objects = self.study.ledger.arrays(_OBJECTS)
-        return [_restored(trial, from_array(objects[str(trial.number)])) for trial in self.study.trials()]
+    def restored(self, trial: TrialRecord) -> FrozenTrial:
+        """A trial of an earlier run, as Optuna had it. Where an object could not be kept, its text stands in."""
+        self._objects = self._objects or self.study.ledger.arrays(_OBJECTS)
+        return _restored(trial, from_array(self._objects[str(trial.number)]))
 
     def write_best(self) -> None:
         if self.study.ranked:

@@ -17,8 +17,7 @@ _FILE = "run.json"
 class Opening:
     """One time that the script opened a study in storage of its own."""
 
-    name: str
-    study: int  # which of those that the run has opened it is
+    study: int  # which of those of its name it is: the script may delete one, and make it anew
     trials: int  # that it had then
 
 
@@ -30,14 +29,17 @@ class RunState:
     run: str = field(default_factory=new_token)
     is_finished: bool = False
     created: list[str] = field(default_factory=list)  # the names of the studies that it made in storage of its own
-    openings: list[Opening] = field(default_factory=list)
+    openings: dict[str, list[Opening]] = field(default_factory=dict)  # by name
+    searched: list[str] = field(default_factory=list)  # the studies' names, in the order of their records
+    calls: int = 0  # of `optimize`, that have begun
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
         if not (folder / _FILE).exists():
             return None
         stored = json.loads((folder / _FILE).read_text(encoding="utf-8"))
-        return cls(**stored | {"openings": [Opening(**opening) for opening in stored["openings"]]})
+        openings = {name: [Opening(**one) for one in of_name] for name, of_name in stored["openings"].items()}
+        return cls(**stored | {"openings": openings})
 
     def write(self, folder: Path) -> None:
         write_text(folder / _FILE, as_json(asdict(self)))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hpo_cli.config.sections import ScriptOptions
-from hpo_cli.errors import InputError
+from hpo_cli.errors import InputError, listing
 from hpo_cli.listener import Listener
 from hpo_cli.objectives.base import new_token
 from hpo_cli.scripts.crew import Crew
@@ -24,6 +24,18 @@ class Session:
     way_to_restart: str
     token: str = field(default_factory=new_token)
     crew: Crew | None = None
+    is_resumed: bool = False
+    changing: set[str] = field(default_factory=set)  # the names of an objective's inputs that its trials change
+    _has_warned: bool = False
+
+    def warn_of_variables(self, names: list[str]) -> None:
+        if names and (self.is_resumed or self.workers) and not self._has_warned:
+            self._has_warned = True
+            cause = "Each worker has its own" if self.workers else "What earlier runs set is not restored"
+            self.listener.warning(
+                f"The objective sets the outer variable {listing(names)}. {cause}, so do not rely on it, as for "
+                "saving the best model so far. Use trial.study.best_value, or hpo_cli.trial_folder()."
+            )
 
     @property
     def workers(self) -> int:

@@ -56,6 +56,15 @@ def storable_choices(choices: Sequence[Any]) -> list[Any]:
     return [f"{choice} #{at}" if is_a_twin[at] else choice for at, choice in enumerate(plain)]
 
 
+def position_of(distribution: CategoricalDistribution, value: Any) -> int:
+    """A choice's position. Optuna's own way takes 1.0 for an earlier 1."""
+    first = int(distribution.to_internal_repr(value))
+    if type(distribution.choices[first]) is type(value):
+        return first
+    alike = (at for at, choice in enumerate(distribution.choices) if type(choice) is type(value) and choice == value)
+    return next(alike, first)
+
+
 def with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
     """A copy of the trial."""
     trial = copy.copy(trial)
@@ -64,7 +73,7 @@ def with_storable_choices(trial: FrozenTrial) -> FrozenTrial:
     for name, drawn in trial.distributions.items():
         if isinstance(drawn, CategoricalDistribution):
             trial.distributions[name] = plain = CategoricalDistribution(storable_choices(drawn.choices))
-            trial.params[name] = plain.to_external_repr(drawn.to_internal_repr(trial.params[name]))
+            trial.params[name] = plain.choices[position_of(drawn, trial.params[name])]
     return trial
 
 
@@ -150,6 +159,9 @@ class Mirror(InMemoryStorage):
         study.user_attrs = attributes
         for trial in study.trials[-_COMPARED_TRIALS:]:
             study.param_distribution.update(trial.distributions)
+
+    def known_distribution(self, name: str) -> BaseDistribution | None:
+        return self._studies[0].param_distribution.get(name)
 
     def put(self, trial: FrozenTrial) -> None:
         """Adds or replaces the trial, which Optuna may then write to. Its id here is its number."""

@@ -82,11 +82,20 @@ class Fixed(Choice):
 
 
 @dataclass(frozen=True)
+class Limits:
+    """The ends that a range has had, by the value of the parameter that it follows."""
+
+    leader: str
+    ends: Mapping[Any, tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
 class Parameter:
     name: str
     domain: Range | Choice
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     length: Range | None = None  # if set, the value is a list of this many draws
+    limits: Limits | None = None  # only in a space that is learned from define-by-run code
 
     @property
     def is_drawn(self) -> bool:

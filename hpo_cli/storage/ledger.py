@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.search.mirror import Snapshot
 from hpo_cli.storage import optuna_tables as tables
@@ -110,6 +111,10 @@ class Ledger:
     def save(self, trial: FrozenTrial) -> None:
         assert self._connection is not None
         known = self._trial_ids[trial.number] if trial.number < len(self._trial_ids) else None
+        began = None if known is None else self.trials[trial.number].datetime_start
+        if trial.state == TrialState.RUNNING and began and trial.datetime_start:
+            # Others read a running trial again only if its start has changed.
+            trial.datetime_start = max(trial.datetime_start, began + timedelta(microseconds=1))
         self._remember(tables.write_trial(self._connection, self._study_id, known, trial), trial)
 
     def _remember(self, trial_id: int, trial: FrozenTrial) -> None:

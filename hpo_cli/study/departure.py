@@ -18,7 +18,7 @@ def changes_parallelism(study: Study, parallelism: int | None) -> bool:
 def departure_of(study: Study, config: Config | None = None) -> str | None:
     """Why the study does not have those trials, or would not after a run of `config`. None if it does."""
     if IN_OPTUNA in study.settings.identity:
-        return "Optuna's own loop ran them, as its sampler and seed decide"
+        return "that depends on the script's own seeds, and on having at most one worker"
     if any(trial.origin or trial.seconds is None for trial in study.trials("complete", "pruned")):
         return "some trials come from Optuna"
     begun = (trial for trial in study.trials() if trial.origin is None and (trial.owner or trial.seconds is not None))

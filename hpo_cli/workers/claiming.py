@@ -2,7 +2,10 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 
 from hpo_cli.objectives.base import Job
@@ -13,6 +16,7 @@ from hpo_cli.search.samplers.base import NoTrial
 from hpo_cli.search.scheduler import Scheduler
 from hpo_cli.search.stopping import may_lose_patience, stop_reason
 from hpo_cli.search.trial import TrialRecord
+from hpo_cli.study.pace import seconds_running
 from hpo_cli.study.queue import owner_name
 from hpo_cli.study.study import Study
 
@@ -99,13 +103,37 @@ class Claims:
         is_early = self._job.budget.elapsed < self._job.budget.share(0.5)
         return (is_early or number < self._inherited) and len(self._too_slow) <= _MOST_PUT_OFF
 
-    def without_lag(self, number: int, shown: list[StoredTrial]) -> list[StoredTrial]:
+    def without_lag(self, trial: TrialRecord, shown: list[StoredTrial]) -> list[StoredTrial]:
         """What a lone worker would see. Code that skips repeats or saves the best model would go wrong with less."""
-        while self._waits and (unfinished := self._study.unfinished_before(number)):
-            if any(self._study.trial(earlier).state == "waiting" for earlier in unfinished):
-                raise OutOfTurn
-            self._wait_for_news()
+        number = trial.number
+        if self._waits and self._study.unfinished_before(number):
+            with self._off_the_clock(trial):
+                while unfinished := self._study.unfinished_before(number):
+                    if any(self._study.trial(earlier).state == "waiting" for earlier in unfinished):
+                        raise OutOfTurn
+                    self._wait_for_news()
         return [*self._study.snapshot.trials[:number], *shown[number:]]
+
+    @contextmanager
+    def _off_the_clock(self, trial: TrialRecord) -> Iterator[None]:
+        """A trial that waits for others is not slow. Meanwhile it has no start, and afterwards a later one."""
+        spent = timedelta(seconds=seconds_running(trial))
+        trial.stored.datetime_start = None
+        self.keep(trial)
+        yield
+        trial.stored.datetime_start = datetime.now() - spent
+        self.keep(trial)
+
+    def keep(self, trial: TrialRecord) -> None:
+        """Stores a running trial's values. Its reports are left out, since one that is run again reports anew."""
+        kept = trial.copy()
+        kept.reports.clear()
+
+        def store() -> None:
+            if self.is_mine(trial.number):
+                self._study.save(kept)
+
+        self._study.ledger.write(store)
 
     def _wait_for_news(self) -> None:
         """Waits by reading alone, which holds up no worker that has a trial to store."""

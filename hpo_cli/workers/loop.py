@@ -50,6 +50,7 @@ class _TrialLoop:
                 trial.put_back()
                 if late.needed is not None:
                     trial.needs_seconds = round(late.needed, 1)
+            process.wait_if_ending()
             self._study.ledger.write(partial(self._store, trial, predictions))
             if trial.state == "waiting" and not self._claims.goes_on_without(trial.number):
                 return
@@ -60,8 +61,8 @@ class _TrialLoop:
         started = time.perf_counter()
         history = claims.history_for(trial)
         report = partial(self._report, history, trial)
-        without_lag = partial(claims.without_lag, trial.number)
-        keep = partial(self._keep, trial)
+        without_lag = partial(claims.without_lag, trial)
+        keep = partial(claims.keep, trial)
         predictions = None
         try:
             if first := claims.twin_of(trial, self._study.finished):
@@ -83,11 +84,6 @@ class _TrialLoop:
     def _logging(self, trial: TrialRecord) -> AbstractContextManager[None]:
         is_kept = self._job.config.own_kind and process.is_a_worker()
         return logging_to(log_of(self._folder, trial.number)) if is_kept else nullcontext()
-
-    def _keep(self, trial: TrialRecord) -> None:
-        kept = trial.copy()
-        kept.reports.clear()  # a trial that is run again reports anew
-        self._study.ledger.write(partial(self._store, kept, None))
 
     def _report(self, history: History, trial: TrialRecord, step: int, score: float) -> bool:
         """Whether to prune. Reports stay in this process until the trial ends, since it is stored whole."""

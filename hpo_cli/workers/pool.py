@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
+from uuid import uuid4
 from weakref import WeakSet
 
-from hpo_cli.operating_system import fatal_signal, kill_group, memory_of, start_python, was_killed
+from hpo_cli.operating_system import MARK, fatal_signal, kill_group, memory_of, start_python, was_killed
 from hpo_cli.storage import write_ahead_log
 from hpo_cli.workers import gpus
 from hpo_cli.workers.process import LEADS_A_GROUP, OWN_PROCESS, receive, send
@@ -57,6 +58,7 @@ class _Process:
         variables = threads | dict(os.environ) if work.threads else os.environ | threads
         number = work.first_number + slot
         variables["HPO_WORKER"] = str(number)
+        variables[MARK] = self._mark = uuid4().hex
         if work.devices:
             variables[gpus.VISIBLE] = work.devices[number % len(work.devices)]
         self.is_stopped = False
@@ -96,7 +98,7 @@ class _Process:
             return
         self.is_stopped = True
         if self._leads_a_group:
-            kill_group(self.pid)
+            kill_group(self.pid, self._mark)
         self._popen.kill()
         self._popen.wait()
         self._listener.join(1)

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 from hpo_cli.errors import HpoError
 from hpo_cli.lean_import import claim_process
-from hpo_cli.operating_system import HANGUPS, after_fork, kill_group
+from hpo_cli.operating_system import HANGUPS, MARK, after_fork, kill_group
 
 # The flags among its arguments. The others are modules to import.
 OWN_PROCESS = "--own-process"
@@ -39,6 +39,13 @@ def receive(pipe: IO[bytes]) -> Iterator[bytes]:
 
 
 _link: tuple[IO[bytes], queue.SimpleQueue[bytes]] | None = None  # to the parent, in a worker
+_is_alive = threading.Event()
+_is_alive.set()
+
+
+def wait_if_ending() -> None:
+    """A worker that is killing its children must not record that as its trial's failure."""
+    _is_alive.wait()
 
 
 def is_a_worker() -> bool:
@@ -58,8 +65,9 @@ def _listen(tasks: int, inbox: queue.SimpleQueue[bytes], leads_a_group: bool) ->
         for message in receive(pipe):
             inbox.put(message)
     # The parent is gone, however it went. Every write is one transaction, so stopping here loses nothing.
+    _is_alive.clear()
     if leads_a_group:
-        kill_group(os.getpid())
+        kill_group(os.getpid(), os.environ.get(MARK))
     os._exit(0)
 
 

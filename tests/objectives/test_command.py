@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import textwrap
 from pathlib import Path
 
@@ -39,6 +40,15 @@ def test_values_stay_text_and_the_last_line_is_the_score(project):
     assert "the code in train.sh has changed" in write(project, "echo", "sh train.sh {x} {word}", space=space).refusal()
 
 
+def test_a_change_to_a_module_of_the_program_ends_the_run(project):
+    Path("pkg").mkdir()
+    Path("pkg/__main__.py").write_text("from pkg import model\nprint('LOSS += 1', file=open(model.__file__, 'a'))")
+    Path("pkg/model.py").write_text("LOSS = 1\nprint('loss:', LOSS)\n")
+    done = write(project, "", [sys.executable, "-m", "pkg"]).hpo("run")
+    assert done.status == 1 and "pkg/model.py has changed during the run" in done.err
+    assert "the code in pkg/model.py has changed" in project.refusal() and project.states().count("complete") == 1
+
+
 def test_a_score_that_is_printed_once_is_never_pruned(project):
     write(project, "echo loss=$1", n_trials=14, sampler="random").run()
     assert project.states() == ["complete"] * 14
@@ -48,11 +58,11 @@ def test_no_trial_leaves_a_process_behind_however_it_ends(project, spawn):
     source = """
         sleep 600 & echo $! >> children
         case $1 in
-          0) echo loss: 1; echo loss: 1;;
+          0) setsid sleep 600 & echo $! >> children; echo loss: 1; echo loss: 1;;
           1) setsid sleep 600 & echo $! >> children; echo loss: 9; sleep 600;;
           2) echo started; sleep 600;;
           3) echo out of memory; exit 7;;
-          4) echo no score;;
+          4) echo loss: 1; echo loss: NA;;
           5) [ -e stopped ] || { touch stopped; sleep 600; }; echo loss: 0;;
         esac
     """
@@ -66,10 +76,10 @@ def test_no_trial_leaves_a_process_behind_however_it_ends(project, spawn):
     assert project.hpo("status", "--format", "json").json()["run"] == "killed"
     project.run()
     assert project.states() == ["complete", "pruned", "failed", "failed", "failed", "complete"]
-    assert len(children()) == 8 and all(map(is_gone, children()))
+    assert len(children()) == 9 and all(map(is_gone, children()))
     assert project.hpo("logs", 2).out.startswith("started\n")
     assert project.hpo("logs", 3).out == "out of memory\nTrial 3 failed: the command failed: exit status 7\n"
-    assert "printed no line such as 'loss: 0.31'" in project.trials()[4]["failure"]
+    assert "last 'loss' is followed by no finite number" in project.trials()[4]["failure"]
 
 
 def test_each_worker_sees_one_gpu_and_its_own_number(project, monkeypatch):
@@ -119,7 +129,7 @@ def test_values_go_where_the_command_puts_them(words, expected):
         ("epoch 3, loss: 0.31, acc: 0.9", ["0.31"]),
         ('{"loss": -1e-05}', ["-1e-05"]),
         ("loss=tensor(.5) loss = NaN", [".5", "NaN"]),
-        ("val_loss: 1 train/loss=2 loss_2: 3 loss: info loss: 0,31", []),
+        ("val_loss: 1 train/loss=2 loss_2: 3 loss: info loss: 0,31", ["", ""]),
     ],
 )
 def test_a_report_is_the_number_after_the_scores_own_name(line, found):

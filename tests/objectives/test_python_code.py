@@ -34,6 +34,7 @@ def guarded(source):
         ("s = optuna.samplers.TPESampler\n" + guarded("t = s(constraints_func=len)\n" + SEARCH), "constraints_func"),
         (SEARCH.replace("10)", "10, callbacks=[print])"), "has callbacks"),
         (SEARCH.replace("\n", "\nstudy.enqueue_trial({})\n", 1), "has no enqueue"),
+        ("import sys\ndef f(trial): return sys.offset\n" + guarded("sys.offset = 5\n" + SEARCH), "sys is set"),
         ("os.remove('old.db')\n" + SEARCH, "line 8 deletes files"),
     ],
 )
@@ -46,8 +47,11 @@ def test_a_script_whose_problem_may_be_another_is_refused_before_it_is_run(proje
 
 
 def test_a_plain_script_runs_and_only_code_that_can_run_may_not_change(project):
-    source = "from model import score\ndef f(trial): return score(trial.suggest_float('x', 0, 1))\ndef plot(): ...\n"
-    search = "import optuna\n" + guarded(SEARCH.replace("\n", "\nstudy.set_metric_names(['gap'])\n", 1))
+    source = "from model import score\nSIZES = [0, 1]\ndef plot(): ...\n"
+    source += "def f(trial): return score(trial.suggest_float('x', *SIZES))\n"
+    search = "import optuna\n" + guarded(
+        "print(len(SIZES))\n" + SEARCH.replace("\n", "\nstudy.set_metric_names(['gap'])\n", 1)
+    )
     Path("model.py").write_text("def score(x): return x\ndef other(): return 1")
     project.write_objective(source + search, enqueue=[{"xx": 1}])
     assert "enqueue has 'xx', which no trial asked for. Did you mean 'x'?" in project.run().err
@@ -63,7 +67,7 @@ def test_a_plain_script_runs_and_only_code_that_can_run_may_not_change(project):
 def test_all_workers_get_one_split_or_the_run_is_refused(project):
     source = """
     import argparse, numpy as np, pathlib, os, time
-    argparse.ArgumentParser().parse_known_args()
+    argparse.ArgumentParser().parse_args()
     SPLIT = np.random.permutation(99)
     def f(trial):
         pathlib.Path(os.environ["HPO_WORKER"]).touch()
@@ -131,6 +135,12 @@ def test_a_hung_trial_is_named_and_a_trial_timeout_ends_it(project, spawn):
     assert (project.study_folder / "trials/2/tries").read_text() == f"{trials[2]['params']['x']}\n" * 2
     assert "return x / (trial.number != 3)" in project.hpo("logs", 3).out
     assert project.hpo("status", "--format", "json").json()["run"] is None
+
+
+def test_waiting_for_earlier_trials_does_not_count_towards_a_trial_timeout(project):
+    source = "import time\ndef f(trial):\n    trial.study.trials\n    time.sleep(0.8)\n    return 1"
+    project.write_objective(source, workers=3, trial_timeout=1.8).run()
+    assert project.states() == ["complete"] * 3
 
 
 def test_the_first_failure_shows_its_traceback(project):

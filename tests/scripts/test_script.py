@@ -10,7 +10,7 @@ from pathlib import Path
 
 import optuna
 import pytest
-from support import HPO, hpo, is_gone, wait_until
+from support import HPO, hpo, hpo_process, is_gone, wait_until
 
 FEATURES = Path(__file__).parent / "samples" / "features.py"
 
@@ -77,7 +77,7 @@ def test_an_interrupted_script_resumes_on_the_same_split_and_a_finished_one_runs
     Path("helper.py").write_text("def offset(): return 1  # mended\ndef unused(): return 2")
     done = run("tune.py")
     best = project.hpo("export").json()["score"]
-    assert done.stdout.splitlines()[-1] == f"AutoSampler {best}" and "Going on after 3 trials" in done.stderr
+    assert done.stdout.splitlines()[-1] == f"AutoSampler {best}" and "Going on after 3 finished trials" in done.stderr
     trials = trials_in("tune.py")
     assert len({str(trial["user_attrs"]) for trial in trials}) == 1
     stored = optuna.load_study(study_name="first", storage="sqlite:///old.db").trials
@@ -90,6 +90,9 @@ def test_an_interrupted_script_resumes_on_the_same_split_and_a_finished_one_runs
     assert all(project.hpo(command).status == 0 for command in ("status", "report"))
     assert "needs a config" in project.refusal("check") and Path("old.db").read_bytes() == before
 
+    Path("keep").touch()
+    assert "load_if_exists" in run("tune.py").stderr and trials_in("tune.py") == trials
+    Path("keep").unlink()
     assert "starts afresh" in run("tune.py", "--trials", 2).stderr
     assert (len(trials_in("tune.py")), trials_in("studies/tune.py-1")) == (2, trials)
 
@@ -99,10 +102,35 @@ def test_a_killed_script_shows_as_killed_and_does_not_resume_on_other_data_or_co
     run("tune.py")
     assert project.hpo("status", "--format", "json").json()["run"] == "killed"
     refused = run("tune.py")
-    assert refused.returncode == 2 and "SPLIT is not what" in refused.stderr
+    assert refused.returncode == 2 and "would not compare: SPLIT" in refused.stderr
     assert project.states().count("complete") == 3
     Path("helper.py").write_text("def offset(): return 2")
-    assert "helper.py has changed since the last run, so this one starts afresh" in run("tune.py").stderr
+    assert "helper.py has changed since the last run, so this run starts afresh" in run("tune.py").stderr
+
+
+SKIPPING = """
+import os, pathlib
+for name, target in {"a": 1, "b": 2}.items():
+    if not os.path.exists(name):
+        def objective(trial):
+            x = trial.suggest_int("x", 0, 2)
+            if (name, trial.number) == ("b", 2) and not os.path.exists("stopped"):
+                pathlib.Path("stopped").touch()
+                raise KeyboardInterrupt
+            return (x - target) ** 2
+        sampler = optuna.samplers.GridSampler({"x": range(3)})
+        study = optuna.create_study(study_name=name, storage="sqlite:///own.db", sampler=sampler)
+        study.optimize(objective)
+        print(name, study.best_parms, len(study.trials)) if name == "b" else pathlib.Path(name).touch()
+"""
+
+
+def test_a_resumed_script_may_skip_a_study_and_be_mended_after_its_search(script):
+    script(SKIPPING)
+    assert run("tune.py").returncode == 130
+    assert "hpo resume tune.py" in run("tune.py").stderr
+    script(SKIPPING.replace("best_parms", "best_params"))
+    assert hpo_process("resume", "tune.py").out == "b {'x': 2} 3\n"
 
 
 WORKERS = """
@@ -135,7 +163,7 @@ def objective(trial, data):
     trial.report(float(trial.number == 6), 0)
     if trial.should_prune():
         raise optuna.TrialPruned
-    return bend(x) + len(trial.study.directions)
+    return bend(x) + (len(study.trials) <= trial.number) * 1e9
 
 if __name__ == "__main__":
     BENDS = [lambda x: x * x, abs]
@@ -162,6 +190,7 @@ def test_workers_get_the_scripts_data_and_a_gpu_each_and_end_a_trial_that_hangs(
     trials = trials_in("tune.py")
     seen = [trial["user_attrs"]["seen"] for trial in trials]
     assert len({total for total, *_ in seen}) == 1 and {tuple(one[1:]) for one in seen} == {("0", "5"), ("1", "7")}
+    assert max(trial["score"] or 0 for trial in trials) < 1e9
     assert "trial_timeout" in trials[4]["failure"] and project.hpo("logs", 0).out.endswith("from a child\n")
     wait_until(lambda: is_gone(int(Path("child").read_text())))
 

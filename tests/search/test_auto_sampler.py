@@ -96,13 +96,21 @@ def test_a_range_may_follow_another_value():
 
     study = tuned(objective, 30)
     assert all(trial.params["below"] <= trial.params["top"] for trial in study.trials)
-    assert study.best_params == {"top": 16, "below": 16} and len(set(points(study))) >= 24
+    assert study.best_params == {"top": 16, "below": 16} and len(set(points(study))) == 30
 
 
 @pytest.mark.parametrize("objective", [problems.bowl, problems.layers, problems.cliff, problems.constrained])
 def test_it_does_in_half_the_trials_what_tpe_does(objective):
     theirs = np.median([tuned(objective, 80, seed, optuna.samplers.TPESampler).best_value for seed in range(3)])
     assert np.median([tuned(objective, 40, seed).best_value for seed in range(3)]) < theirs
+
+
+def test_a_range_may_shrink_to_one_value_and_a_choice_may_be_listed_twice():
+    def objective(trial):
+        count = trial.suggest_int("count", 1, 3)
+        return count + trial.suggest_categorical("share", [1, 1, 2]) + trial.suggest_int("frozen", 1, count)
+
+    assert len(set(points(tuned(objective, 12)))) == 12
 
 
 def test_it_keeps_away_from_where_trials_fail_or_are_pruned():

@@ -3,11 +3,11 @@
 import secrets
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
@@ -22,7 +22,7 @@ from hpo_cli.search.samplers.evidence import (
 from hpo_cli.search.surrogate.first_points import FIRST_TRIALS, spread_value
 from hpo_cli.search.surrogate.proposing import propose
 from hpo_cli.search.trial import PLAN, TrialRecord
-from hpo_cli.space.parameters import Space, Values
+from hpo_cli.space.parameters import Range, Space, Values
 
 _PLANNING = threading.Lock()  # so that under n_jobs, each trial knows the plans of the others
 
@@ -38,7 +38,7 @@ class AutoSampler(optuna.samplers.BaseSampler):
 
     def __init__(self, seed: int | None = None) -> None:
         self._seed = secrets.randbits(32) if seed is None else seed
-        self._plans: dict[tuple[str, int], Values] = {}  # of the running trials, by study and number
+        self._plans: dict[tuple[str, int], list[Values]] = {}  # of the running trials, by study and number
 
     def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         """None: a whole point is planned when its first value is asked for, conditional parameters and all."""
@@ -54,30 +54,27 @@ class AutoSampler(optuna.samplers.BaseSampler):
     ) -> Any:
         with _PLANNING:
             plan = self._plan_for(study, trial, param_name, param_distribution)
-        if param_name in plan:
-            value = plan[param_name]
-        else:
-            value = spread_value(self._seed, trial.number, param_name, domain_of(param_distribution))
-        return param_distribution.choices[value] if isinstance(param_distribution, CategoricalDistribution) else value
+        domain = domain_of(param_distribution)
+        value = plan[param_name] if param_name in plan else spread_value(self._seed, trial.number, param_name, domain)
+        return domain.nearest(value) if isinstance(domain, Range) else cast(Any, param_distribution).choices[value]
 
     def _plan_for(self, study: optuna.Study, trial: FrozenTrial, name: str, distribution: BaseDistribution) -> Values:
         """The trial's plan, which is made anew if the trial has other values, or asks for another range."""
         key = (study.study_name, trial.number)
         if key not in self._plans:
             stored = TrialRecord(trial).plan
-            self._plans[key] = self.plan(study, trial) if stored is None else stored
-        plan = self._plans[key]
-        is_impossible = is_out_of_range(plan, {name: distribution})
-        if is_impossible and TrialRecord(trial).plan is None:
-            study._storage.set_trial_system_attr(trial._trial_id, PLAN, plan)
-        if is_impossible or departs(values_of(trial), plan):
-            self._plans[key] = self.plan(study, trial, {**trial.distributions, name: distribution})
-        return self._plans[key]
+            self._plans[key] = [self.plan(study, trial) if stored is None else stored]
+        plans = self._plans[key]
+        if is_out_of_range(plans[-1], {name: distribution}) or departs(values_of(trial), plans[-1]):
+            plans.append(self.plan(study, trial, {**trial.distributions, name: distribution}))
+        return plans[-1]
 
     def after_trial(
         self, study: optuna.Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
-        self._plans.pop((study.study_name, trial.number), None)
+        plans = self._plans.pop((study.study_name, trial.number), None)
+        if plans and departs(values_of(trial), plans[0]):
+            study._storage.set_trial_system_attr(trial._trial_id, PLAN, plans[0])
 
     def plan(
         self, study: optuna.Study, trial: FrozenTrial, asked: Mapping[str, BaseDistribution] | None = None
@@ -102,7 +99,7 @@ class AutoSampler(optuna.samplers.BaseSampler):
 
     def _expected(self, space: Space, study: optuna.Study, running: FrozenTrial) -> Values:
         """The values that a running trial has or will get."""
-        plan = self._plans.get((study.study_name, running.number)) or TrialRecord(running).plan or {}
-        known = plan | values_of(running)
+        plans = self._plans.get((study.study_name, running.number), [TrialRecord(running).plan or {}])
+        known = plans[-1] | values_of(running)
         seed = self._seed
         return space.draw(lambda one: known.get(one.name, spread_value(seed, running.number, one.name, one.domain)))

@@ -18,6 +18,7 @@ from hpo_cli.search.mirror import (
     as_json_holds,
     interned,
     new_trial,
+    storable,
     storable_choices,
     value_within,
 )
@@ -136,6 +137,9 @@ class LiveTrial(optuna.Trial):
     def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
         """Scripts choose among tuples and classes too, which no database holds."""
         labels = storable_choices(choices := list(choices))
+        plain = list(map(storable, choices))
+        if labels != plain and self._mirror.known_distribution(name) == CategoricalDistribution(plain):
+            labels = plain  # the study is from before equal choices had labels
         chosen = super().suggest_categorical(name, labels)
         self._chosen[name] = choices[labels.index(chosen)]
         return self._chosen[name]

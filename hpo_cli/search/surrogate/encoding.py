@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hpo_cli.arrays import Flags, Floats
-from hpo_cli.space.parameters import Choice, Range, Space, Values
+from hpo_cli.space.parameters import Choice, Limits, Range, Space, Values
 
 _TOLERANCE = 1e-9  # shares that differ by less are one value
 _UNIT = Range(False, 0, 1)  # under which a choice's position stays as it is
@@ -42,6 +42,22 @@ class Encoding:
             for column, parameter in enumerate(space.parameters)
             for parent, allowed in parameter.when.items()
         ]
+        self._limits = [
+            (
+                column,
+                columns[limits.leader],
+                self._limit_rows(parameter.name, limits)[:, :, [columns[limits.leader], column]],
+            )
+            for column, parameter in enumerate(space.parameters)
+            if (limits := parameter.limits)
+        ]
+
+    def _limit_rows(self, name: str, limits: Limits) -> Floats:
+        """A row for each of the leader's values in order, at the lower end and then at the upper."""
+        ordered = sorted(limits.ends.items())
+        return np.array(
+            [self.rows([{limits.leader: value, name: ends[end]} for value, ends in ordered]) for end in (0, 1)]
+        )
 
     def _scaled(self, numbers: Floats) -> Floats:
         return np.log(np.maximum(numbers, np.finfo(float).tiny), out=numbers.copy(), where=self._is_log)
@@ -87,8 +103,13 @@ class Encoding:
         return self.valid(np.where(self.is_choice, np.floor(chances * self._levels), first + chances * (last - first)))
 
     def switched(self, rows: Floats) -> Floats:
-        """The rows without the parameters whose conditions do not hold."""
+        """The rows without the parameters whose conditions do not hold, and with each within its limits."""
         rows = rows.copy()
+        for column, leader, ends in self._limits:
+            lowest, highest = (np.interp(rows[:, leader], *end.T) for end in ends)
+            rows[:, column] = np.fmin(np.fmax(rows[:, column], lowest), highest)
+        if self._limits:
+            rows = self.valid(rows)
         for column, parent, allowed in self._conditions:
             rows[~are_equal(rows[:, parent, None], allowed).any(axis=1), column] = np.nan
         return rows

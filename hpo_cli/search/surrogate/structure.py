@@ -1,9 +1,11 @@
-"""The conditions of a define-by-run space, as far as its trials show them."""
+"""The conditions and limits of a define-by-run space, as far as its trials show them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hpo_cli.space.parameters import Choice, Parameter, Range, Space, Values
+import numpy as np
+
+from hpo_cli.space.parameters import Choice, Limits, Parameter, Range, Space, Values
 
 _MOST_PARENT_VALUES = 64  # of a range that switches other parameters, such as a count of layers
 
@@ -47,3 +49,22 @@ def _allowed(domain: Range | Choice, seen: set[Any]) -> tuple[Any, ...]:
     if isinstance(domain, Choice):
         return tuple(choice for choice in domain.choices if choice in seen)
     return tuple(value for value in domain.points() if domain.nearest(min(seen)) <= value <= domain.nearest(max(seen)))
+
+
+def learned_limits(name: str, space: Space, points: Sequence[Values], ends: Sequence[tuple[Any, Any]]) -> Limits | None:
+    """The parameter that a range follows, given the points that have the range, and its ends in each."""
+    found = []
+    for leader in space.parameters:
+        if leader.name == name or not all(leader.name in point for point in points):
+            continue
+        values = [point[leader.name] for point in points]
+        by_value = dict(zip(values, ends, strict=True))
+        if any(by_value[value] != own for value, own in zip(values, ends, strict=True)):
+            continue
+        in_order = np.array([own for _, own in sorted(by_value.items())], float)
+        moves = np.diff(in_order, axis=0)
+        is_steady = ((moves >= 0).all(axis=0) | (moves <= 0).all(axis=0)).all()
+        # Any value that never comes twice would fit, so a range must also move the ends in one direction.
+        if isinstance(leader.domain, Choice) or is_steady:
+            found.append(Limits(leader.name, by_value))
+    return min(found, key=lambda limits: len(limits.ends), default=None)
