@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -192,11 +192,15 @@ class Call:
             self._session.listener.close()
 
     def _tick(self, budget: Budget, is_over: threading.Event) -> None:
+        """Shows progress, and stores what can wait: running trials, and the script's own storage."""
         session = self._session
         record = self._record
         meter = record.look(partial(ProgressMeter, budget, budget.trials, record.study))
         alerts = record.look(partial(Alerts, record.study, session.listener))
         while not is_over.wait(_TICK_SECONDS):
+            with suppress(Exception):  # the end of the call tries again, and raises it
+                record.write(partial(self._recording.store, with_ended=False))
+                self._push()
             progress = record.look(partial(meter.read, "Searching"))
             record.look(alerts.look_for_slow)
             with session.output.lock:
@@ -210,7 +214,6 @@ class Call:
         trial.__class__ = _Trial
         trial.storage.set_trial_system_attr(trial._trial_id, MARK, f"{session.run}:{folder.name}:{number}")
         self._recording.begun.add(number)
-        self._record.write(self._recording.store)
         if self._is_abandoned:
             raise Abandoned
         keep = partial(self._keep, number)
@@ -274,14 +277,18 @@ class Call:
             self._is_settled = True
             self._settle_inputs()
         self._record.write(self._store)
-        if self._own is not None:
-            self._record.look(partial(self._own.push, is_last=False))
-            trial._trial_id = self._own.id_for_both(trial.number)
         if callbacks:
+            if self._own is not None:  # they may look at it
+                self._push()
+                trial._trial_id = self._own.id_for_both(trial.number)
             with self._interruptions.allowed():
                 for callback in callbacks:
                     callback(study, copy.deepcopy(trial))
             self._record.write(self._store)
+
+    def _push(self) -> None:
+        if self._own is not None:
+            self._record.look(partial(self._own.push, is_last=False))
 
     def _settle_inputs(self) -> None:
         """What trials change, such as a count or a model, is no input."""

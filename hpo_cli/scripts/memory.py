@@ -3,7 +3,7 @@
 import copy
 from typing import Self
 
-from optuna.distributions import CategoricalDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.storages import InMemoryStorage
 from optuna.storages._in_memory import _StudyInfo
 from optuna.study import StudyDirection
@@ -43,6 +43,10 @@ class Memory:
         storage._update_cache(trial._trial_id, self.study_id)
         storage._prev_waiting_trial_number[self.study_id] = 0
 
+    def require_alike(self, distributions: dict[str, BaseDistribution]) -> None:
+        """Has Optuna refuse later distributions that do not go with these."""
+        self.storage._studies[self.study_id].param_distribution.update(distributions)
+
     def use_choices(self, name: str, asked: CategoricalDistribution) -> None:
         """Gives the trials the objects that the code asks among. Restored ones have copies, which may differ."""
         labels = storable_choices(asked.choices)
@@ -51,6 +55,7 @@ class Memory:
             if isinstance(known, CategoricalDistribution) and storable_choices(known.choices) == labels:
                 trial.params[name] = asked.choices[position_of(known, trial.params[name])]
                 trial.distributions[name] = asked
+                self.require_alike({name: asked})
 
     def attributes(self) -> tuple[dict[str, object], dict[str, object]]:
         """The study's own: the user's, and the system's."""

@@ -4,10 +4,11 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from optuna.storages import BaseStorage
+from optuna.storages import BaseStorage, RDBStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.scripts.memory import Memory
+from hpo_cli.storage.optuna_tables import append_trials
 
 MARK = "hpo:run"  # on a trial that hpo ran: which run that was, and its number there. No other has the same
 _FIRST_ID = 2**30  # in memory: far from the storage's, so that a mix-up finds no trial rather than another one
@@ -53,6 +54,7 @@ class OwnStorage:
                 continue
             if number >= len(self.memory.trials) or not self.memory.trials[number].state.is_finished():
                 self.memory.put(copy.deepcopy(trial), number)
+                self.memory.require_alike(trial.distributions)
             if trial.state.is_finished():
                 self._open.discard(number)
         in_memory = {trial_id: _FIRST_ID + number for trial_id, number in numbers.items()}
@@ -71,14 +73,18 @@ class OwnStorage:
         Trials keep their order, so until the last push, those behind a running one wait."""
         trials = list(self.memory.trials)
         spare = self._spare() if is_last else {}
+        new: list[FrozenTrial] = []
         for trial in trials[len(self._ids) :]:
             stored = spare.get(trial.system_attrs.get(MARK)) or spare.get(trial.number)
             if stored is not None and self._is_same(stored, trial):
+                self._create(new)
+                new = []
                 self._link(stored)
             elif is_last or trial.state.is_finished():
-                self._create(trial)
+                new.append(trial)
             else:
                 break
+        self._create(new)
         for number in sorted(self._open):
             if trials[number].state.is_finished():
                 self._fill(self._ids[number], trials[number])
@@ -114,10 +120,15 @@ class OwnStorage:
             return stored.state == TrialState.WAITING and is_preset_alike
         return is_preset_alike
 
-    def _create(self, trial: FrozenTrial) -> None:
-        if not trial.state.is_finished():
-            self._open.add(trial.number)
-        self._ids.append(self.storage.create_new_trial(self.study_id, trial))
+    def _create(self, trials: list[FrozenTrial]) -> None:
+        database = getattr(self.storage, "_backend", self.storage)  # behind Optuna's cache
+        if type(database) is RDBStorage and trials:  # its own way takes ten times as long
+            with database.engine.begin() as connection:
+                ids = append_trials(connection, self.study_id, trials)
+        else:
+            ids = [self.storage.create_new_trial(self.study_id, trial) for trial in trials]
+        self._ids += ids
+        self._open.update(trial.number for trial in trials if not trial.state.is_finished())
 
     def _fill(self, trial_id: int, trial: FrozenTrial) -> None:
         storage = self.storage

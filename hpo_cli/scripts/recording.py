@@ -51,13 +51,17 @@ class Recording:
         self._unended = {trial.number: None for trial in self._record.study.trials("running", "waiting")}
         self._others = {trial.number for trial in self._memory.trials if trial.state == TrialState.RUNNING}
 
-    def store(self, changed: int | None = None) -> None:
-        """Stores the trials that are new or have changed. Optuna may change a running one in place."""
+    def store(self, changed: int | None = None, with_ended: bool = True) -> None:
+        """Stores the trials that are new or have changed. Optuna may change a running one in place.
+
+        One that has ended must go with the generators' states, so without `with_ended` it is left for later."""
         trials = list(self._memory.trials)
         for number in (*list(self._unended), *range(self._record.study.trial_count, len(trials))):
             if number >= len(trials):
                 continue
             trial = trials[number]
+            if trial.state.is_finished() and not with_ended:
+                return
             if number in self.interrupted and not trial.state.is_finished():  # it keeps what it had drawn and reported
                 trial = _merged(self.interrupted[number], trial)
             if number == changed or self._unended.get(number) is not trial or self._is_ending:

@@ -4,6 +4,7 @@ Optuna writes a trial one value and one transaction at a time. Written whole, a 
 a kill, and costs far less. The rows are those that Optuna itself would write.
 """
 
+import copy
 import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -162,6 +163,18 @@ def write_trial(connection: sa.Connection, study_id: int, trial_id: int | None, 
         if details:
             connection.execute(_INSERT[table], [detail | {"trial_id": trial_id} for detail in details])
     return trial_id
+
+
+def append_trials(connection: sa.Connection, study_id: int, trials: Sequence[FrozenTrial]) -> list[int]:
+    """Adds trials to a study that other programs may be adding to, and gives their ids."""
+    unchanged = _STUDIES.update().where(_STUDIES.c.study_id == study_id).values(study_name=_STUDIES.c.study_name)
+    connection.execute(unchanged)  # takes the lock that Optuna takes
+    count = connection.scalar(sa.select(sa.func.count()).where(_TRIALS.c.study_id == study_id))
+    ids = []
+    for number, trial in enumerate(map(copy.copy, trials), count or 0):
+        trial.number = number
+        ids.append(write_trial(connection, study_id, None, trial))
+    return ids
 
 
 def _details_of(trial: FrozenTrial) -> dict[sa.Table, list[dict[str, Any]]]:

@@ -69,13 +69,15 @@ def values_of(trial: FrozenTrial) -> Values:
 def observations(ended: Sequence[FrozenTrial], signs: Sequence[int]) -> list[Observation]:
     """A plan that its trial could not follow counts as a failure, or it would be made again and again."""
     records = list(map(TrialRecord, ended))
-    estimated = estimates(records, signs[0]) if len(signs) == 1 else {}
+    has_pruned = any(trial.state == TrialState.PRUNED for trial in ended)
+    estimated = estimates(records, signs[0]) if has_pruned and len(signs) == 1 else {}
     observed = []
     for trial in records:
-        scores = trial.scores if trial.state == "complete" else [estimated.get(trial.number, math.nan)] * len(signs)
+        state = trial.state
+        scores = trial.scores if state == "complete" else [estimated.get(trial.number, math.nan)] * len(signs)
         losses = [sign * score for sign, score in zip(signs, scores, strict=True)]
         values = values_of(trial.stored)
-        observed.append(Observation(values, losses, trial.stored.constraints, trial.state != "failed"))
+        observed.append(Observation(values, losses, trial.stored.constraints, state != "failed"))
         if trial.plan and departs(values, trial.plan) and is_out_of_range(trial.plan, trial.stored.distributions):
             observed.append(Observation(trial.plan, [math.nan] * len(signs)))
     return observed

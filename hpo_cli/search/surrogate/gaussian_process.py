@@ -19,6 +19,7 @@ _EFFECTS_VARIANCE = (0.3, 1.0)
 _NOISE = (0.003, 2.0)
 _LEAST_NOISE = 1e-6  # so that a point may be there twice
 _MOST_DEVIATIONS = 5  # from a prior's median
+_ROWS_TO_FIT = (25, 15)  # to which the kernel is fitted, at most: so many, and so many more for each parameter
 _FITTING = {"maxfun": 15, "ftol": 1e-3}  # a closer fit finds no better points
 
 
@@ -95,7 +96,9 @@ class GaussianProcess:
         self._features = features
         self._effects = features.effects(positions)
         shared = self._effects @ self._effects.T
-        self._kernel = _likeliest_kernel(features, positions[:count], shared[:count, :count].copy(), targets)
+        most = min(count, round(_ROWS_TO_FIT[0] + _ROWS_TO_FIT[1] * features.dimensions))
+        fitted = np.linspace(0, count - 1, most).round().astype(int)
+        self._kernel = _likeliest_kernel(features, positions[fitted], shared[np.ix_(fitted, fitted)], targets[fitted])
         self._scaled = positions * self._kernel.rates
         self._root = _inverse_root(self._kernel.covariance(_matern(self._scaled, self._scaled)[0], shared))
         known = self._root[:count, :count]
