@@ -76,9 +76,9 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
         assert_it_explains_and_is_checked(project, then, is_before_3)
     else:
         assert verdict is None
-    order = "Not reproducible as a whole" if is_before_3 else "Reproducible: seed 0"
+    order = "Not reproducible as a whole" if is_before_3 or "objective" in sample.name else "Reproducible: seed 0"
     # Today's search may not come to the trials that an older release went on to, so one of those is asked for.
-    scored = [trial for trial in then.get("continued", [])[len(then["trials"]) :] if trial["score"] and is_before_3]
+    scored = [trial for trial in then.get("continued", [])[len(then["trials"]) :] if trial["score"]]
     asked = [trial["params"] | {"model": trial["model"]} for trial in scored[:1]]
     assert order in project.run("--trials", 8, "--set", f"enqueue={json.dumps(asked)}").err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]

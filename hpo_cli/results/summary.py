@@ -116,11 +116,19 @@ def failures_of(study: Study) -> str | None:
     return f"{counted(len(failed), 'trial')} failed. The first cause: {first}{latest}"
 
 
+def _state_of_the_run(study: Study) -> str | None:
+    """A command that was killed before others went on with the study no longer counts."""
+    commands = liveness(study.ledger)
+    if any(commands.values()):
+        return "live"
+    latest = [trial for trial in (*study.trials("running"), *study.finished[-1:]) if trial.owner]
+    return "killed" if commands and (not latest or any(trial.token in commands for trial in latest)) else None
+
+
 def summarize(study: Study, folder: Path) -> Summary:
     ranked = study.ranked
     result = study.result
-    commands = liveness(study.ledger)
-    run = "live" if any(commands.values()) else "killed" if commands else None
+    run = _state_of_the_run(study)
     return Summary(
         study=study.name,
         folder=folder,

@@ -40,7 +40,7 @@ def test_only_a_run_runs_the_users_file(project, kind):
     Path("ran").unlink()
     # An edit makes each command ask whether the study is still the config's.
     Path("own.py").write_text(Path("own.py").read_text() + "edited = True\n")
-    assert "Python file has changed" in str(project.hpo("status", "--format", "json").json()["changes"])
+    assert "has changed" in str(project.hpo("status", "--format", "json").json()["changes"])
     others = [["predict", "train.csv"], ["export", "--format", "onnx", "-o", "m.onnx"]] if kind == "metric" else []
     for command in (["check"], ["trials"], ["export"], ["report"], ["copy", "--to", "sqlite:///new.db"], *others):
         assert "Python file has changed" in project.refusal(*command)

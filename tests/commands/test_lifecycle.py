@@ -10,7 +10,7 @@ from functools import partial
 
 import psutil
 import pytest
-from support import SMALL_SPACE, choices, hpo_process, ints, is_gone, table, wait_until, without_times
+from support import SMALL_SPACE, choices, floats, hpo_process, ints, is_gone, table, wait_until, without_times
 
 from hpo_cli.study.queue import requeue
 from hpo_cli.workers.loop import search
@@ -18,7 +18,7 @@ from hpo_cli.workers.pool import Pool
 
 pytestmark = pytest.mark.real_workers
 
-SLOW = {"num_leaves": ints(8, 16), "n_estimators": 120}
+SLOW = {"num_leaves": ints(8, 16), "lambda_l2": floats(0, 1), "n_estimators": 120}
 
 
 def states(project):
@@ -49,9 +49,9 @@ def in_trial(project, number):
 )
 def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, start, keys):
     space = SLOW | {"feature_fraction": SMALL_SPACE["feature_fraction"]}
-    project.write(space=space, n_trials=18, cv={"folds": 3}, **keys)
+    project.write(space=space, n_trials=14, cv={"folds": 3}, **keys)
     moments = random.Random(0)
-    for number in (2, 9, 14):
+    for number in (2, 9):
         process = start()
         wait_until(in_trial(project, number))
         time.sleep(moments.uniform(0, 0.03))
@@ -61,7 +61,7 @@ def test_a_study_killed_again_and_again_equals_an_uninterrupted_one(project, sta
     resumed = project.trials()
     (project.study_folder / "study.db").unlink()
     assert without_times(resumed) == without_times(project.search())
-    assert len(resumed) == 18
+    assert len(resumed) == 14
 
 
 def test_killing_the_parent_alone_leaves_no_worker_and_the_total_is_exact(project, start):

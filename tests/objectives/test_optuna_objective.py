@@ -1,10 +1,14 @@
 """Objectives in the style of Optuna's examples, and studies that Optuna itself made."""
 
 import json
+from pathlib import Path
 
 import optuna
 import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from support import SMALL_SPACE, table, wait_until, without_times
+
+from hpo_cli.config.address import parse_address
 
 LIGHTGBM = """
 import lightgbm as lgb
@@ -184,6 +188,20 @@ def test_a_tables_history_only_seeds_its_search(project, by_import):
     )
     assert sum(trial["state"] == "imported" for trial in others) == 12 * by_import
     assert project.hpo("export").json()["score"] > 0.1
+
+
+def test_a_journal_is_imported_with_its_constraints(project):
+    storage = JournalStorage(JournalFileBackend("old.log"))
+    with pytest.warns(FutureWarning):
+        sampler = optuna.samplers.TPESampler(seed=0, constraints_func=lambda trial: [0.5 - trial.value])
+    old = optuna.create_study(storage=storage, sampler=sampler)
+    old.optimize(lambda trial: trial.suggest_float("x", 0, 1), 8)
+    project.write_objective("def f(trial): ...").hpo("import", "--from", "old.log")
+    assert project.hpo("export").json()["score"] == old.best_value > min(trial.value for trial in old.trials)
+
+
+def test_a_url_may_name_any_driver():
+    assert parse_address("postgresql+psycopg2://me@db/studies", Path(), ()).url == "postgresql://me@db/studies"
 
 
 def test_a_stock_study_in_the_way_points_to_import(project):

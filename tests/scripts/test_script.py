@@ -180,7 +180,7 @@ if __name__ == "__main__":
 
 def test_workers_get_the_scripts_data_and_a_gpu_each_and_end_a_trial_that_hangs(script, trials_in):
     project = script(WORKERS)
-    options = ("tune.py", "--set", "gpus=[0, 2]", "--set", "trial_timeout=4")
+    options = ("tune.py", "--set", "gpus=[0, 2]", "--set", "trial_timeout=3")
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "5,6,7"}
     assert run(*options, env=environment).returncode == -signal.SIGKILL
     done = run(*options, env=environment)

@@ -173,7 +173,7 @@ def test_four_workers_with_twenty_kills_equal_one_that_is_left_alone(project, sp
     project.write_function(FUNCTION.format(pause=0, noise=NOISE), SPACE, n_trials=90, parallelism=4).run()
     alone = outputs(project)
     # The same code but for its pauses, which are long enough to be killed in.
-    project.write_function(FUNCTION.format(pause=0.25, noise=NOISE), SPACE, n_trials=90, workers=4)
+    project.write_function(FUNCTION.format(pause=0.2, noise=NOISE), SPACE, n_trials=90, workers=4)
     moments, process = random.Random(0), spawn("run")
     for kill, due in enumerate(sorted(moments.sample(range(2, 70), 20))):
         wait_until(lambda due=due: len(project.states()) >= due)

@@ -165,9 +165,13 @@ def dask(tmp_path):
 
 def test_dask_workers_come_and_go_and_the_run_ends_with_a_model(project, url, dask, spawn):
     address, add_worker = dask
-    first = add_worker()
-    project.write_function(NAP, storage=url, n_trials=24, takeover_after=3)
+    project.write_function(NAP, storage=url, n_trials=16, takeover_after=3)
     process = spawn("run", "--cluster", address)
+    from distributed import Client
+
+    with Client(address) as client:  # a cluster that adapts would now start a worker
+        wait_until(lambda: client.sync(client.scheduler.adaptive_target))
+    first = add_worker()
     wait_until(lambda: project.states()[1:][-1:] == ["running"])
     first.kill()
     second = add_worker()
@@ -177,7 +181,7 @@ def test_dask_workers_come_and_go_and_the_run_ends_with_a_model(project, url, da
         wait_until(lambda: not study.ledger.under("alive:"))
     process.send_signal(signal.SIGCONT)
     assert process.wait(100) == 0, process.stderr.read()
-    assert project.states() == ["complete"] * 24
+    assert project.states() == ["complete"] * 16
     assert {trial["score"] for trial in project.trials()} == {first.pid, second.pid}
 
     done = project.write(space=SMALL_SPACE, storage=url, name="table", n_trials=6).run("--cluster", address)

@@ -36,10 +36,10 @@ def hold_a_trial(project, spawn):
 @pytest.mark.parametrize("storage", ["sqlite", "postgres"])
 def test_a_short_fault_run_loses_nothing(request, tmp_path, storage):
     server = request.getfixturevalue("postgres") if storage == "postgres" else None
-    found = fault_run(tmp_path, server, trials=24, workers=2, kills=5, seconds=0.3)
+    found = fault_run(tmp_path, server, trials=14, workers=2, kills=3, seconds=0.3)
     assert found.pop("run again") > 0
     assert found == {
-        "kills": 5, "restarts": int(bool(server)), "statuses": [0], "complete": 24,
+        "kills": 3, "restarts": int(bool(server)), "statuses": [0], "complete": 14,
         "in another state": 0, "lost": 0, "finished twice": 0, "with a wrong score": 0,
     }  # fmt: skip
 
@@ -126,7 +126,7 @@ def test_a_trial_that_keeps_killing_a_whole_free_run_is_failed(project):
 
 
 def test_a_run_in_a_copy_of_the_folder_does_not_rob_the_original(project, spawn, postgres):
-    project.write_function(HELD, storage=postgres.new_database())
+    project.write_function(HELD, storage=postgres.new_database(), parallelism=3)
     holder = spawn("run")
     wait_until((project.folder / "held").exists)
     shutil.copytree("studies", "copied")

@@ -83,6 +83,17 @@ def boosted(trial):
     return float(xgb.cv(params, xgb.DMatrix(X, Y), 3, nfold=2, callbacks=[pruning])["test-logloss-mean"].iloc[-1])
 
 
+def by_instances(trial):
+    x = trial.suggest_float("x", 0, 1)
+    scores = []
+    for instance in np.random.permutation(8):
+        scores.append(instance + x)
+        trial.report(scores[-1], instance)
+        if trial.should_prune():
+            break
+    return np.mean(scores).item()
+
+
 def two_scores(trial):
     x = trial.suggest_float("x", 0, 5)
     tick()
@@ -140,6 +151,10 @@ if __name__ == "__main__":
     study = optuna.create_study(study_name="e", direction="maximize", sampler=samplers.RandomSampler(2), pruner=pruner)
     study.optimize(by_epochs, 8)
     show("epochs", study)
+
+    study = optuna.create_study(sampler=samplers.RandomSampler(7), pruner=pruners.WilcoxonPruner(p_threshold=0.3))
+    study.optimize(by_instances, 5)
+    show("instances", study)
 
     study = optuna.create_study(sampler=samplers.RandomSampler(3), pruner=pruners.MedianPruner(2))
     study.optimize(boosted, 6)
