@@ -16,7 +16,7 @@ from hpo_cli import AutoSampler
 
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "auto": AutoSampler}
 MARKS, SEEDS = (33, 100), range(9)
-NETWORK_TRIALS = {"tpe": 100, "auto": 50}
+NETWORK_TRIALS = {"tpe": 100, "median": 50, "asha": 100}  # Optuna's, and hpo's by its pruner
 TIMED_AT = (50, 150, 500, 2000)
 
 
@@ -43,13 +43,18 @@ def by_trials(objective, who, seed):
 
 
 def by_epochs(who, seed):
-    """Both have their default pruner, the median. Gives the best loss after each trial, and the epochs by then."""
+    """Optuna has its median pruner. Gives the best loss after each trial, and the epochs by then."""
     if who == "tpe":
         trials = study_of(problems.network, who, seed, NETWORK_TRIALS[who]).trials
         ended = [(one.value if one.state.name == "COMPLETE" else None, one.user_attrs["epochs"]) for one in trials]
     else:
         with scratch() as folder:
-            keys = {"objective": f"{Path(problems.__file__)}:network", "direction": "minimize", "seed": seed}
+            keys = {
+                "objective": f"{Path(problems.__file__)}:network",
+                "direction": "minimize",
+                "seed": seed,
+                "pruner": who,
+            }
             (config := folder / "network.yaml").write_text(json.dumps(keys))
             timed(*HPO, "run", config, "--trials", NETWORK_TRIALS[who], "--workers", 1)
             trials = json.loads(timed(*HPO, "trials", config, "--format", "json")[0])
@@ -82,7 +87,7 @@ def measure():
         results.add(**row)
     objectives = [*problems.SINGLE, *problems.SEVERAL]
     runs = [delayed(by_trials)(objective, who, seed) for objective in objectives for who in SAMPLERS for seed in SEEDS]
-    runs += [delayed(by_epochs)(who, seed) for seed in SEEDS for who in SAMPLERS]
+    runs += [delayed(by_epochs)(who, seed) for seed in SEEDS for who in NETWORK_TRIALS]
     for row in Parallel(-1, return_as="generator")(runs):
         results.add(**row)
 
@@ -92,7 +97,8 @@ def summarize():
     marks = [f"at_{mark}" for mark in MARKS]
     print(rows.dropna(subset=marks).groupby(["problem", "who"], sort=False)[marks].median().unstack().round(4))
     print(rows[rows["problem"] == "time"].pivot(index="parameters", columns="trials", values="ms"))
-    theirs, ours = (rows[(rows["problem"] == "epochs") & (rows["who"] == who)] for who in SAMPLERS)
+    by_who = dict(list(rows[rows["problem"] == "epochs"].groupby("who")))
+    theirs = by_who.pop("tpe")
 
     def typical_best(runs, epochs):
         reached = [np.array(best)[np.array(spent) <= epochs][-1] for best, spent in runs[["best", "epochs"]].to_numpy()]
@@ -101,5 +107,10 @@ def summarize():
     whole = min(spent[-1] for spent in theirs["epochs"])
     for budget in (whole // 2, whole):
         goal = typical_best(theirs, budget)
-        needed = next((n for n in range(problems.EPOCHS, whole) if typical_best(ours, n) <= goal), None)
-        print(f"TPE's loss of {goal:.4f} after {budget} epochs takes hpo {needed}")
+        for who, ours in by_who.items():
+            needed = next((n for n in range(problems.EPOCHS, whole) if typical_best(ours, n) <= goal), None)
+            print(
+                f"After {budget} epochs, TPE has {goal:.4f} and hpo with {who} {typical_best(ours, budget):.4f}.",
+                end="",
+            )
+            print(f" hpo matches it after {needed}.")

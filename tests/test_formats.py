@@ -79,7 +79,7 @@ def test_a_released_study_opens_whole_and_goes_on(project, sample):
     order = "Not reproducible as a whole" if is_before_3 or "objective" in sample.name else "Reproducible: seed 0"
     # Today's search may not come to the trials that an older release went on to, so one of those is asked for.
     scored = [trial for trial in then.get("continued", [])[len(then["trials"]) :] if trial["score"]]
-    asked = [trial["params"] | {"model": trial["model"]} for trial in scored[:1]]
+    asked = [trial["params"] | ({"model": trial["model"]} if is_before_3 else {}) for trial in scored[:1]]
     assert order in project.run("--trials", 8, "--set", f"enqueue={json.dumps(asked)}").err
     trials, ended = project.trials(), [trial for trial in then["trials"] if trial["state"] != "running"]
     assert trials[: len(ended)] == ended

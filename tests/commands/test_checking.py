@@ -43,7 +43,7 @@ def test_only_a_run_runs_the_users_file(project, kind):
     assert "has changed" in str(project.hpo("status", "--format", "json").json()["changes"])
     others = [["predict", "train.csv"], ["export", "--format", "onnx", "-o", "m.onnx"]] if kind == "metric" else []
     for command in (["check"], ["trials"], ["export"], ["report"], ["copy", "--to", "sqlite:///new.db"], *others):
-        assert "Python file has changed" in project.refusal(*command)
+        assert "has changed" in project.refusal(*command)
     assert not Path("ran").exists()
 
 

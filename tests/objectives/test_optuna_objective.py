@@ -193,7 +193,7 @@ def test_a_tables_history_only_seeds_its_search(project, by_import):
 def test_a_journal_is_imported_with_its_constraints(project):
     storage = JournalStorage(JournalFileBackend("old.log"))
     with pytest.warns(FutureWarning):
-        sampler = optuna.samplers.TPESampler(seed=0, constraints_func=lambda trial: [0.5 - trial.value])
+        sampler = optuna.samplers.TPESampler(seed=0, constraints_func=lambda trial: [0.5 - trial.params["x"]])
     old = optuna.create_study(storage=storage, sampler=sampler)
     old.optimize(lambda trial: trial.suggest_float("x", 0, 1), 8)
     project.write_objective("def f(trial): ...").hpo("import", "--from", "old.log")

@@ -89,7 +89,7 @@ class AutoSampler(optuna.samplers.BaseSampler):
         pending = [self._expected(space, study, other) for other in running]
         first_choice = self._spread(space, trial.number) if len(ended) < FIRST_TRIALS else None
         rng = np.random.default_rng([self._seed, trial.number])
-        return propose(space, observations(ended, signs), pending, values_of(trial), rng, first_choice)
+        return propose(space, observations(ended, signs), signs, pending, values_of(trial), rng, first_choice)
 
     def _space(self, ended: Sequence[FrozenTrial], asked: Mapping[str, BaseDistribution]) -> Space:
         return space_shown_by(ended, asked)

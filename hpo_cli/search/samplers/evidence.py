@@ -1,9 +1,10 @@
 """Optuna's trials as the default sampler's model takes them. A choice goes by its position, since it may be any
 object."""
 
-import math
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby, islice
 from typing import Any, cast
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -18,7 +19,7 @@ from hpo_cli.space.parameters import Choice, Parameter, Range, Space, Values
 
 # A range that changes is taken to span those of the latest trials. More are asked what it follows.
 _LATEST_RANGES = 20
-_FOLLOWED_RANGES = 200
+_FOLLOWED_RANGES = 100
 
 
 def domain_of(distribution: BaseDistribution) -> Range | Choice:
@@ -66,20 +67,31 @@ def values_of(trial: FrozenTrial) -> Values:
     return values
 
 
+_observed: dict[int, Observation] = {}  # by the id of a trial that has ended, for as long as it lives
+
+
+def _observation_of(trial: FrozenTrial) -> Observation:
+    """It is made once, so that a long study's draws cost little more."""
+    if id(trial) not in _observed:
+        scores = trial.values if trial.state == TrialState.COMPLETE else ()
+        _observed[id(trial)] = Observation(values_of(trial), scores, trial.constraints, trial.state != TrialState.FAIL)
+        weakref.finalize(trial, _observed.pop, id(trial))
+    return _observed[id(trial)]
+
+
 def observations(ended: Sequence[FrozenTrial], signs: Sequence[int]) -> list[Observation]:
     """A plan that its trial could not follow counts as a failure, or it would be made again and again."""
-    records = list(map(TrialRecord, ended))
-    has_pruned = any(trial.state == TrialState.PRUNED for trial in ended)
-    estimated = estimates(records, signs[0]) if has_pruned and len(signs) == 1 else {}
-    observed = []
-    for trial in records:
-        state = trial.state
-        scores = trial.scores if state == "complete" else [estimated.get(trial.number, math.nan)] * len(signs)
-        losses = [sign * score for sign, score in zip(signs, scores, strict=True)]
-        values = values_of(trial.stored)
-        observed.append(Observation(values, losses, trial.stored.constraints, state != "failed"))
-        if trial.plan and departs(values, trial.plan) and is_out_of_range(trial.plan, trial.stored.distributions):
-            observed.append(Observation(trial.plan, [math.nan] * len(signs)))
+    observed = list(map(_observation_of, ended))
+    if len(signs) == 1 and any(trial.state == TrialState.PRUNED for trial in ended):
+        estimated = estimates(list(map(TrialRecord, ended)), signs[0])
+        observed = [
+            one if one.scores or trial.number not in estimated else one._replace(scores=[estimated[trial.number]])
+            for trial, one in zip(ended, observed, strict=True)
+        ]
+    for trial, one in zip(ended, list(observed), strict=True):
+        plan = trial.system_attrs.get(PLAN)
+        if plan and plan != one.values and departs(one.values, plan) and is_out_of_range(plan, trial.distributions):
+            observed.append(Observation(plan, (), {}, is_whole=True))
     return observed
 
 
@@ -93,16 +105,19 @@ def is_out_of_range(plan: Values, asked: Mapping[str, BaseDistribution]) -> bool
 
 def space_shown_by(ended: Sequence[FrozenTrial], asked: Mapping[str, BaseDistribution]) -> Space:
     """The space as far as the trials show it. What the running trial has `asked` for overrules them."""
-    having: dict[str, list[FrozenTrial]] = {}
-    for trial in ended:
-        for name in trial.distributions:
-            having.setdefault(name, []).append(trial)
+    # One of each run of trials with the same parameters says which there are.
+    names = {name for drawn, _ in groupby(trial.params.keys() for trial in ended) for name in drawn}
+    having = {name: _latest_with(name, ended) for name in names}
     domains = {name: _spanning(name, trials[-_LATEST_RANGES:]) for name, trials in having.items()}
     domains |= {name: domain_of(distribution) for name, distribution in asked.items()}
-    space = learned_space(domains, [values_of(trial) for trial in ended if trial.state != TrialState.FAIL])
+    space = learned_space(domains, [one.values for one in map(_observation_of, ended) if one.is_whole])
     return Space(
         tuple(one if one.name in asked else _limited(one, space, having[one.name]) for one in space.parameters)
     )
+
+
+def _latest_with(name: str, ended: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+    return list(islice((trial for trial in reversed(ended) if name in trial.params), _FOLLOWED_RANGES))[::-1]
 
 
 def _ends(name: str, trials: Sequence[FrozenTrial]) -> list[tuple[Any, Any]]:
@@ -122,8 +137,7 @@ def _spanning(name: str, trials: Sequence[FrozenTrial]) -> Range | Choice:
 def _limited(parameter: Parameter, space: Space, trials: Sequence[FrozenTrial]) -> Parameter:
     """The parameter, with its limits if its range follows another's value."""
     name = parameter.name
-    if isinstance(parameter.domain, Choice) or len(set(ends := _ends(name, trials[-_FOLLOWED_RANGES:]))) == 1:
+    if isinstance(parameter.domain, Choice) or len(set(ends := _ends(name, trials))) == 1:
         return parameter
-    trials = trials[-_FOLLOWED_RANGES:]
     limits = learned_limits(name, space, list(map(values_of, trials)), ends)
     return parameter if limits is None else replace(parameter, domain=_spanning(name, trials), limits=limits)

@@ -31,6 +31,7 @@ def _libraries() -> ThreadpoolController:
 def propose(
     space: Space,
     observed: Sequence[Observation],
+    signs: Sequence[int],
     pending: Sequence[Values],
     given: Values,
     rng: np.random.Generator,
@@ -41,7 +42,7 @@ def propose(
     With a `first_choice`, no model is asked: that point is taken, or else a random one."""
     encoding = Encoding(space)
     search = _Search(encoding, given, rng)
-    results = results_of(encoding, observed)
+    results = results_of(encoding, observed, signs)
     under_way = encoding.rows(pending)
     if first_choice is not None or not encoding.is_searched.any():
         ranked = np.vstack([search.completed(encoding.rows([first_choice or {}])), search.random()])

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +13,18 @@ from hpo_cli.space.parameters import Values
 
 # A model's cost grows with the cube of its trials, so it gets only so many each of the best, the latest and the rest.
 _REMEMBERED = 50
+# A study of so many trials has cheap ones, for which a draw's time counts more.
+_LONG_STUDY = 200
+_REMEMBERED_IN_A_LONG_STUDY = 25
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """A trial that has ended."""
 
     values: Values
-    losses: Sequence[float] = ()  # by criterion; none if it gave no result
-    constraints: Mapping[str, float] = field(default_factory=dict)
-    is_whole: bool = True  # False if it may have broken off before it drew all its values
+    scores: Sequence[float]  # by criterion; none if it gave no result
+    constraints: Mapping[str, float]
+    is_whole: bool  # False if it may have broken off before it drew all its values
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,14 @@ class Results:
         return Results(self.rows[chosen], self.losses[chosen], self.constraints[chosen])
 
 
-def results_of(encoding: Encoding, observed: Sequence[Observation]) -> Results:
-    criteria = max((len(one.losses) for one in observed), default=0) or 1
+def results_of(encoding: Encoding, observed: Sequence[Observation], signs: Sequence[int]) -> Results:
+    """Scores times their `signs` are losses."""
+    missing = [math.nan] * len(signs)
+    scores = np.reshape([one.scores or missing for one in observed], (len(observed), len(signs)))
     names = sorted({name for one in observed for name in one.constraints})
-    losses = [one.losses or [math.nan] * criteria for one in observed]
-    constraints = [[one.constraints.get(name, math.nan) for name in names] for one in observed]
-    return Results(
-        encoding.rows([one.values for one in observed]),
-        np.reshape(losses, (len(observed), criteria)),
-        np.reshape(constraints, (len(observed), len(names))),
-    )
+    constraints = [[one.constraints.get(name, math.nan) for one in observed] for name in names]
+    rows = encoding.rows([one.values for one in observed])
+    return Results(rows, scores * signs, np.reshape(constraints, (len(names), len(observed))).T)
 
 
 def best_first(results: Results, rng: np.random.Generator) -> Ints:
@@ -67,6 +68,7 @@ def best_first(results: Results, rng: np.random.Generator) -> Ints:
 
 
 def remembered(order: Ints, rng: np.random.Generator) -> Ints:
-    others = np.sort(order[_REMEMBERED:])
-    earlier = rng.permutation(others[:-_REMEMBERED])
-    return np.concatenate([order[:_REMEMBERED], others[-_REMEMBERED:], earlier[:_REMEMBERED]])
+    count = _REMEMBERED if len(order) <= _LONG_STUDY else _REMEMBERED_IN_A_LONG_STUDY
+    others = np.sort(order[count:])
+    earlier = rng.permutation(others[:-count])
+    return np.concatenate([order[:count], others[-count:], earlier[:count]])

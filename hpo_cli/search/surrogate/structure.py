@@ -12,6 +12,8 @@ _MOST_PARENT_VALUES = 64  # of a range that switches other parameters, such as a
 
 def learned_space(domains: Mapping[str, Range | Choice], points: Sequence[Values]) -> Space:
     """The space whose conditions explain which of the points have which parameters."""
+    if all(len(point) == len(domains) for point in points):
+        return Space(tuple(Parameter(name, domains[name]) for name in sorted(domains)))
     having = {name: frozenset(at for at, point in enumerate(points) if name in point) for name in domains}
     # A parent is on more often than its child, so this order has no cycle.
     names = sorted(domains, key=lambda name: (-len(having[name]), name))
