@@ -34,6 +34,7 @@ def sleeping(seed, reproducible):
     with scratch() as folder:
         (folder / "sleep.py").write_text(SLEEP.format(seed=seed))
         keys = {"objective": "sleep.py:objective", "direction": "minimize", "reproducible": reproducible}
+        keys["parallelism"] = 10
         (config := folder / "study.yaml").write_text(json.dumps(keys))
         timed(*HPO, "run", config, "--trials", TRIALS, "--workers", SLEEPERS)
         return pace(config)

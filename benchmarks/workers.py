@@ -20,7 +20,7 @@ def trials_per_second(server, workers, seconds, trials):
             f"import time\ndef f(params):\n    time.sleep({seconds})\n    return params['a']"
         )
         keys = {"function": "sleep.py:f", "direction": "minimize", "space": space, "storage": server.new_database()}
-        keys["reproducible"] = False  # which would hold 16 workers to 10 trials at once
+        keys["reproducible"] = False  # so that no worker waits for another
         (config := folder / "study.yaml").write_text(json.dumps(keys))
         timed(*HPO, "run", config, "--trials", trials, "--workers", workers)
         with open_study(load_config(config).address, "study") as study:
