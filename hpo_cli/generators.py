@@ -66,3 +66,14 @@ def restore_generators(states: dict[str, Any]) -> None:
     np.random.set_state(states["numpy"])
     if states["torch"] is not None and (torch := sys.modules.get("torch")):
         torch.set_rng_state(torch.from_numpy(states["torch"]))
+
+
+@contextmanager
+def seeded_apart(seed: int) -> Iterator[None]:
+    """As `seeded`, but the program that called hpo then goes on with its own numbers."""
+    states = generator_states()
+    try:
+        with seeded(seed):
+            yield
+    finally:
+        restore_generators(states)

@@ -6,7 +6,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from inspect import Parameter
@@ -39,7 +39,7 @@ class Code:
 
     reference: Reference
     source: str
-    seed: int = 0  # of the global generators while the file runs, so that all workers make the same data
+    seed: int | None = None  # of the global generators while the file runs, so that all workers make the same data
 
     @property
     def digest(self) -> str:
@@ -127,8 +127,8 @@ def _name_bound_by(node: ast.AST) -> str | None:
 
 
 @cache
-def load_module(path: Path, source: str, seed: int) -> ModuleType:
-    from hpo_cli.generators import seeded  # NumPy is slow to import
+def load_module(path: Path, source: str, seed: int | None) -> ModuleType:
+    from hpo_cli.generators import seeded_apart  # NumPy is slow to import
 
     share_process()
     module = ModuleType(f"hpo_user_{path.stem.replace('.', '_')}")
@@ -138,14 +138,14 @@ def load_module(path: Path, source: str, seed: int) -> ModuleType:
     arguments = sys.argv
     sys.argv = [str(path)]  # a file that parses its arguments must not get hpo's
     try:
-        with redirect_stdout(sys.stderr), seeded(seed):
+        with redirect_stdout(sys.stderr), nullcontext() if seed is None else seeded_apart(seed):
             exec(compile(source, path, "exec"), module.__dict__)
     finally:
         sys.argv = arguments
     return module
 
 
-def read_code(reference: Reference, key: Key, seed: int = 0, part_of: Callable[[str], str] = str) -> Code:
+def read_code(reference: Reference, key: Key, seed: int | None = None, part_of: Callable[[str], str] = str) -> Code:
     """Gives the file, or a part of it, once it is seen to have the function. That runs it, if it may run."""
     try:
         code = Code(reference, part_of(source_of(reference.path)), seed)

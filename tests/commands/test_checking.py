@@ -1,6 +1,7 @@
 """Commands that run no trial run none of the user's code."""
 
 import inspect
+import random
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import optuna
 import pytest
 from support import SMALL_SPACE, table
 
+import hpo_cli
 from hpo_cli.config.code import Outline
 
 LEAVES_A_MARK = 'open("ran", "w").close()\n'
@@ -24,14 +26,29 @@ def write_metric(project, frame=None, **keys):
     return project.write(frame, SMALL_SPACE, metric="own.py:f", direction="maximize", **keys)
 
 
-@pytest.mark.parametrize("kind", ["objective", "function", "metric"])
-def test_only_a_run_runs_the_users_file(project, kind):
+def write_code(project, kind):
     if kind == "objective":
         project.write_objective(LEAVES_A_MARK + "def f(trial):\n    return trial.suggest_float('x', 0, 1)\n")
     elif kind == "function":
         project.write_function(LEAVES_A_MARK + "def f(params):\n    return params['x']\n")
     else:
         write_metric(project, cv={"folds": 2}, n_trials=1, ensemble=False)
+
+
+@pytest.mark.real_workers
+@pytest.mark.parametrize("kind", ["objective", "function", "metric"])
+def test_a_run_leaves_the_callers_generators_alone(project, kind):
+    write_code(project, kind)
+    random.seed(7)
+    np.random.seed(7)
+    hpo_cli.run(project.config)
+    assert Path("ran").exists()
+    assert (random.random(), np.random.random()) == (random.Random(7).random(), np.random.RandomState(7).random())
+
+
+@pytest.mark.parametrize("kind", ["objective", "function", "metric"])
+def test_only_a_run_runs_the_users_file(project, kind):
+    write_code(project, kind)
     optunas_study()
     assert "did not run own.py" in project.hpo("check").out
     assert "Imported 2 new trials" in project.hpo("import", "--from", "old.db").out
