@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from hpo_cli.errors import InputError
+from hpo_cli.results.trials import numbered_trial
 from hpo_cli.study.identity import tunes_a_table
 from hpo_cli.study.study import Study
 from hpo_cli.trial_files import log_of
 
 
 def log_text(study: Study, folder: Path, number: int) -> str:
-    if not 0 <= number < study.trial_count:
-        raise InputError(f"There is no trial {number}. hpo trials lists those of {study.name!r}.")
-    trial = study.trial(number)
+    trial = numbered_trial(study, number)
     log = log_of(folder, number)
     printed = log.read_text(encoding="utf-8", errors="replace") if log.exists() and not tunes_a_table(study) else ""
     parts = [printed, "" if printed.endswith(trial.last_lines) else trial.last_lines]

@@ -85,7 +85,8 @@ def _digest_of_data(value: Any) -> str | None:
     elif package == "torch" and hasattr(value, "detach"):
         arrays = [value.detach().cpu().numpy()]
     elif package == "scipy" and hasattr(value, "tocsr"):
-        arrays = [value.tocsr().data, value.tocsr().indices]
+        matrix = value.tocsr()
+        arrays = [matrix.data, matrix.indices]
     elif isinstance(value, list | tuple) and len(value) > _MOST_ITEMS and not _are_names(value):
         arrays = [np.fromiter(value, object)]
     else:

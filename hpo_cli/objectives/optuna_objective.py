@@ -47,7 +47,7 @@ class OptunaObjective(PythonCode):
     def read(cls, config: Config, notices: list[str], study: Study | None = None) -> Self:
         reference = config.objective
         assert reference is not None
-        has_scores = study is not None and any(trial.origin is None for trial in study.finished)
+        has_scores = study is not None and study.has_own_scores
 
         def before_its_own_study(source: str) -> str:
             script = ScriptText(source, reference.name)

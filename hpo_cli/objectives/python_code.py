@@ -55,7 +55,7 @@ class PythonCode(OwnCode):
 
         def compare() -> list[str]:
             then = study.ledger.get(_INPUTS)
-            is_binding = then and (then["token"] == job.token or any(not one.origin for one in study.finished))
+            is_binding = then and (then["token"] == job.token or study.has_own_scores)
             if not is_binding:
                 study.ledger.set(_INPUTS, {"token": job.token, "data": data})
             return changed(then["data"], data) if is_binding else []

@@ -80,20 +80,24 @@ def as_columns(records: list[dict[str, Any]]) -> dict[str, list[object]]:
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys([*names, "failure"])}
 
 
+def numbered_trial(study: Study, number: int) -> TrialRecord:
+    if not 0 <= number < study.trial_count:
+        raise InputError(f"There is no trial {number}. hpo trials lists those of {study.name!r}.")
+    return study.trial(number)
+
+
 def complete_trial(study: Study, number: int | None = None) -> TrialRecord:
     """Gives the complete trial of that number or, without a number, the best trial."""
-    ranked = study.ranked
-    trials = study.trials()
     if number is None:
-        if not ranked:
+        if not study.ranked:
             raise HpoError(f"The study {study.name!r} has no complete trial yet.")
-        return ranked[0]
-    if not 0 <= number < len(trials):
-        raise InputError(f"There is no trial {number}. hpo trials lists those of {study.name!r}.")
-    if trials[number].recipe is None:
-        state = trials[number].state
-        raise InputError(f"Trial {number} is {state}, so it has no score or number of rounds. Choose a complete one.")
-    return trials[number]
+        return study.ranked[0]
+    trial = numbered_trial(study, number)
+    if trial.recipe is None:
+        raise InputError(
+            f"Trial {number} is {trial.state}, so it has no score or number of rounds. Choose a complete one."
+        )
+    return trial
 
 
 def default_pick(study: Study) -> str:

@@ -231,12 +231,14 @@ class Call:
             return outcome.result()
         except KeyboardInterrupt as interruption:  # Optuna would fail the trial
             raise Abandoned from interruption
+        except optuna.TrialPruned:
+            raise
         except Exception as error:
             is_lost = isinstance(error, TrialLost)
             cause = str(error) if is_lost else f"{type(error).__name__}: {error}"
             lines = "" if is_lost else theirs or traceback_of(error)
             self._recording.failures[number] = (" ".join(cause.split()), lines)
-            if theirs and not isinstance(error, optuna.TrialPruned):
+            if theirs:
                 error.add_note(f"In its worker:\n{theirs.rstrip()}")
             raise
 

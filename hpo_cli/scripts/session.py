@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hpo_cli.config.sections import ScriptOptions
 from hpo_cli.errors import InputError, listing
@@ -37,18 +38,22 @@ class Session:
                 "saving the best model so far. Use trial.study.best_value, or hpo_cli.trial_folder()."
             )
 
+    @cached_property
+    def _devices(self) -> tuple[str, ...]:
+        return devices_for(self.options.gpus)
+
     @property
     def workers(self) -> int:
         """0 if trials run in this process. Only one in another process can be ended, or be given a GPU."""
         options = self.options
-        return options.workers or len(devices_for(options.gpus)) or int(options.trial_timeout is not None)
+        return options.workers or len(self._devices) or int(options.trial_timeout is not None)
 
     def started_crew(self) -> Crew | None:
         """The workers start with the first search, and so get the environment that the script has set by then."""
         if (self.crew is None or self.crew.is_abandoned) and (workers := self.workers):
             if workers > MAX_FUNCTION_WORKERS:
                 raise InputError(f"The limit is {MAX_FUNCTION_WORKERS} workers.")
-            self.crew = Crew(workers, devices_for(self.options.gpus), self.options.trial_timeout)
+            self.crew = Crew(workers, self._devices, self.options.trial_timeout)
         return self.crew
 
     @contextmanager

@@ -134,6 +134,11 @@ class History:
         self._sort_out()
         return self._finished
 
+    @property
+    def has_own_scores(self) -> bool:
+        """Whether a trial that was run here, and not imported, has finished."""
+        return any(trial.origin is None for trial in self.finished)
+
     def _rank(self, trial: TrialRecord) -> tuple[object, ...]:
         return self.losses_of(trial), size_of(trial.mask or ""), trial.number
 

@@ -72,7 +72,7 @@ def changes_from(study: Study, identity: dict[str, Any], with_values: bool = Tru
         for key in [key for key in now if key not in ("table", "folds", CODE, REACHED)]:
             changes += differences(key, then.get(key), now[key])
         # Code that has given no score yet may be mended.
-        if any(trial.origin is None for trial in study.finished):
+        if study.has_own_scores:
             changes += _code_changes(then, now)
         if "folds" in now and then["folds"]["kind"] != now["folds"]["kind"]:
             changes.append(f"the folds were {then['folds']['kind']}, and are now {now['folds']['kind']}")

@@ -87,19 +87,20 @@ class AutoSampler(optuna.samplers.BaseSampler):
         signs = [-1 if direction == StudyDirection.MAXIMIZE else 1 for direction in study.directions]
         running = [other for other in others if other.state == TrialState.RUNNING]
         pending = [self._expected(space, study, other) for other in running]
-        first_choice = self._spread(space, trial.number) if len(ended) < FIRST_TRIALS else None
+        first_choice = self._spread(space, trial.number, {}) if len(ended) < FIRST_TRIALS else None
         rng = np.random.default_rng([self._seed, trial.number])
         return propose(space, observations(ended, signs), signs, pending, values_of(trial), rng, first_choice)
 
     def _space(self, ended: Sequence[FrozenTrial], asked: Mapping[str, BaseDistribution]) -> Space:
         return space_shown_by(ended, asked)
 
-    def _spread(self, space: Space, number: int) -> Values:
-        return space.draw(lambda one: spread_value(self._seed, number, one.name, one.domain))
+    def _spread(self, space: Space, number: int, known: Values) -> Values:
+        seed = self._seed
+        return space.draw(
+            lambda one: known[one.name] if one.name in known else spread_value(seed, number, one.name, one.domain)
+        )
 
     def _expected(self, space: Space, study: optuna.Study, running: FrozenTrial) -> Values:
         """The values that a running trial has or will get."""
         plans = self._plans.get((study.study_name, running.number), [TrialRecord(running).plan or {}])
-        known = plans[-1] | values_of(running)
-        seed = self._seed
-        return space.draw(lambda one: known.get(one.name, spread_value(seed, running.number, one.name, one.domain)))
+        return self._spread(space, running.number, plans[-1] | values_of(running))
