@@ -57,10 +57,11 @@ def test_only_a_run_runs_the_users_file(project, kind):
     Path("ran").unlink()
     # An edit makes each command ask whether the study is still the config's.
     Path("own.py").write_text(Path("own.py").read_text() + "edited = True\n")
-    assert "has changed" in str(project.hpo("status", "--format", "json").json()["changes"])
+    change = f"the code in {'its Python file' if kind == 'metric' else 'own.py'} has changed"
+    assert change in str(project.hpo("status", "--format", "json").json()["changes"])
     others = [["predict", "train.csv"], ["export", "--format", "onnx", "-o", "m.onnx"]] if kind == "metric" else []
     for command in (["check"], ["trials"], ["export"], ["report"], ["copy", "--to", "sqlite:///new.db"], *others):
-        assert "has changed" in project.refusal(*command)
+        assert change in project.refusal(*command)
     assert not Path("ran").exists()
 
 

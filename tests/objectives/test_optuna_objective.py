@@ -155,8 +155,10 @@ def test_an_objectives_history_is_imported_once_and_ranked(project):
     assert "was to minimize" in project.refusal("import", "--from", "old.db", "--study", "old")
     assert not project.study_folder.exists()
     project.write_objective(source.replace("'mine'", "unknown"), n_trials=12)
+    before = Path("old.db").read_bytes()
     for count in (12, 0):
         assert f"Imported {count} new" in project.hpo("import", "--from", "old.db", "--study", "old").out
+    assert Path("old.db").read_bytes() == before
     export = project.hpo("export").json()
     assert (export["params"], export["score"], export["user_attrs"]) == (
         old.best_params,
