@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from optuna.storages import BaseStorage, RDBStorage
+from optuna.storages import BaseStorage, RDBStorage, _CachedStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from hpo_cli.scripts.memory import Memory
@@ -26,6 +26,8 @@ class OwnStorage:
 
     def __init__(self, storage: BaseStorage, study_id: int) -> None:
         self.storage = storage
+        # Writes go past Optuna's cache, which cannot fill in a trial that was not made through it.
+        self._uncached = storage._backend if isinstance(storage, _CachedStorage) else storage
         self.study_id = study_id
         name = storage.get_study_name_from_id(study_id)
         self.memory = Memory.new(name, storage.get_study_directions(study_id), study_id)  # samplers keep to one id
@@ -121,17 +123,17 @@ class OwnStorage:
         return is_preset_alike
 
     def _create(self, trials: list[FrozenTrial]) -> None:
-        database = getattr(self.storage, "_backend", self.storage)  # behind Optuna's cache
+        database = self._uncached
         if type(database) is RDBStorage and trials:  # its own way takes ten times as long
             with database.engine.begin() as connection:
                 ids = append_trials(connection, self.study_id, trials)
         else:
-            ids = [self.storage.create_new_trial(self.study_id, trial) for trial in trials]
+            ids = [database.create_new_trial(self.study_id, trial) for trial in trials]
         self._ids += ids
         self._open.update(trial.number for trial in trials if not trial.state.is_finished())
 
     def _fill(self, trial_id: int, trial: FrozenTrial) -> None:
-        storage = self.storage
+        storage = self._uncached
         stored = storage.get_trial(trial_id)
         if stored.state.is_finished():  # another process took it
             return
