@@ -115,6 +115,6 @@ def main() -> None:
         if isinstance(error, OutOfTimeError):  # the interpreter would wait for threads that still read the table
             os._exit(_show_failure(error))
         # A library that is interrupted while it loads may raise an error of its own instead.
-        sys.exit(INTERRUPTED if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else _show_failure(error))
+        sys.exit(INTERRUPTED if _stopping.is_alive() else _show_failure(error))
     finally:
         gc.freeze()  # spares the interpreter a last collection over every imported module

@@ -27,9 +27,11 @@ class Recording:
         self._is_ending = False
 
     def restore(self, size: int) -> None:
-        """Puts the study where this call had brought it, with so many trials."""
+        """Puts the study where this call had brought it, with so many trials and those that it stored later."""
         known = self._memory.trials
-        for record in self._record.study.trials()[:size]:
+        records = self._record.study.trials()
+        size = max([size, *(record.number + 1 for record in records if record.call == self._call)])
+        for record in records[:size]:
             number = record.number
             if number < len(known) and known[number].state.is_finished():
                 continue

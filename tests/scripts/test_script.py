@@ -206,3 +206,48 @@ def test_a_script_ends_as_python_would_end_it(script, source, status, said):
     script(source)
     done = run("tune.py")
     assert done.returncode == status and said in done.stderr
+
+
+def test_a_script_in_the_background_is_told_why_it_failed(script):
+    """A shell starts it with Ctrl-C ignored."""
+    script("1 +")
+    done = run("tune.py", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
+    assert done.returncode == 2 and "cannot load tune.py" in done.stderr
+
+
+KILLED_BEFORE_ANY_CALLBACK = """
+import logging, os, threading, time
+import hpo_cli
+
+has_ended = threading.Event()
+
+class Stall(logging.Handler):
+    def handle(self, line):  # Optuna logs between a trial's end and its callbacks
+        if "FIRST" in os.environ and "Trial 0 finished" in line.getMessage():
+            has_ended.set()
+            time.sleep(60)
+
+def objective(trial):
+    os.write(1, f"{trial.number}\\n".encode())
+    if "FIRST" in os.environ and trial.number == 1:
+        has_ended.wait()
+        trial.report(5.0, 0)
+    if trial.number == 1:
+        hpo_cli.trial_folder()
+        if "FIRST" in os.environ:
+            os.kill(os.getpid(), 9)
+        trial.report(4.0, 1)
+    return 0.0
+
+study = optuna.create_study()
+logging.getLogger("optuna").addHandler(Stall())
+study.optimize(objective, 4, n_jobs=2)
+print(len(study.trials), sorted(study.trials[1].intermediate_values.items()))
+"""
+
+
+def test_a_resumed_script_has_all_that_was_stored_since_the_last_callback(script):
+    script(KILLED_BEFORE_ANY_CALLBACK)
+    assert run("tune.py", env=os.environ | {"FIRST": "1"}).returncode == -signal.SIGKILL
+    done = run("tune.py")
+    assert sorted(done.stdout.splitlines()) == ["1", "2", "3", "4 [(0, 5.0), (1, 4.0)]"], done.stderr
